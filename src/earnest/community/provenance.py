@@ -1,0 +1,30 @@
+"""Where a community came from, and what was left out on the way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Platform = Literal["stackexchange", "discourse", "plain"]
+
+
+@dataclass(frozen=True)
+class RowCount:
+    """The rows of one input table: all that were `read`, and those `skipped`, by reason."""
+
+    read: int
+    skipped: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What a reader knows about its source, beyond the tables."""
+
+    source: str = "data frames"
+    """The name of the file or folder, without its path."""
+    platform: Platform = "plain"
+    rows: Mapping[str, RowCount] = field(default_factory=dict)
+    """By the input table's lower-case name."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the user: a missing table and what it limits, a file that looks cut off."""
+    whole_history: bool = False
+    """True where the source is known to reach back to the community's first day."""

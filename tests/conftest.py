@@ -1,0 +1,27 @@
+import functools
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import earnest
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+REAL_DATA = Path(os.environ.get("EARNEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real public communities, which is not part of the repository."""
+    if not REAL_DATA.is_dir():
+        pytest.skip("no real communities here: set EARNEST_DATA to their folder")
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def real(real_data):
+    """Loads a real community by its file name, once for the whole run."""
+    return functools.cache(lambda name: earnest.load(real_data / name))
