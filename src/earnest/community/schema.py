@@ -9,40 +9,40 @@ TIME = pl.Datetime("us", "UTC")
 
 ACTIONS = pl.Schema(
     {
-        "user": pl.String,
+        "user": pl.String(),
         "time": TIME,
-        "action": pl.String,
-        "count": pl.Int32,  # that many actions at that time or on that day; never null
-        "amount": pl.Float64,  # what a `sum` rule adds up, for the whole row
+        "action": pl.String(),
+        "count": pl.Int32(),  # that many actions at that time or on that day; never null
+        "amount": pl.Float64(),  # what a `sum` rule adds up, for the whole row
     }
 )
 
-AWARDS = pl.Schema({"user": pl.String, "badge": pl.String, "time": TIME})
+AWARDS = pl.Schema({"user": pl.String(), "badge": pl.String(), "time": TIME})
 
 RULE_KINDS = ("count", "repeating", "first", "streak", "period", "sum", "compound", "manual")
 
 BADGES = pl.Schema(
     {
-        "badge": pl.String,
-        "action": pl.String,  # null where the data cannot trace the rule
-        "threshold": pl.Float64,  # actions; days for a streak; total amount for a sum
+        "badge": pl.String(),
+        "action": pl.String(),  # null where the data cannot trace the rule
+        "threshold": pl.Float64(),  # actions; days for a streak; total amount for a sum
         "introduced": TIME,  # the badge did not exist before this
-        "kind": pl.String,  # one of RULE_KINDS; never null
-        "description": pl.String,  # the rule in words
-        "reason": pl.String,  # why there is no trace, and what data would give one
-        "caveat": pl.String,  # what a reader of the verdict should know about trace or award times
+        "kind": pl.String(),  # one of RULE_KINDS; never null
+        "description": pl.String(),  # the rule in words
+        "reason": pl.String(),  # why there is no trace, and what data would give one
+        "caveat": pl.String(),  # what a reader should know about the trace or the award times
     }
 )
 
 # Any further column of `users` is a feature, numeric or text.
 USERS = pl.Schema(
     {
-        "user": pl.String,
+        "user": pl.String(),
         "start": TIME,  # earlier actions count toward thresholds, but are not analysed
         "end": TIME,
         "joined": TIME,
-        "prior_count": pl.Int64,  # actions done before the first row of `actions`
-        "arm": pl.String,  # "holdout" could not get the badge, "treated" could
+        "prior_count": pl.Int64(),  # actions done before the first row of `actions`
+        "arm": pl.String(),  # "holdout" could not get the badge, "treated" could
     }
 )
 
@@ -50,37 +50,37 @@ USERS = pl.Schema(
 # they stand apart from `users` and are features only on request.
 PROFILES = pl.Schema(
     {
-        "user": pl.String,
-        "age": pl.Float64,
-        "location": pl.String,
-        "reputation": pl.Int64,
-        "views": pl.Int64,
-        "up_votes": pl.Int64,
-        "down_votes": pl.Int64,
+        "user": pl.String(),
+        "age": pl.Float64(),
+        "location": pl.String(),
+        "reputation": pl.Int64(),
+        "views": pl.Int64(),
+        "up_votes": pl.Int64(),
+        "down_votes": pl.Int64(),
     }
 )
 
 # A post or comment belongs to the action that has the same user and time.
 POSTS = pl.Schema(
     {
-        "post": pl.String,
-        "user": pl.String,  # null for a deleted user, whose question still dates its answers
+        "post": pl.String(),
+        "user": pl.String(),  # null for a deleted user, whose question still dates its answers
         "time": TIME,
-        "text": pl.String,  # plain, Markdown or HTML; null where the source has no text
-        "parent": pl.String,  # the post that this one answers
-        "score": pl.Float64,
+        "text": pl.String(),  # plain, Markdown or HTML; null where the source has no text
+        "parent": pl.String(),  # the post that this one answers
+        "score": pl.Float64(),
         "tags": pl.List(pl.String),  # an answer has none of its own: see its parent
     }
 )
 
 COMMENTS = pl.Schema(
     {
-        "comment": pl.String,
-        "post": pl.String,
-        "user": pl.String,
+        "comment": pl.String(),
+        "post": pl.String(),
+        "user": pl.String(),
         "time": TIME,
-        "text": pl.String,
-        "score": pl.Float64,
+        "text": pl.String(),
+        "score": pl.Float64(),
     }
 )
 

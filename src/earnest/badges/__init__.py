@@ -1,0 +1,1 @@
+"""Did a badge change what members did, and for whom?"""

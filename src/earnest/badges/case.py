@@ -1,0 +1,101 @@
+"""A badge with everything that a design needs to test it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats, Ints
+from earnest.badges.result import MEMBERS, BadgeResult, Verdict
+from earnest.badges.rules import Rule
+from earnest.badges.traces import Traces, dates, day_of
+from earnest.community import Community
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """Arrays have one entry per user of `traces.roster`."""
+
+    community: Community
+    rule: Rule
+    traces: Traces
+    award: Floats
+    """When each user first got the badge (b_u), in days since 1970; NaN if they have not."""
+    recorded: bool
+    """True if `award` is from the awards table, false if it is where the rule was met."""
+    prior: Ints
+    """Actions done before the first recorded one; -1 where that is unknown."""
+
+    @cached_property
+    def holders(self) -> Ints:
+        return np.flatnonzero(~np.isnan(self.award))
+
+    @cached_property
+    def prospects(self) -> Ints:
+        """Users who have not got the badge and could earn it."""
+        held_out = self.traces.roster.table["arm"].eq_missing("holdout").to_numpy()
+        return np.flatnonzero(np.isnan(self.award) & ~held_out)
+
+    @cached_property
+    def opens(self) -> Floats:
+        """The first moment at which each user could have been seen chasing the badge."""
+        return np.maximum(self.traces.start, day_of(self.rule.introduced))
+
+    def members(self, users: Ints | None = None, **columns: Any) -> pl.DataFrame:
+        """The `members` table: every holder and prospect, with `columns` filled in for `users`."""
+        everyone = np.concatenate([self.holders, self.prospects])
+        roster = self.traces.roster
+        frame = pl.DataFrame(
+            {
+                "index": everyone,
+                "user": roster.users.gather(everyone),
+                "remaining": pl.Series(self._remaining()[everyone], nan_to_null=True),
+                "last_active": dates(roster.days("last_seen")[everyone]),
+            }
+        ).with_columns(
+            badge=pl.lit(self.rule.badge),
+            stage=pl.when(pl.int_range(pl.len()) < len(self.holders))
+            .then(pl.lit("holder"))
+            .otherwise(pl.lit("prospect")),
+        )
+        if users is not None:
+            known = pl.DataFrame({"index": users, **columns}, nan_to_null=True)
+            frame = frame.join(known, on="index", how="left", maintain_order="left")
+        return frame.select(
+            (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
+            for name, dtype in MEMBERS.items()
+        )
+
+    def result(self, method: str, verdict: Verdict, reason: str, **found: Any) -> BadgeResult:
+        """A result whose holders, tested and exclusions are counted from its `members`."""
+        members = found.pop("members") if "members" in found else self.members()
+        if verdict == "untestable":
+            members = members.filter(stage="holder").with_columns(
+                pl.col("reason").fill_null(found.get("cause") or reason)
+            )
+        reasons = Counter(members.filter(stage="holder")["reason"].drop_nulls())
+        found.setdefault("tested", len(self.holders) - reasons.total())
+        return BadgeResult(
+            rule=self.rule,
+            method=method,
+            verdict=verdict,
+            reason=reason,
+            holders=len(self.holders),
+            exclusions=dict(reasons.most_common()),
+            members=members,
+            **found,
+        )
+
+    def _remaining(self) -> Floats:
+        """Each prospect's distance from the threshold, in the rule's own unit."""
+        traces, threshold = self.traces, self.rule.threshold or np.nan
+        done = (traces.counts + self.prior).astype(float)
+        if self.rule.kind == "sum" and traces.amounts is not None:
+            done = np.diff(np.concatenate([[0.0], np.cumsum(traces.amounts)])[traces.offsets])
+        elif self.rule.kind not in ("count", "repeating", "first"):
+            done[:] = np.nan
+        known = np.isnan(self.award) & (self.prior >= 0)
+        return np.where(known, np.maximum(threshold - done, 0), np.nan)

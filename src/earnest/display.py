@@ -1,0 +1,43 @@
+"""How results show themselves in a terminal and a notebook."""
+
+import re
+from abc import ABC, abstractmethod
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Users' text, without the control characters that could style or reorder a terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+class Summarised(ABC):
+    """A result with a summary table and an account in words. Dataclasses need `repr=False`."""
+
+    @abstractmethod
+    def summary(self) -> "pl.DataFrame":
+        """The headline figures."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The headline figures in plain sentences."""
+
+    def to_pandas(self) -> Any:
+        """`summary()` as a pandas frame. Every other table has its own `to_pandas()`."""
+        return self.summary().to_pandas()
+
+    def __repr__(self) -> str:
+        return printable(self.describe())
+
+    def _repr_html_(self) -> str:
+        words = escape(self.describe()).replace("\n", "<br>")
+        # These classes stop a notebook from reading dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{words}</p>'
+            f"{self.summary()._repr_html_()}</div>"
+        )
