@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Platform = Literal["stackexchange", "discourse", "plain"]
 
@@ -28,3 +28,7 @@ class Provenance:
     """Sentences for the user: a missing table and what it limits, a file that looks cut off."""
     whole_history: bool = False
     """True where the source is known to reach back to the community's first day."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The keyword arguments of `load` that were needed to read the source, as JSON values."""
+    selections: tuple[Mapping[str, Any], ...] = ()
+    """The keyword arguments of each call of `Community.select` since then, as JSON values."""
