@@ -1,0 +1,178 @@
+"""A community with realistic habits, a badge, and any effect that is asked for."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Bools, Floats, Ints
+from earnest.errors import InputError, unknown
+from earnest.simulate.conditions import MEAN_AMOUNT, Conditions
+from earnest.simulate.earning import nth_to_streak, nth_to_sum
+from earnest.simulate.pulls import NEVER, Hurry, KeepStreak, hurry, third
+from earnest.simulate.recording import Population, record
+from earnest.simulate.timelines import (
+    FIRST_DAY,
+    Calendar,
+    Timelines,
+    draw_calendar,
+    draw_members,
+    draw_timelines,
+)
+from earnest.simulate.world import PlantedSimulation, World
+
+_RAREST = 1e-3
+"""A badge that a smaller share of members earn cannot be simulated by its number of holders."""
+
+
+def simulate_community(*, seed: int = 0, **conditions: Any) -> PlantedSimulation:
+    """Simulate a community under the given `Conditions`.
+
+    `truth` has a row per user and badge: `moved`, `holder`, and when the rule was met, `earned`.
+    """
+    known = [each.name for each in fields(Conditions)]
+    for name in conditions.keys() - known:
+        raise unknown("condition", name, known)
+    if seed < 0:
+        raise InputError(f"seed must not be negative, but is {seed}.")
+    chosen = Conditions(**conditions)
+    if chosen.part and chosen.holders:
+        raise InputError("Parts are sized by users, not by holders.")
+    calendar = draw_calendar(chosen, np.random.default_rng(seed))
+    random = np.random.default_rng([seed, chosen.part + 1])
+    if chosen.holders is None:
+        population = _populate(chosen.users, chosen, calendar, random)
+        return record(population, chosen.users, chosen, random)
+
+    count = max(chosen.holders // 2, 100)
+    while True:
+        population = _populate(count, chosen, calendar, random)
+        holders = np.flatnonzero(population.holds(FIRST_DAY + chosen.export_from))
+        if len(holders) >= chosen.holders:
+            return record(population, int(holders[chosen.holders - 1]) + 1, chosen, random)
+        if len(holders) + 10 < count * _RAREST:
+            raise InputError("Almost nobody earns this badge: raise rate, or lower threshold.")
+        count = int(count * min(1.2 * chosen.holders / max(len(holders), 1), 20))
+
+
+def _populate(
+    count: int, conditions: Conditions, calendar: Calendar, random: np.random.Generator
+) -> Population:
+    """Draw the members, what they would do, and how the badges pull on them."""
+    joins, leaves, rates = draw_members(count, conditions, random)
+    treated = random.random(count) >= conditions.holdout
+    inclined = random.random(count) < conditions.share
+    sprints = random.random(count) < conditions.second_share
+    begins, departs, closes = calendar.clock(joins), calendar.clock(leaves), calendar.readings[-1]
+    since = calendar.readings[conditions.introduced or 0]
+
+    # Whoever hurries gets further along their timeline than the calendar does.
+    reach = max(conditions.pace, 1.0) ** (inclined.astype(int) + sprints)
+    ends = np.full(count, closes) if conditions.brought_forward else departs
+    drawn = begins + (ends - begins) * reach
+    if conditions.brought_forward:
+        drawn = np.minimum(drawn, departs + np.maximum(leaves - calendar.dates[-1], 0))
+    if conditions.kind == "streak" and conditions.shape != "lift":
+        drawn = departs
+    unhurried = draw_timelines(begins, drawn, rates, conditions, random)
+
+    amounts = None
+    if conditions.kind == "sum":
+        amounts = np.ceil(random.exponential(MEAN_AMOUNT - 0.5, len(unhurried.times)))
+    dated = Timelines(unhurried.offsets, calendar.date(unhurried.times))
+    landmarks = _landmarks(dated, amounts, conditions)
+    backfilled = (unhurried.time_of(landmarks[1]) < since) & (conditions.kind != "repeating")
+    moved = inclined & treated & ~backfilled
+
+    numbers = pl.int_range(count * conditions.part, count * (conditions.part + 1), eager=True)
+    world = World(
+        users=("u" + numbers.cast(pl.String).str.zfill(8)).alias("user"),
+        calendar=calendar,
+        unhurried=unhurried,
+        begins=begins,
+        ends=ends,
+        pull=_pull(landmarks, moved, since, conditions, calendar, int(random.integers(NEVER))),
+        second_pull=_second_pull(sprints & treated, since, conditions),
+    )
+    history, earning = world.history, landmarks[1]
+    if conditions.kind == "streak":
+        earning = nth_to_streak(history, conditions.goal)
+    if amounts is not None:
+        amounts = amounts[unhurried.ranks <= history.counts[unhurried.owners]]
+    other = None
+    if conditions.other_action:
+        other = draw_timelines(begins, departs, rates * conditions.other_rate, conditions, random)
+        other = Timelines(other.offsets, calendar.date(other.times))
+        if conditions.substitution:
+            spared = random.random(len(other.times)) >= conditions.substitution
+            other = other.keep(spared | ~_while_pulled(other, world, conditions))
+    return Population(
+        world=world,
+        joins=joins,
+        treated=treated,
+        inclined=inclined,
+        moved=moved,
+        sprints=sprints & treated,
+        earning=earning,
+        amounts=amounts,
+        other=other,
+    )
+
+
+def _landmarks(
+    timelines: Timelines, amounts: Floats | None, conditions: Conditions
+) -> tuple[Ints, Ints, Ints]:
+    """The numbers of the actions where a sprint would start, the rule is met, and a lift ends."""
+    goal, stretch = conditions.goal, conditions.stretch
+    marks = goal - (stretch or third(goal)), goal, goal + (stretch or NEVER)
+    if amounts is not None:
+        approach, earning, beyond = (nth_to_sum(timelines, amounts, mark) for mark in marks)
+        return approach, earning, beyond
+    base = np.zeros(len(timelines.counts), np.int64)
+    if conditions.kind == "streak":
+        base = nth_to_streak(timelines, goal) - goal
+    return base + marks[0], base + marks[1], base + marks[2]
+
+
+def _pull(
+    landmarks: tuple[Ints, Ints, Ints],
+    moved: Bools,
+    since: float,
+    conditions: Conditions,
+    calendar: Calendar,
+    seed: int,
+) -> Hurry | KeepStreak:
+    shape, goal = conditions.shape, conditions.goal
+    chases = shape in ("faster", "sprint")
+    if conditions.kind == "streak" and chases:
+        after = 1 if shape == "faster" else max(1, goal - (conditions.stretch or third(goal)))
+        chance = max(0.0, 1 - 1 / conditions.pace)
+        return KeepStreak(
+            moved=moved,
+            after=after,
+            goal=goal,
+            chance=chance,
+            since=since,
+            calendar=calendar,
+            seed=seed,
+        )
+    pull = hurry(shape, *landmarks, moved, conditions.pace, since)
+    return replace(pull, period=goal) if conditions.kind == "repeating" and chases else pull
+
+
+def _second_pull(sprints: Bools, since: float, conditions: Conditions) -> Hurry | None:
+    if not (goal := conditions.second_threshold):
+        return None
+    earning = np.full(len(sprints), goal)
+    return hurry("sprint", earning - third(goal), earning, earning, sprints, conditions.pace, since)
+
+
+def _while_pulled(other: Timelines, world: World, conditions: Conditions) -> Bools:
+    """Which of the other actions fall while the badge is hurrying their member."""
+    assert isinstance(world.pull, Hurry)
+    history, span = world.history, 2.0 * (FIRST_DAY + conditions.days)
+    # Setting members end to end on one axis finds everyone's count so far in a single search.
+    done = np.searchsorted(history.owners * span + history.times, other.owners * span + other.times)
+    launched = other.times >= FIRST_DAY + (conditions.introduced or 0)
+    return launched & world.pull.covers(other.owners, done - history.offsets[other.owners] + 1)

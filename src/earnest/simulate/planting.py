@@ -1,0 +1,152 @@
+"""A known effect, planted in a real community's traces."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats
+from earnest.community import Community
+from earnest.errors import InputError, unknown
+from earnest.simulate.conditions import Conditions
+from earnest.simulate.pulls import hurry, third
+from earnest.simulate.timelines import Calendar, Timelines
+from earnest.simulate.world import DAY, PlantedSimulation, World, stamps
+
+_EVEN_CALENDAR = Calendar(np.array([0.0, 2.0**17]), np.array([0.0, 2.0**17]))
+_TIMES = {
+    "actions": ["time"],
+    "awards": ["time"],
+    "users": ["start", "end", "joined"],
+    "posts": ["time"],
+    "comments": ["time"],
+}
+
+
+def plant(
+    community: Community,
+    action: str,
+    threshold: int,
+    share: float,
+    *,
+    kind: str = "count",
+    shape: str = "faster",
+    pace: float = 3.0,
+    stretch: int | None = None,
+    holders: int | None = None,
+    badge: str = "Planted",
+    seed: int = 0,
+) -> PlantedSimulation:
+    """Add a badge for `threshold` actions, and hurry a random `share` of members toward it.
+
+    A moved member's last action stays where it was and their earlier life is squeezed toward it,
+    so that nobody seems to leave early. Their other actions, awards and posts move in step.
+    `holders` keeps a random sample of the members that has this many holders. The other options
+    are those of `Conditions`.
+    """
+    Conditions(threshold=threshold, share=share, pace=pace, stretch=stretch, holders=holders)
+    if kind not in ("count", "repeating") or shape not in ("faster", "sprint"):
+        raise InputError(
+            "Real traces take a 'faster' or 'sprint' effect on a 'count' or 'repeating' badge."
+        )
+    random = np.random.default_rng(seed)
+    users, real = _timelines(community, action)
+    sampled = np.ones(len(users), bool)
+    if holders is not None:
+        place = random.permutation(len(users))
+        reached = np.sort(place[real.counts >= threshold])
+        if len(reached) < holders:
+            raise InputError(f"Only {len(reached)} members reach {threshold}, not {holders}.")
+        sampled = place <= reached[holders - 1]
+    moved = sampled & (random.random(len(users)) < share)
+
+    earning = np.full(len(users), threshold)
+    approach = earning - (stretch or third(threshold))
+    pull = hurry(shape, approach, earning, earning, moved, pace, -np.inf)
+    if kind == "repeating":
+        pull = replace(pull, period=threshold)
+    begins, forever = real.times[real.offsets[:-1]], np.full(len(users), np.inf)
+    saved = (real.times - pull.apply(real, begins, forever).times)[real.offsets[1:] - 1]
+    world = World(
+        users=users,
+        calendar=_EVEN_CALENDAR,
+        unhurried=Timelines(real.offsets, real.times + saved[real.owners]),
+        begins=begins + saved,
+        ends=np.full(len(users), real.times.max() + 1),
+        pull=pull,
+    )
+
+    earned = world.history.time_of(earning)
+    rewarded = real.ranks % threshold == 0 if kind == "repeating" else real.ranks == threshold
+    truth = {"badge": badge, "moved": moved, "holder": earned < np.inf, "earned": stamps(earned)}
+    rule = {"badge": [badge], "action": action, "threshold": float(threshold), "kind": kind}
+    awards = {"user": users[real.owners[rewarded]], "time": stamps(real.times[rewarded])}
+    tables = community.tables
+    tables["badges"] = _with_badge(tables["badges"], pl.LazyFrame(rule), badge)
+    new_awards = pl.LazyFrame(awards).with_columns(badge=pl.lit(badge))
+    tables["awards"] = _with_badge(tables["awards"], new_awards, badge)
+    knots = _knots(world, real, np.where(pull.covers(real.owners, real.ranks), pace, 1.0))
+    knots = knots.filter(moved[real.owners]).sort("old", maintain_order=True).lazy()
+    left_out = users.filter(~sampled).implode()
+    for name, columns in _TIMES.items():
+        table = tables[name].filter(~pl.col("user").is_in(left_out).fill_null(False))
+        for column in columns:
+            table = _squeezed(table, column, knots)
+        tables[name] = table.collect().lazy() if name in ("actions", "awards", "users") else table
+    return PlantedSimulation(
+        community=Community.from_clean(tables, community.provenance),
+        truth=pl.DataFrame({"user": users, **truth}).filter(sampled),
+        world=world,
+        earning=earning,
+    )
+
+
+def _timelines(community: Community, action: str) -> tuple[pl.Series, Timelines]:
+    """Everyone who did the action, by id, and when."""
+    rows = community.actions.filter(action=action).select("user", "time", "count").collect()
+    if rows.is_empty():
+        raise unknown("action", action, community.actions.unique("action").collect()["action"])
+    if (rows["time"].dt.epoch("us") % DAY == 0).all():
+        raise InputError("An effect can be planted only in exact times, and these are whole days.")
+    rows = rows.sort("user", "time")
+    totals = rows.group_by("user", maintain_order=True).agg(pl.col("count").sum())
+    offsets = np.concatenate([[0], np.cumsum(totals["count"].to_numpy(), dtype=np.int64)])
+    times = np.repeat(rows["time"].dt.epoch("us").to_numpy() / DAY, rows["count"].to_numpy())
+    return totals["user"], Timelines(offsets, times)
+
+
+def _with_badge(table: pl.LazyFrame, rows: pl.LazyFrame, badge: str) -> pl.LazyFrame:
+    return pl.concat([table.filter(pl.col("badge") != badge), rows], how="diagonal")
+
+
+def _knots(world: World, real: Timelines, paces: Floats) -> pl.DataFrame:
+    """Each action's `old` and `new` time, and the `pace` of the wait that led to it."""
+    return pl.DataFrame(
+        {
+            "user": world.users[real.owners],
+            "old": stamps(real.times),
+            "new": stamps(world.history.times),
+            "pace": np.where(real.ranks == 1, 1.0, paces),
+        }
+    )
+
+
+def _squeezed(table: pl.LazyFrame, column: str, knots: pl.LazyFrame) -> pl.LazyFrame:
+    """Move each time along with its user's next knot."""
+    placed = (
+        table.select("user", at=column)
+        .with_row_index("row")
+        .sort("at")
+        .join_asof(
+            knots,
+            left_on="at",
+            right_on="old",
+            by="user",
+            strategy="forward",
+            check_sortedness=False,
+        )
+        .sort("row")
+    )
+    wait = (pl.col("old") - pl.col("at")) / pl.col("pace")
+    moved = placed.select(pl.coalesce(pl.col("new") - wait, "at").alias(column))
+    return pl.concat([table.drop(pl.selectors.by_name(column)), moved], how="horizontal")

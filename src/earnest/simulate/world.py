@@ -1,0 +1,104 @@
+"""Timelines and the badges that pull on them: enough to replay history with a badge removed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats, Ints
+from earnest.community.schema import TIME
+from earnest.errors import InputError
+from earnest.simulate.pulls import Hurry, KeepStreak
+from earnest.simulate.simulation import Simulation
+from earnest.simulate.timelines import Calendar, Timelines
+
+DAY = 86_400_000_000  # in microseconds
+
+
+def stamps(dates: Floats) -> pl.Series:
+    """Days since 1970 as times; infinity becomes null."""
+    return pl.Series(np.round(dates * DAY)).cast(pl.Int64, strict=False).cast(TIME)
+
+
+@dataclass(frozen=True, kw_only=True)
+class World:
+    """Times are readings of the calendar's clock. Arrays have one entry per member."""
+
+    users: pl.Series
+    calendar: Calendar
+    unhurried: Timelines
+    """What each member would do with no badge, drawn past `ends` for those who may hurry."""
+    begins: Floats
+    ends: Floats
+    pull: Hurry | KeepStreak
+    second_pull: Hurry | None = None
+
+    def replay(self, until: Floats) -> Timelines:
+        """History, in days since 1970, if the badge let go of each member on their `until`."""
+        timelines, forever = self.unhurried, np.full(len(until), np.inf)
+        if self.second_pull:
+            timelines = self.second_pull.apply(timelines, self.begins, forever)
+        release = np.where(until == np.inf, np.inf, self.calendar.clock(until))
+        timelines = self.pull.apply(timelines, self.begins, release)
+        timelines = timelines.keep(timelines.times < self.ends[timelines.owners])
+        return Timelines(timelines.offsets, self.calendar.date(timelines.times))
+
+    @cached_property
+    def history(self) -> Timelines:
+        """What happens, in days since 1970."""
+        return self.replay(np.full(len(self.users), np.inf))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PlantedSimulation(Simulation):
+    """A simulation that can also say what the same members would have done without the badge.
+
+    Both methods count the badge's own action as it really happened, before any is deleted,
+    rounded to a day or cut from the export.
+    """
+
+    world: World
+    earning: Ints
+    """The number of the action with which each member of `world` first meets the rule."""
+
+    @cached_property
+    def without_badge(self) -> pl.DataFrame:
+        """The `user` and `time` of every action, had the badge never existed."""
+        users = self.world.users
+        timelines = self.world.replay(np.full(len(users), -np.inf))
+        actions = pl.DataFrame({"user": users[timelines.owners], "time": stamps(timelines.times)})
+        return actions.join(self.truth, on="user", how="semi", maintain_order="left")
+
+    def extra_actions(self, opens: int | pl.DataFrame, *, horizon: float = 90.0) -> pl.DataFrame:
+        """Each member's `actions` in the `horizon` days after their window opens, what they would
+        have done `without` the badge's pull from that moment on, and the difference, `extra`.
+
+        `opens` is a table of `user` and `opens` (a time), or a number k: each holder's window
+        then opens k actions before the award, or on joining if they had not done so many.
+        """
+        world = self.world
+        start = self._k_before(opens) if isinstance(opens, int) else self._listed(opens)
+
+        def within(timelines: Timelines) -> Ints:
+            # A time that was rounded to microseconds must not catch the action that it names.
+            elapsed = timelines.times - start[timelines.owners] - 1 / DAY
+            return timelines.count((elapsed > 0) & (elapsed <= horizon))
+
+        done, without = within(world.history), within(world.replay(start))
+        columns = {"opens": stamps(start), "actions": done, "without": without}
+        table = pl.DataFrame({"user": world.users, **columns, "extra": done - without})
+        return table.drop_nulls("opens")
+
+    def _k_before(self, actions: int) -> Floats:
+        world, nth = self.world, self.earning - actions
+        start = np.where(nth < 1, world.calendar.date(world.begins), world.history.time_of(nth))
+        holders = self.truth.filter("holder", badge=self.truth["badge"].first())["user"]
+        return np.where(world.users.is_in(holders.implode()).to_numpy(), start, np.inf)
+
+    def _listed(self, opens: pl.DataFrame) -> Floats:
+        if not {"user", "opens"} <= set(opens.columns) or opens["user"].is_duplicated().any():
+            raise InputError("opens needs the columns 'user' and 'opens', and one row per user.")
+        everyone = self.world.users.to_frame("user")
+        listed = everyone.join(opens, on="user", how="left", maintain_order="left")
+        return (listed["opens"].dt.epoch("us") / DAY).fill_null(np.inf).to_numpy(writable=True)
