@@ -1,12 +1,21 @@
 """A community: its tables, and where they came from."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Self
 
 import polars as pl
 
+from earnest.community import selection
+from earnest.community.assembly import assemble
+from earnest.community.columns import listed
+from earnest.community.options import INPUT_TABLES, ReadOptions
 from earnest.community.provenance import Provenance
+from earnest.community.raw import from_frame
 from earnest.community.schema import TABLES, conform
+from earnest.display import printable
+from earnest.errors import InputError
 
 
 class Community:
@@ -14,6 +23,13 @@ class Community:
 
     Each table is a Polars `LazyFrame` with the columns of `earnest.community.schema`, so an
     analysis reads only what it needs. A table that the source lacks is empty.
+
+    Build one from pandas or Polars frames, which are checked just as files are. `options` are
+    those of `ReadOptions`.
+
+    >>> actions = pl.DataFrame({"user_id": [7, 7], "created_at": ["2024-01-30", "2024-01-31"]})
+    >>> Community(actions=actions)
+    Community from data frames: 2 actions
     """
 
     actions: pl.LazyFrame
@@ -24,6 +40,24 @@ class Community:
     posts: pl.LazyFrame
     comments: pl.LazyFrame
     provenance: Provenance
+
+    def __init__(
+        self,
+        *,
+        actions: Any = None,
+        awards: Any = None,
+        badges: Any = None,
+        users: Any = None,
+        posts: Any = None,
+        comments: Any = None,
+        **options: Any,
+    ) -> None:
+        frames = zip(INPUT_TABLES, (actions, awards, badges, users, posts, comments), strict=True)
+        raws = {name: from_frame(name, frame) for name, frame in frames if frame is not None}
+        if not raws:
+            raise InputError("Give at least one table: badges need `actions`, effort `posts`.")
+        tables, self.provenance = assemble(raws, ReadOptions(**options))
+        vars(self).update(tables)
 
     @classmethod
     def from_clean(
@@ -45,3 +79,67 @@ class Community:
     def has(self, table: str) -> bool:
         """Whether the named table has any row."""
         return not self.tables[table].head(1).collect().is_empty()
+
+    @property
+    def since(self) -> datetime | None:
+        """Where `select` has put the start of analysis. Earlier rows are kept, as history."""
+        times = (each["since"] for each in self.provenance.selections if "since" in each)
+        return max(map(datetime.fromisoformat, times), default=None)
+
+    def select(
+        self,
+        *,
+        exclude: Iterable[str | int] | str | int | None = None,
+        since: selection.Moment | None = None,
+        until: selection.Moment | None = None,
+        segment: selection.Segment | None = None,
+    ) -> Self:
+        """This community without some users, within some dates, or for one segment of users.
+
+        Actions before `since` still count toward thresholds, and posts before it toward their
+        authors' habits, but neither is analysed. `until` includes its day. A `segment` is one or
+        more conditions on the users' columns, such as `"country=FR,BE"` or `"age>=30"`.
+        """
+        tables, notes = self.tables, self.provenance.notes
+        zone = self.provenance.options.get("timezone", "UTC")
+        record: dict[str, Any] = {}
+        if segment is not None and (conditions := selection.conditions_of(segment)):
+            record["segment"] = conditions
+            for condition in conditions:
+                tables = selection.within(tables, condition)
+        if exclude is not None and (ids := selection.ids_of(exclude)):
+            record["exclude"] = ids
+            if len(absent := selection.absent(self.tables, ids)) == len(ids):
+                raise InputError(f"There is no user {listed(absent, 5)} to exclude. Give ids.")
+            if absent:
+                notes += (f"{len(absent):,} of the users to exclude are not in the data.",)
+            tables = selection.without(tables, ids)
+        first = None if since is None else selection.moment(since, zone)
+        last = None if until is None else selection.moment(until, zone, closing=True)
+        if first or last:
+            selection.check_period(tables, first, last)
+        if last:
+            tables, record["until"] = selection.up_to(tables, last), last.isoformat()
+        if first:
+            tables, record["since"] = selection.from_then(tables, first), first.isoformat()
+        if not record:
+            return self
+        selections = (*self.provenance.selections, record)
+        return self.from_clean(tables, replace(self.provenance, notes=notes, selections=selections))
+
+    def sizes(self) -> dict[str, int]:
+        """How many rows each table has, with each of a row's `count` actions as one."""
+        size = {name: pl.len() for name in TABLES} | {
+            "actions": pl.col("count").cast(pl.Int64).sum()
+        }
+        found = pl.collect_all(frame.select(size[name]) for name, frame in self.tables.items())
+        return {name: frame.item() for name, frame in zip(TABLES, found, strict=True)}
+
+    def __repr__(self) -> str:
+        held = [
+            f"{size:,} {name[:-1] if size == 1 else name}"
+            for name, size in self.sizes().items()
+            if size and name != "profiles"
+        ]
+        whole = "Selection" if self.provenance.selections else "Community"
+        return printable(f"{whole} from {self.provenance.source}: {', '.join(held) or 'empty'}")

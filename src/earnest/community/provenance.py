@@ -32,3 +32,13 @@ class Provenance:
     """The keyword arguments of `load` that were needed to read the source, as JSON values."""
     selections: tuple[Mapping[str, Any], ...] = ()
     """The keyword arguments of each call of `Community.select` since then, as JSON values."""
+
+    def skips(self) -> list[str]:
+        """A sentence for each table that had rows skipped."""
+        return [
+            f"Of {count.read:,} rows of {table}, skipped "
+            + ", ".join(f"{rows:,} ({reason})" for reason, rows in count.skipped.items())
+            + "."
+            for table, count in self.rows.items()
+            if count.skipped
+        ]

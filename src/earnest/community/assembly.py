@@ -1,0 +1,135 @@
+"""From raw tables to clean ones. Files and data frames both come this way."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from earnest.community import threads
+from earnest.community.checks import check
+from earnest.community.columns import candidates, check_mapping, find_columns, key, listed
+from earnest.community.features import features_of
+from earnest.community.ids import restore_zeros, tidy_ids
+from earnest.community.linking import link
+from earnest.community.names import action_spelling, respell, unify_badges
+from earnest.community.options import ReadOptions
+from earnest.community.parsing import FEATURE, Parser
+from earnest.community.provenance import Provenance
+from earnest.community.raw import RawTable
+from earnest.community.schema import TABLES, conform
+from earnest.community.sieve import Sieve
+
+_EXPORT_LIMITS = {
+    10_000: "Discourse's Data Explorer",
+    50_000: "the Stack Exchange Data Explorer",
+    1_048_575: "a spreadsheet",
+}
+# Columns that name the same things, and so must spell them alike.
+_IDS = (("user",), ("post", "parent"), ("comment",), ("thread",))
+_CLOCK = r"^(?:1899-12-3[01] )?\s*(\d\d?:\d\d.*)$"
+
+
+def assemble(
+    raws: Mapping[str, RawTable], options: ReadOptions
+) -> tuple[dict[str, pl.LazyFrame], Provenance]:
+    """Check and normalise a community's tables, and account for every row and column."""
+    check_mapping(options.columns, raws)
+    discourse = threads.discourse_fields(raws["posts"]) if "posts" in raws else {}
+    sieves = {table: _sieve(table, raw, options, discourse) for table, raw in raws.items()}
+    notes = _unify(sieves)
+    if (posts := sieves.get("posts")) and "thread" in posts.columns:
+        if "parent" not in posts.columns:
+            threads.link_replies(posts)
+        threads.skip_unwritten(posts)
+    for table, sieve in sieves.items():
+        if discourse and "user" in sieve.columns:
+            threads.skip_system_users(sieve)
+        check(table, sieve)
+
+    frames = {table: sieve.rows for table, sieve in sieves.items()}
+    if "users" in sieves:
+        frames["users"], frames["profiles"] = (each.lazy() for each in features_of(sieves["users"]))
+    tables = {
+        name: conform(name, frames.get(name, pl.LazyFrame(schema=schema)))
+        for name, schema in TABLES.items()
+    }
+    for table, sieve in sieves.items():
+        notes += sieve.notes + _remarks(sieve)
+        if not sieve.raw.columnar and sieve.count.read <= 1_000_000:
+            tables[table] = tables[table].collect().lazy()
+    notes += link(tables, named="actions" not in sieves or "action" in sieves["actions"].columns)
+    return tables, Provenance(
+        platform="discourse" if discourse else "plain",
+        rows={table: sieve.count for table, sieve in sieves.items()},
+        notes=tuple(notes),
+        options=options.given(),
+    )
+
+
+def _sieve(table: str, raw: RawTable, options: ReadOptions, discourse: Mapping[str, str]) -> Sieve:
+    raw = _with_clock(raw)
+    # Discourse stamps an award twice: `granted_at` is the one that members see.
+    preferred = ("user_id", "granted_at") if table == "awards" else threads.DISCOURSE_HEADERS
+    columns = find_columns(table, raw, options.columns, preferred if discourse else ())
+    rest = [header for header in raw.headers if header not in columns.values()]
+    if table == "users":
+        # A second way to name the user is no feature, whatever it holds.
+        rest = [header for header in rest if not candidates(table, "user", [header])]
+        columns |= {f"{FEATURE}{place}": header for place, header in enumerate(rest)}
+    elif table == "posts":
+        columns |= discourse
+    return Sieve(Parser(raw, columns, options))
+
+
+def _with_clock(raw: RawTable) -> RawTable:
+    """Join a `date` column and a `time` column that holds only the time of day."""
+    headers = {key(header): header for header in raw.headers}
+    if "date" not in headers or "time" not in headers:
+        return raw
+    date, time = (pl.col(headers[name]).cast(pl.String) for name in ("date", "time"))
+    first = next(raw.batches(), None)
+    if first is None or not first.select(time.str.contains(_CLOCK).any()).item():
+        return raw
+    day = date.str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
+    joined = (day + " " + time.str.replace(_CLOCK, "$1").fill_null("")).alias(headers["time"])
+
+    def join(frame: pl.LazyFrame) -> pl.LazyFrame:
+        return frame.with_columns(joined).drop(headers["date"])
+
+    recover = raw.recover
+    return replace(
+        raw,
+        frame=join(raw.frame),
+        recover=recover and (lambda done: (join(rows.lazy()).collect() for rows in recover(done))),
+    )
+
+
+def _unify(sieves: Mapping[str, Sieve]) -> list[str]:
+    """Spell each id and each name one way in every table."""
+    notes = []
+    for names in _IDS:
+        columns = [
+            (each, name) for each in sieves.values() for name in names if name in each.columns
+        ]
+        padded = [tidy_ids(sieve, name) for sieve, name in columns]
+        if any(padded):
+            notes += restore_zeros(columns)
+    for sieve in sieves.values():
+        if "action" in sieve.columns:
+            respell(sieve, "action", action_spelling)
+    unify_badges([sieves[table] for table in ("badges", "awards") if table in sieves])
+    return notes
+
+
+def _remarks(sieve: Sieve) -> list[str]:
+    raw, read, notes = sieve.raw, sieve.count.read, []
+    if unused := [each for each in raw.headers if key(each) and each not in sieve.columns.values()]:
+        notes.append(f"{raw.label}: columns not used: {listed(unused)}.")
+    if read in _EXPORT_LIMITS:
+        notes.append(
+            f"{raw.label} has exactly {read:,} rows, the most that {_EXPORT_LIMITS[read]} gives. "
+            "If it was cut off there, export the rest too."
+        )
+    if not read:
+        notes.append(f"{raw.label} has no rows.")
+    return notes

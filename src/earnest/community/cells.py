@@ -1,0 +1,25 @@
+"""What cells say when they say nothing, yes or no."""
+
+import polars as pl
+
+NULLS = ["", "NULL", "\\N", "#N/A", "<NA>"]
+"""How databases, spreadsheets and pandas write nothing. No one is called by these."""
+
+NULL_WORDS = ["null", "none", "nil", "na", "n/a", "nan", "nat", "-", "–", "—"]
+"""Nothing where a number or a time belongs, in any letter case, though each could be a name."""
+
+TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
+
+
+def trimmed(text: pl.Expr) -> pl.Expr:
+    """Text without surrounding spaces; null where it says nothing."""
+    text = text.str.strip_chars(SPACES)
+    return pl.when(~text.is_in(NULLS)).then(text)
+
+
+def is_blank(text: pl.Expr) -> pl.Expr:
+    """Whether a cell holds no number and no time. MySQL writes no date as zeros."""
+    text = trimmed(text).str.to_lowercase()
+    return text.is_null() | text.is_in(NULL_WORDS) | text.str.starts_with("0000-00-00")

@@ -1,0 +1,66 @@
+"""Ids are opaque text, which must survive what spreadsheets and data frames do to them."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from earnest.community.cells import NULL_WORDS, trimmed
+from earnest.community.sieve import Sieve
+
+_FLOAT = r"^(-?\d+)[.,]0+$"
+_PADDED = r"^0\d+$"
+_ROUNDED = (
+    "is an id that lost its last digits when a program took it for a number. "
+    "Export the column again, as text."
+)
+
+
+def tidy_ids(sieve: Sieve, column: str) -> bool:
+    """Make a column of ids text, with 12.0 as 12. Tells whether any has a leading zero."""
+    ids, dtype = pl.col(column), sieve.dtype(column)
+    if dtype.is_nested():
+        sieve.refuse(column, ids.is_not_null(), "is a list or a record, where an id belongs.")
+        sieve.set(**{column: pl.lit(None, pl.String)})
+        return False
+    if dtype.is_float():
+        sieve.set(**{column: ids.fill_nan(None)})
+        exact = 2**53 if dtype == pl.Float64 else 2**24
+        sieve.refuse(column, ids.abs() > exact, _ROUNDED)
+    sieve.set(**{column: ids.cast(pl.String)})
+    if dtype.is_integer() or not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
+        return False
+    sieve.set(**{column: trimmed(ids).str.replace(_FLOAT, "$1")})
+    sieve.refuse(column, ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"), _ROUNDED)
+    # Among numbers "nan" is a missing id; among names it is somebody.
+    nothing = ids.str.to_lowercase().is_in(NULL_WORDS)
+    if not sieve.how_many(~nothing & ~ids.str.contains(r"^-?\d+$")):
+        sieve.set(**{column: pl.when(~nothing).then(ids)})
+    return sieve.how_many(ids.str.contains(_PADDED)) > 0
+
+
+def restore_zeros(columns: Sequence[tuple[Sieve, str]]) -> list[str]:
+    """Give 7 back its zeros where another table has 007, unless some table has both."""
+    spellings = [
+        sieve.rows.select(id=pl.col(column).unique())
+        .filter(pl.col("id").str.contains(r"^\d+$"))
+        .with_columns(bare=pl.col("id").str.strip_chars_start("0"))
+        .collect()
+        for sieve, column in columns
+    ]
+    for (sieve, _), ids in zip(columns, spellings, strict=True):
+        if len(twins := ids.filter(pl.col("bare").is_duplicated()).sort("bare", "id")["id"]):
+            return [
+                f"{sieve.raw.label} has ids that differ only in leading zeros, such as "
+                f"{twins[0]} and {twins[1]}. They are taken to be different."
+            ]
+    longest = pl.col("id").sort_by(pl.col("id").str.len_bytes()).last().over("bare")
+    changes = pl.concat(spellings).unique().with_columns(full=longest)
+    changes = changes.filter(pl.col("id") != pl.col("full")).sort("id")
+    if changes.is_empty():
+        return []
+    for sieve, column in columns:
+        sieve.set(**{column: pl.col(column).replace(changes["id"], changes["full"])})
+    return [
+        f"Some ids had lost their leading zeros: {changes['id'][0]} is read as "
+        f"{changes['full'][0]}, and so on."
+    ]

@@ -1,0 +1,99 @@
+"""What ties the tables together: writing as actions, and rules to their actions."""
+
+from collections.abc import MutableMapping
+
+import polars as pl
+
+from earnest.community.columns import listed
+from earnest.community.schema import conform
+from earnest.errors import unknown
+
+Tables = MutableMapping[str, pl.LazyFrame]
+
+_WRITING = {
+    "posts": pl.when(pl.col("parent").is_null()).then(pl.lit("topic")).otherwise(pl.lit("reply")),
+    "comments": pl.lit("comment"),
+}
+
+
+def link(tables: Tables, *, named: bool) -> list[str]:
+    """Complete `actions` and `badges` in place. `named`: the actions came with their names."""
+    notes = []
+    ruled = _names(tables["badges"], "action")
+    if not named:
+        notes += _name_sole_action(tables, ruled)
+    actions = _names(tables["actions"], "action")
+    for table in _WRITING:
+        actions |= _count_writing(tables, table, actions, ruled)
+    return notes + _trace_rules(tables, actions) + _strangers(tables)
+
+
+def _names(frame: pl.LazyFrame, column: str) -> set[str]:
+    return set(frame.select(pl.col(column).unique().drop_nulls()).collect().to_series())
+
+
+def _is_empty(frame: pl.LazyFrame) -> bool:
+    return frame.head(1).collect().is_empty()
+
+
+def _name_sole_action(tables: Tables, ruled: set[str]) -> list[str]:
+    """Actions with no name are those that the rules speak of, if they speak of only one."""
+    if len(ruled) != 1 or _is_empty(tables["actions"]):
+        return []
+    tables["actions"] = tables["actions"].with_columns(action=pl.lit(min(ruled)))
+    return [f"The actions have no names, so all are taken to be {listed(ruled)}, as in the rules."]
+
+
+def _count_writing(tables: Tables, table: str, actions: set[str], ruled: set[str]) -> set[str]:
+    """Add posts or comments to the actions, unless they are there already, under any name."""
+    written = tables[table].select("user", "time", action=_WRITING[table]).drop_nulls()
+    new = _names(written.filter(pl.col("user").is_not_null()), "action") - actions
+    if new and actions:
+        moments = written.select("user", "time").unique().collect()
+        shared = tables["actions"].join(moments.lazy(), on=["user", "time"], how="semi")
+        found = shared.select("user", "time").unique().select(pl.len()).collect().item()
+        if found > moments.height / 2:
+            new &= ruled
+    if new:
+        added = conform("actions", written.filter(pl.col("action").is_in(sorted(new))))
+        tables["actions"] = pl.concat([tables["actions"], added.collect().lazy()])
+    return new
+
+
+def _trace_rules(tables: Tables, actions: set[str]) -> list[str]:
+    """Say why a rule has no trace, so that one slip does not stop every other badge."""
+    rules, notes = tables["badges"].collect(), []
+    action = pl.col("action")
+    if len(actions) == 1 and not rules["action"].count():
+        sole = pl.when(pl.col("threshold").is_not_null()).then(pl.lit(min(actions)))
+        rules = rules.with_columns(action=sole)
+    for name in sorted(set(rules["action"].drop_nulls()) - actions):
+        reason = str(unknown("action", name, actions))
+        notes.append(
+            f"{listed(rules.filter(action=name)['badge'].sort())} cannot be traced. {reason}"
+        )
+        rules = rules.with_columns(
+            reason=pl.when(action == name).then(pl.lit(reason)).otherwise("reason"),
+            action=pl.when(action != name).then(action),
+        )
+    tables["badges"] = rules.lazy()
+    if awarded := _names(tables["awards"], "badge"):
+        notes += [
+            f"The rules name a badge that is not among the awards. {unknown('badge', name, awarded)}"
+            for name in sorted(set(rules["badge"]) - awarded)[:5]
+        ]
+    return notes
+
+
+def _strangers(tables: Tables) -> list[str]:
+    """Point out a table that names its users in another way than the actions do."""
+    notes = []
+    for table in ("awards", "users"):
+        if _is_empty(tables[table]) or _is_empty(tables["actions"]):
+            continue
+        if _is_empty(tables["actions"].select("user").join(tables[table], on="user", how="semi")):
+            notes.append(
+                f"No user in the {table} has any action. Does one table hold ids and the other "
+                f"names? Choose another column with --column {table}.user=HEADER."
+            )
+    return notes

@@ -1,0 +1,208 @@
+"""One pass over a raw table that turns its text into times and numbers."""
+
+import atexit
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from earnest.community.cells import SPACES, is_blank
+from earnest.community.numbers import decimal_marks, parse_numbers
+from earnest.community.options import ReadOptions
+from earnest.community.raw import RawTable
+from earnest.community.times import date_orders, from_numbers, in_utc, parse_times
+from earnest.errors import InputError
+
+TIMES = ("time", "introduced", "start", "end", "joined")
+WHOLE_NUMBERS = ("count", "prior_count", "threshold")
+NUMBERS = (*WHOLE_NUMBERS, "amount", "score")
+FEATURE = "feature "
+"""Starts the name of each further column of `users`."""
+
+SKIP = "(skip)"
+"""The column that says why a row is left out. Rows keep their places, so messages can name them."""
+EMPTY = "empty row"
+OR_SKIP = "To leave out and count such rows, use --skip-bad-rows."
+
+MAX_CELL_BYTES = 4_000_000
+MEMORY_BYTES = 500_000_000
+"""A parsed table that outgrows this goes to a temporary Parquet file."""
+
+
+@dataclass(frozen=True)
+class Parser:
+    """Reads the `columns` of a raw table, each given with its header."""
+
+    raw: RawTable
+    columns: Mapping[str, str]
+    options: ReadOptions
+
+    def parsed(self) -> pl.LazyFrame:
+        """The columns under their own names, and `SKIP`. Typed columnar data is not copied."""
+        schema = self.raw.frame.collect_schema()
+        typed = [self._typed(name, schema[header]) for name, header in self.columns.items()]
+        if self.raw.columnar and all(column is not None for column in typed):
+            return self.raw.frame.select(typed).with_columns(pl.lit(None, pl.String).alias(SKIP))
+        return _kept(self._batches())
+
+    def numbers(self, text: pl.Series, offset: int = 0) -> pl.Series:
+        """The text of one of the raw table's columns as numbers, null where it is none."""
+        return parse_numbers(text, partial(self._decimal_mark, text, offset))
+
+    def _typed(self, name: str, dtype: pl.DataType) -> pl.Expr | None:
+        """How to get a column whose type leaves nothing to parse."""
+        column = pl.nth(self.raw.headers.index(self.columns[name]))
+        if name in TIMES:
+            dated = dtype in (pl.Date, pl.Datetime, pl.Null)
+            return in_utc(column, dtype, self.options.timezone).alias(name) if dated else None
+        if name in NUMBERS:
+            return (
+                column.cast(pl.Float64).fill_nan(None).alias(name) if dtype.is_numeric() else None
+            )
+        return column.alias(name)
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        offset = 0
+        for batch in self.raw.batches():
+            yield self._batch(batch, offset)
+            offset += batch.height
+        if not offset:
+            yield self._batch(self.raw.frame.clear().collect(), 0)
+
+    def _batch(self, batch: pl.DataFrame, offset: int) -> pl.DataFrame:
+        skip = self._furniture(batch)
+        columns = []
+        for name, header in self.columns.items():
+            cells = batch[header]
+            if cells.dtype == pl.String:
+                self._refuse_huge(cells, offset)
+            if (typed := self._typed(name, cells.dtype)) is not None:
+                columns.append(batch.select(typed).to_series())
+                continue
+            if cells.dtype.is_nested():
+                problem = "is a list or a record, where one value belongs."
+                raise self.raw.fault(offset, header, cells.head(1).to_list(), problem)
+            values = self._values(name, cells, offset)
+            lost = (values.is_null() & cells.is_not_null() & skip.is_null()).arg_true()
+            blank = cells.gather(lost).cast(pl.String).to_frame().select(is_blank(pl.first()))
+            if len(lost := lost.filter(~blank.to_series())):
+                if not self.options.skip_bad_rows:
+                    raise self.raw.fault(offset + lost[0], header, cells[lost[0]], self._not(name))
+                skip.scatter(lost, f"unreadable {name}")
+            columns.append(values.alias(name))
+        return pl.DataFrame([*columns, skip.alias(SKIP)])
+
+    def _furniture(self, batch: pl.DataFrame) -> pl.Series:
+        """Marks the rows that hold nothing, or the headers again, as when pages are joined."""
+        empty, repeat = [], []
+        for header in self.columns.values():
+            cell = pl.nth(batch.get_column_index(header))
+            if batch[header].dtype == pl.String:
+                empty.append(cell.str.strip_chars(SPACES).fill_null("") == "")
+                repeat.append(cell.str.strip_chars(SPACES) == header.strip(SPACES))
+            else:
+                empty.append(cell.is_null())
+                repeat.append(pl.lit(False))
+        reason = pl.when(*empty).then(pl.lit(EMPTY)).when(*repeat).then(pl.lit("repeated header"))
+        return batch.select(reason).to_series()
+
+    def _refuse_huge(self, cells: pl.Series, offset: int) -> None:
+        if len(huge := (cells.str.len_bytes() > MAX_CELL_BYTES).arg_true()):
+            problem = f"is over the limit of {MAX_CELL_BYTES:,} bytes. Is a quotation mark open?"
+            raise self.raw.fault(offset + huge[0], cells.name, cells[huge[0]], problem)
+
+    def _values(self, name: str, cells: pl.Series, offset: int) -> pl.Series:
+        if name in NUMBERS:
+            return self.numbers(cells.cast(pl.String), offset)
+        zone, dates = self.options.timezone, self.options.dates
+        form = dates if dates and "%" in dates else None
+        if cells.dtype.is_numeric() and not form:
+            return cells.to_frame().select(from_numbers(pl.first(), zone)).to_series()
+        text = cells.cast(pl.String)
+        return parse_times(text, zone, form, partial(self._date_order, text, offset))
+
+    def _not(self, name: str) -> str:
+        if name in NUMBERS:
+            return f"is not a number. Correct it. {OR_SKIP}"
+        read_as = f" with --dates {self.options.dates}" if self.options.dates else ""
+        return (
+            f"is not a date or time{read_as}. Write it like 2024-01-31 14:05:00, or give its "
+            f'format, as in --dates "%d %b %Y". {OR_SKIP}'
+        )
+
+    def _date_order(self, text: pl.Series, offset: int, place: int) -> str:
+        if self.options.dates and "%" not in self.options.dates:
+            return self.options.dates
+        if len(self._orders) == 1:
+            return self._orders[0]
+        choices = " or ".join(f"--dates {order}" for order in self._orders)
+        problem = (
+            f"is ambiguous: it could be {' or '.join(self._orders)}, and the table's other dates "
+            f"do not settle which. Say {choices}."
+        )
+        raise self.raw.fault(offset + place, text.name, text[place], problem)
+
+    def _decimal_mark(self, text: pl.Series, offset: int, place: int) -> str:
+        if self.options.decimal or len(self._marks) == 1:
+            return self.options.decimal or min(self._marks)
+        # Programs write 1.234 all the time, but not in a count, nor between semicolons.
+        counted = any(self.columns.get(name) == text.name for name in WHOLE_NUMBERS)
+        if not (
+            counted or self._marks or self.raw.separator == ";" or text.str.contains(",").any()
+        ):
+            return "."
+        problem = (
+            "is ambiguous: its mark could set off decimals or thousands, and the table's other "
+            "numbers do not settle which. Name the decimal mark: --decimal . or --decimal ,"
+        )
+        raise self.raw.fault(offset + place, text.name, text[place], problem)
+
+    @cached_property
+    def _orders(self) -> list[str]:
+        return date_orders(self._text([name for name in self.columns if name in TIMES]))
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        evidence = [name for name in self.columns if name in NUMBERS or name.startswith(FEATURE)]
+        return decimal_marks(self._text(evidence))
+
+    def _text(self, names: Sequence[str]) -> Iterator[pl.Series]:
+        for batch in self.raw.batches():
+            columns = (batch[self.columns[name]] for name in names)
+            yield from (
+                cells.cast(pl.String).unique()
+                for cells in columns
+                if cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+            )
+
+
+def _kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
+    """Hold parsed rows, so that no analysis parses them again: in memory while they are few."""
+    held, size = [], 0.0
+    for batch in batches:
+        held.append(batch)
+        # Polars' estimate leaves out the sixteen bytes that point at each string.
+        size += batch.estimated_size() + 16 * batch.height * batch.width
+        if size > MEMORY_BYTES:
+            return _spilled(held, batches)
+    return pl.concat(held).lazy()
+
+
+def _spilled(held: list[pl.DataFrame], rest: Iterator[pl.DataFrame]) -> pl.LazyFrame:
+    folder = TemporaryDirectory(prefix="earnest-")
+    atexit.register(folder.cleanup)
+    paths: list[Path] = []
+    try:
+        for batch in chain(held, rest):
+            paths.append(Path(folder.name, f"{len(paths)}.parquet"))
+            batch.write_parquet(paths[-1], compression="lz4")
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(
+            f"A large table could not be kept in {Path(folder.name).parent} ({error}). "
+            "Free some space there, or set TMPDIR to a folder that has more."
+        ) from error
+    return pl.scan_parquet(paths, glob=False)

@@ -1,0 +1,112 @@
+"""CSV and its kin: commas, semicolons, tabs or bars, under a title or not."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from earnest.community import ReadOptions
+from earnest.community.parsing import MAX_CELL_BYTES
+from earnest.community.raw import BATCH_ROWS, RawTable, distinct, shortened
+from earnest.errors import InputError
+from earnest.sources.plain.headers import TITLE_ROWS, header_row
+from earnest.sources.plain.streams import TextFile
+
+_HEAD = 1 << 18
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    headers: list[str]
+    rows_above: int
+    """Rows before the data, the headers among them."""
+    lines_above: int
+
+
+def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) -> RawTable:
+    """A file's rows as text. `known` names headers, by which their row is recognised."""
+    file = TextFile(path, options.encoding)
+    with file.open() as text:
+        head = text.read(_HEAD)
+        line_ends = text.newlines or ()
+    if head.startswith(("PK\x03\x04", "PAR1")) or "\0" in head[:1000]:
+        raise file.wrong_encoding()
+    layout = _layout(path.name, head, list(known))
+    frame = pl.scan_csv(
+        file.for_polars(copy=line_ends == "\r"),
+        has_header=False,
+        separator=layout.separator,
+        skip_lines=layout.lines_above,
+        schema=dict.fromkeys(layout.headers, pl.String),
+        missing_columns="insert",
+        raise_if_empty=False,
+        glob=False,
+    )
+
+    def recover(done: int) -> Iterator[pl.DataFrame]:
+        rows = islice(_careful_rows(file, layout), done, None)
+        while batch := list(islice(rows, BATCH_ROWS)):
+            yield pl.DataFrame(batch, dict.fromkeys(layout.headers, pl.String), orient="row")
+
+    return RawTable(
+        label=path.name,
+        frame=frame,
+        first_row=layout.rows_above + 1,
+        separator=layout.separator,
+        recover=recover,
+        # Polars would keep the quotation marks of `a, "b"`.
+        irregular=f'{layout.separator} "' in head and layout.headers[-1].startswith(" "),
+    )
+
+
+def _layout(label: str, head: str, known: list[str]) -> _Layout:
+    """Try each separator, and keep the one under which some row looks most like headers."""
+    found = []
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(head), delimiter=separator)
+        rows, lines = [], []
+        with suppress(csv.Error):
+            for row in islice(reader, TITLE_ROWS):
+                rows.append(row)
+                lines.append(reader.line_num)
+        if best := header_row(rows, known):
+            place, claim = best
+            found.append(
+                (claim, _Layout(separator, distinct(rows[place]), place + 1, lines[place]))
+            )
+    if not found:
+        problem = f"has no row of headers in its first {_HEAD:,} characters"
+        raise InputError(f"{label} {problem if head.strip() else 'is empty'}. Export it again.")
+    return max(found, key=lambda each: each[0])[1]
+
+
+def _careful_rows(file: TextFile, layout: _Layout) -> Iterator[list[str | None]]:
+    """Read as a spreadsheet would. Unlike Polars, this bears with 5" disks and can name a row."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
+    width, number = len(layout.headers), layout.rows_above
+    with file.open() as text:
+        lines = islice(text, layout.lines_above, None)
+        try:
+            for row in csv.reader(
+                lines, delimiter=layout.separator, strict=True, skipinitialspace=True
+            ):
+                number += 1
+                if any(cell.strip() for cell in row[width:]):
+                    raise InputError(
+                        f"{file.path.name}, row {number}: {len(row)} cells under {width} headers, "
+                        f"in {shortened(layout.separator.join(row))!r}. Put quotation marks "
+                        f"round any value that holds {layout.separator!r}."
+                    )
+                yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
+        except csv.Error as error:
+            raise InputError(
+                f"{file.path.name}, row {number + 1}: a quotation mark is not closed, or a cell is "
+                f"over the limit of {MAX_CELL_BYTES:,} bytes ({error}). Inside quotation marks, "
+                'write " twice. If this is the last row, the file was cut short.'
+            ) from error

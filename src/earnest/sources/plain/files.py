@@ -1,0 +1,148 @@
+"""Which file, or which sheet, is which table."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from earnest.community import ReadOptions
+from earnest.community.columns import candidates, known_headers, listed, table_like
+from earnest.community.options import INPUT_TABLES
+from earnest.community.raw import RawTable, damaged
+from earnest.errors import InputError
+from earnest.sources.plain.delimited import open_delimited
+from earnest.sources.plain.json_lines import open_json_lines
+from earnest.sources.plain.streams import COMPRESSIONS
+from earnest.sources.plain.workbooks import open_sheets
+
+_DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+_JSON = (".jsonl", ".ndjson", ".json")
+_PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+_NAMES = {name: table for table in INPUT_TABLES for name in (table, table[:-1])}
+_NAMES |= {"events": "actions", "activity": "actions", "user badges": "awards", "rules": "badges"}
+
+
+def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], list[str]]:
+    """The tables in a folder or a file, and the names of what else is there."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {str(path)!r}.")
+    if path.is_dir() and _format(path) not in _PARQUET:
+        found, ignored = _in_folder(path, options)
+    else:
+        found, ignored = _in_file(path, options)
+    raws: dict[str, RawTable] = {}
+    for table, raw in found:
+        # Many platforms call their awards "badges".
+        if table == "badges" and candidates("awards", "user", raw.headers):
+            table = options.table or "awards"
+        if table in raws:
+            raise InputError(
+                f"Both {raws[table].label} and {raw.label} look like the table of {table}. "
+                "Move one away, or join them into one file: repeated headers do no harm."
+            )
+        raws[table] = raw
+    return {table: raws[table] for table in INPUT_TABLES if table in raws}, sorted(ignored)
+
+
+def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable]], list[str]]:
+    entries = [each for each in sorted(folder.iterdir()) if not each.name.startswith((".", "~$"))]
+    files = {each.name: each for each in entries if _format(each)}
+    named = _by_name(list(files))
+    if not named and len(files) == 1:
+        found, ignored = _in_file(*files.values(), options)
+        return found, ignored + [each.name for each in entries if each.name not in files]
+    if not named:
+        holds = f"It holds {listed(each.name for each in entries)}." if entries else "It is empty."
+        raise InputError(
+            f"The folder {folder.resolve().name} has no dump, and no table that is named "
+            f"{', '.join(INPUT_TABLES)} with an ending such as .csv, .jsonl, .parquet or .xlsx. "
+            + holds
+        )
+    found, ignored = [], [each.name for each in entries if each.name not in named]
+    for name, table in named.items():
+        sheets = _open(files[name], options)
+        own = [sheet for sheet, kind in _by_name(list(sheets)).items() if kind == table]
+        # With nothing to go by, every sheet is a claim, and the user is asked to choose.
+        fitting = [s for s, raw in sheets.items() if table_like(raw.headers, options.columns)]
+        chosen = own or fitting or list(sheets)
+        found += [(table, sheets[sheet]) for sheet in chosen]
+        ignored += [raw.label for sheet, raw in sheets.items() if sheet not in chosen]
+    return found, ignored
+
+
+def _in_file(path: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable]], list[str]]:
+    sheets = _open(path, options)
+    named = _by_name(list(sheets)) if len(sheets) > 1 or not options.table else {}
+    if not named:
+        declared = options.table or _by_name([path.name]).get(path.name)
+        alike = {name: table_like(raw.headers, options.columns) for name, raw in sheets.items()}
+        named = {name: declared or table for name, table in alike.items() if table}
+        if not named and not declared:
+            headers = listed(next(iter(sheets.values())).headers)
+            raise InputError(
+                f"{path.name} is no dump, and its headers ({headers}) do not show which table it "
+                "is. Say so with --table, and name its columns as in --column user=HEADER."
+            )
+        named = named or dict.fromkeys(sheets, declared or "")
+    ignored = [raw.label for name, raw in sheets.items() if name not in named]
+    return [(table, sheets[name]) for name, table in named.items()], ignored
+
+
+def _by_name(names: list[str]) -> dict[str, str]:
+    """The table of each name that is one, as `Posts.csv`; failing that, as `forum-posts (1).csv`."""
+    exact, loose = {}, {}
+    for name in names:
+        # Discourse's Data Explorer saves a query as NAME@SITE-DATE.dcqresult.csv.
+        words = re.findall(r"[^\W_]+", re.split(r"[.@]", name.lower())[0])
+        if table := _NAMES.get(" ".join(words)):
+            exact[name] = table
+        elif len(tables := set(_tables_among(words))) == 1:
+            loose[name] = tables.pop()
+    taken = set(exact.values())
+    return exact | {name: table for name, table in loose.items() if table not in taken}
+
+
+def _tables_among(words: list[str]) -> Iterator[str]:
+    return (word for word in words if word in INPUT_TABLES)
+
+
+def _format(path: Path) -> str | None:
+    if path.suffix.lower() in COMPRESSIONS:
+        path = path.with_suffix("")
+    suffix = path.suffix.lower()
+    if suffix in (".txt", ".json") and path.stem.lower() in ("readme", "license", "summary"):
+        return None
+    return suffix if suffix in (*_DELIMITED, *_JSON, *_PARQUET, *_WORKBOOKS) else None
+
+
+def _open(path: Path, options: ReadOptions) -> dict[str, RawTable]:
+    """The sheets of a workbook, or the one table of any other file, by name."""
+    kind, known = _format(path), known_headers(options.columns)
+    if kind in _DELIMITED:
+        return {path.name: open_delimited(path, options, known=known)}
+    if kind in _JSON:
+        return {path.name: open_json_lines(path, options)}
+    if kind in _PARQUET:
+        return {path.name: _open_parquet(path)}
+    if kind is None:
+        raise InputError(
+            f"{path.name} is no dump and no table. A table's name ends in .csv, .tsv or .jsonl "
+            f"(and perhaps {', '.join(COMPRESSIONS)}), or in .parquet or .xlsx."
+        )
+    if sheets := open_sheets(path, known):
+        return sheets
+    raise InputError(f"{path.name} is empty. Export it again.")
+
+
+def _open_parquet(path: Path) -> RawTable:
+    """One file, or a folder of parts as Spark and DuckDB write them."""
+    parts = sorted(path.absolute().rglob("*.parquet")) if path.is_dir() else [path.absolute()]
+    try:
+        frame = pl.scan_parquet(parts, glob=False, hive_partitioning=path.is_dir())
+        frame.collect_schema()
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise damaged(path.name, error) from error
+    return RawTable(label=path.name, frame=frame, columnar=True)
