@@ -95,9 +95,9 @@ def _populate(
         pull=_pull(landmarks, moved, since, conditions, calendar, int(random.integers(NEVER))),
         second_pull=_second_pull(sprints & treated, since, conditions),
     )
-    history, earning = world.history, landmarks[1]
+    history, (approach, earning, _) = world.history, landmarks
     if conditions.kind == "streak":
-        earning = nth_to_streak(history, conditions.goal)
+        approach, earning, _ = _landmarks(history, None, conditions)
     if amounts is not None:
         amounts = amounts[unhurried.ranks <= history.counts[unhurried.owners]]
     other = None
@@ -114,6 +114,7 @@ def _populate(
         inclined=inclined,
         moved=moved,
         sprints=sprints & treated,
+        approach=approach,
         earning=earning,
         amounts=amounts,
         other=other,

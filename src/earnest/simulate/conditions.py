@@ -55,6 +55,8 @@ class Conditions:
     other_action: str | None = _choice(None, "The name of a second kind of action.")
     other_rate: float = _choice(1.0, "Its rate, relative to the first.", 1e-6, 1000)
     substitution: float = _choice(0.0, "Share of it that members give up while moved.", 0, 1)
+    text: bool = _choice(False, "Each action is a post, or a comment if it is named 'comment'.")
+    cheaper: bool = _choice(False, "Moved members write worse on the approach to the award.")
 
     holders_only: bool = _choice(False, "Record only the badge's holders.")
     nightly: bool = _choice(False, "Awards wait for a job at 03:00 UTC.")
@@ -86,6 +88,8 @@ class Conditions:
             raise InputError("substitution needs an other_action to give up.")
         if self.kind == "streak" and (self.substitution or self.second_share):
             raise InputError("A streak cannot be combined with substitution or second_share.")
+        if self.cheaper and not self.text:
+            raise InputError("cheaper needs text.")
         if self.second_share and not self.second_threshold:
             raise InputError("second_share needs a second_threshold.")
 

@@ -10,6 +10,7 @@ from earnest.community import Community, Provenance
 from earnest.simulate.conditions import Conditions
 from earnest.simulate.timelines import FIRST_DAY, Timelines
 from earnest.simulate.world import PlantedSimulation, World, stamps
+from earnest.simulate.writing import write_up
 
 _NIGHTLY_JOB = 3 / 24
 _RULES = {
@@ -33,6 +34,8 @@ class Population:
     moved: Bools
     sprints: Bools
     """Moved by the second badge."""
+    approach: Ints
+    """The number of the action after which a sprint would start."""
     earning: Ints
     amounts: Floats | None
     """One for each action of `world.history`."""
@@ -69,16 +72,15 @@ def record(
         awards.append(pl.DataFrame(columns).with_columns(badge=pl.lit(badge)))
         badges.append(_rule(badge, kind, goal, conditions))
 
-    streams = [(conditions.action, world.history, population.amounts)]
-    if conditions.other_action and population.other:
-        streams.append((conditions.other_action, population.other, None))
-    actions = [_actions(*stream, world.users, shown, conditions, random) for stream in streams]
+    actions = _actions(population, shown, conditions, random)
     tables = {
-        "actions": pl.concat(actions, how="diagonal"),
+        "actions": _by_day(actions) if conditions.whole_days else actions,
         "awards": pl.concat(awards),
         "badges": pl.concat(badges),
         "users": _users(population, conditions, random).filter(shown),
     }
+    if conditions.text:
+        tables |= write_up(actions, random)
     return PlantedSimulation(
         community=Community.from_clean(tables, Provenance(source="simulated community")),
         truth=pl.concat(truths),
@@ -129,26 +131,51 @@ def _rule(badge: str, kind: str, goal: int, conditions: Conditions) -> pl.DataFr
 
 
 def _actions(
-    action: str,
-    timelines: Timelines,
-    amounts: Floats | None,
-    users: pl.Series,
-    shown: Bools,
-    conditions: Conditions,
-    random: np.random.Generator,
+    population: Population, shown: Bools, conditions: Conditions, random: np.random.Generator
 ) -> pl.DataFrame:
-    kept = shown[timelines.owners] & (timelines.times >= FIRST_DAY + conditions.export_from)
-    if conditions.deleted:
-        kept &= random.random(len(kept)) >= conditions.deleted
-    times = _written(timelines.times[kept], conditions)
-    rows = pl.DataFrame({"user": users[timelines.owners[kept]], "time": times})
-    if amounts is not None:
-        rows = rows.with_columns(amount=amounts[kept])
-    if conditions.whole_days:
-        rows = rows.group_by("user", "time", maintain_order=True).agg(
-            pl.all().sum(), count=pl.len()
+    """A row for each recorded action of either kind."""
+
+    def rows(action: str, timelines: Timelines, **columns: Floats | Bools) -> pl.DataFrame:
+        kept = shown[timelines.owners] & (timelines.times >= FIRST_DAY + conditions.export_from)
+        if conditions.deleted:
+            kept &= random.random(len(kept)) >= conditions.deleted
+        return pl.DataFrame(
+            {
+                "user": population.world.users[timelines.owners[kept]],
+                "time": _written(timelines.times[kept], conditions),
+                "action": action,
+                "cheap": False,
+            }
+            | {name: values[kept] for name, values in columns.items()}
         )
-    return rows.with_columns(action=pl.lit(action))
+
+    columns: dict[str, Floats | Bools] = {}
+    if population.amounts is not None:
+        columns["amount"] = population.amounts
+    if conditions.cheaper:
+        columns["cheap"] = _on_the_approach(population, conditions)
+    frames = [rows(conditions.action, population.world.history, **columns)]
+    if conditions.other_action and population.other:
+        frames.append(rows(conditions.other_action, population.other))
+    return pl.concat(frames, how="diagonal")
+
+
+def _on_the_approach(population: Population, conditions: Conditions) -> Bools:
+    """Which actions are a moved member's last few before the award, whatever their pace."""
+    history = population.world.history
+    to_go = population.earning[history.owners] - history.ranks
+    if conditions.kind == "repeating":
+        to_go %= conditions.goal
+    near = (to_go >= 0) & (to_go < (population.earning - population.approach)[history.owners])
+    return near & population.moved[history.owners] & (history.times >= _launch(conditions))
+
+
+def _by_day(actions: pl.DataFrame) -> pl.DataFrame:
+    days = actions.group_by("user", "time", "action", maintain_order=True)
+    if "amount" not in actions:
+        return days.agg(count=pl.len())
+    total = pl.when(pl.col("amount").count() > 0).then(pl.col("amount").sum())
+    return days.agg(count=pl.len(), amount=total)
 
 
 def _users(
