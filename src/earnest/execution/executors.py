@@ -2,15 +2,36 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from earnest.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Shard = TypeVar("Shard")
+State = TypeVar("State")
+Message = TypeVar("Message")
+
+
+class Resident(Protocol[Shard, State]):  # type: ignore[misc]
+    """Shards that stay where they are worked on, each with a state that moves on in steps."""
+
+    def advance(
+        self, function: Callable[[Shard, State, Message], tuple[State, Result]], message: Message
+    ) -> Iterator[Result]:
+        """Replace each state by what `function` makes of it, and yield the replies in order.
+
+        Only `message` and the replies travel. `function` must leave its arguments unchanged, so
+        that a lost state can be made again. Take every reply before the next step.
+        """
+        ...
+
+    def states(self) -> list[State]:
+        """Bring the current states here."""
+        ...
 
 
 class Executor(Protocol):
@@ -22,6 +43,21 @@ class Executor(Protocol):
         """Results in the order of `items`, which are drawn only as workers come free."""
         ...
 
+    def keep(self, shards: Sequence[Shard], states: Iterable[State]) -> Resident[Shard, State]:
+        """Hand each shard and its first state to a worker, to keep."""
+        ...
+
+
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+    """The results of the futures that `submit` makes, with at most `ahead` of them waiting."""
+    running: deque[Any] = deque()
+    for item in items:
+        running.append(submit(item))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
 
 class Threads:
     """Threads of this process: Numba, NumPy and Polars all release the GIL."""
@@ -31,13 +67,29 @@ class Threads:
         self.workers = workers
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        running: deque[Future[Result]] = deque()
-        for item in items:
-            running.append(self._pool.submit(function, item))
-            if len(running) > 2 * self.workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        return in_order(lambda item: self._pool.submit(function, item), items, 2 * self.workers)
+
+    def keep(self, shards: Sequence[Shard], states: Iterable[State]) -> Resident[Shard, State]:
+        return _InMemory(self, shards, list(states))
+
+
+class _InMemory(Generic[Shard, State]):
+    def __init__(self, threads: Threads, shards: Sequence[Shard], states: list[State]) -> None:
+        self._threads = threads
+        self._shards = shards
+        self._states = states
+
+    def advance(
+        self, function: Callable[[Shard, State, Message], tuple[State, Result]], message: Message
+    ) -> Iterator[Result]:
+        def one(index: int) -> Result:
+            self._states[index], reply = function(self._shards[index], self._states[index], message)
+            return reply
+
+        return self._threads.map(one, range(len(self._shards)))
+
+    def states(self) -> list[State]:
+        return list(self._states)
 
 
 @contextmanager
@@ -45,6 +97,12 @@ def executor(workers: int | None = None, cluster: Any = None) -> Iterator[Execut
     """Threads (by default one per core), or the Dask `cluster`: an address or a client."""
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}.")
+    if cluster is not None:
+        from earnest.execution.cluster import connected
+
+        with connected(cluster) as remote:
+            yield remote
+        return
     count = workers or os.cpu_count() or 1
     pool = ThreadPoolExecutor(count)
     try:
