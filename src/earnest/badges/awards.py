@@ -1,26 +1,97 @@
-"""Who got a badge and when: from the record if there is one, else from the rule."""
+"""Who got a badge and with which action: from the record if there is one, else from the rule."""
 
 import numpy as np
 import polars as pl
 
+from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.case import Case
+from earnest.badges.earning import earning_actions
+from earnest.badges.history import UNKNOWN, prior_counts
+from earnest.badges.progress import meeting, progress
 from earnest.badges.rules import Rule
-from earnest.badges.traces import Traces, days
+from earnest.badges.traces import DAY, Traces, day_of, grain_of
 from earnest.community import Community
+
+TOLERANCE = 0.3
+"""An award fits its rule within this fraction of the threshold: records lose deleted actions."""
+
+_LONGEST_JOB = 8.0  # days that an award may wait for a periodic job
+_CLOCK_SKEW = 2 / 86_400
 
 
 def open_case(community: Community, rule: Rule, traces: Traces, seed: int = 0) -> Case:
     """Join a rule and the traces of its action to the awards."""
-    roster = traces.roster
-    prior = roster.table["prior_count"].fill_null(0).to_numpy()
-    own = community.awards.filter(badge=rule.badge).group_by("user").agg(days("time").min())
-    awards = roster.indexed(own).select("index", pl.col("time")).collect()
-    recorded = not rule.hypothetical and not awards.is_empty()
-    award = np.full(len(roster), np.nan)
-    if recorded:
-        award[awards["index"].to_numpy()] = awards["time"].to_numpy()
+    award, grain = _recorded_awards(community, rule, traces)
+    recorded = not np.isnan(award).all()
+    prior = prior_counts(community, rule, traces, award)
+    known = (prior != UNKNOWN) | (rule.kind == "streak")
+    met = np.where(known, meeting(traces, rule, prior), 0)
+    everyone = np.arange(len(award))
+    met_at = traces.time_of(everyone, met)
+    position, adrift, overdue = met, np.zeros(len(met), bool), np.zeros(len(met), bool)
+
+    if not recorded:
+        if not rule.hypothetical:
+            position = np.where(traces.roster.table["arm"].eq_missing("holdout"), 0, met)
+        award = np.maximum(traces.time_of(everyone, position), day_of(rule.introduced))
+        on_rule = position > 0
     else:
-        award = traces.time_of(np.arange(len(roster)), int(rule.threshold or 1) - prior)
+        deadline = award + max(grain, traces.resolution) + _CLOCK_SKEW * (grain < 1)
+        done = np.where(np.isnan(award), traces.counts, traces.count_by(everyone, deadline))
+        reached = progress(traces, rule, prior, done) / (rule.threshold or 1)
+        prompt = (met_at <= deadline) & (
+            deadline - np.maximum(met_at, day_of(rule.introduced)) <= _LONGEST_JOB + grain
+        )
+        overdue = (reached > 1 + TOLERANCE) & ~prompt
+        on_rule = ~np.isnan(award) & ~overdue & ((reached >= 1 - TOLERANCE) | ~known)
+        position, adrift = _positions(traces, rule, deadline, grain, met, known, seed)
+        if grain >= 1:
+            earned = traces.time_of(everyone, position)
+            award = np.where(adrift, award, np.fmax(award, earned))
     return Case(
-        community=community, rule=rule, traces=traces, award=award, recorded=recorded, prior=prior
+        community=community,
+        rule=rule,
+        traces=traces,
+        award=award,
+        recorded=recorded,
+        prior=prior,
+        position=position,
+        adrift=adrift,
+        on_rule=on_rule,
+        overdue=overdue,
     )
+
+
+def _recorded_awards(community: Community, rule: Rule, traces: Traces) -> tuple[Floats, float]:
+    """Each user's first award, and the precision of those times, in days."""
+    award = np.full(len(traces.roster), np.nan)
+    if rule.hypothetical:
+        return award, 0.0
+    own = community.awards.filter(badge=rule.badge).group_by("user").agg(pl.col("time").min())
+    rows = traces.roster.indexed(own).select("index", pl.col("time").dt.epoch("us")).collect()
+    ticks = rows["time"].to_numpy(writable=True)
+    award[rows["index"].to_numpy()] = ticks / DAY
+    # A job that runs at 03:00 each night has a grain of a day too, but its times are exact.
+    dated = len(ticks) > 0 and grain_of(ticks) >= DAY and (ticks % DAY == 0).any()
+    return award, max(float(dated), traces.resolution)
+
+
+def _positions(
+    traces: Traces, rule: Rule, deadline: Floats, grain: float, met: Ints, known: Bools, seed: int
+) -> tuple[Ints, Bools]:
+    """Holders' earning actions: by the rule where nearly all awards follow it, else by timing."""
+    holders = np.flatnonzero(~np.isnan(deadline))
+    met_at = traces.time_of(holders, met[holders])
+    wait = deadline[holders] - np.maximum(met_at, day_of(rule.introduced))
+    prompt = (wait >= 0) & (wait <= _LONGEST_JOB + grain)
+    # A stretch of data may hold no meeting of the rule simply because it begins later.
+    countable = known[holders] & (deadline[holders] >= traces.roster.first_day)
+    exact = countable.any() and prompt[countable].mean() >= 0.9
+    by_rule = known[holders] & (exact | (met_at < day_of(rule.introduced)))
+
+    position, adrift = np.zeros_like(met), np.zeros(len(met), bool)
+    position[holders[by_rule]] = met[holders[by_rule]]
+    timed = holders[~by_rule]
+    random = np.random.default_rng([seed, 1])
+    position[timed], adrift[timed] = earning_actions(traces, timed, deadline[timed], grain, random)
+    return position, adrift

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Floats, Ints
+from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.progress import progress
 from earnest.badges.result import MEMBERS, BadgeResult, Verdict
 from earnest.badges.rules import Rule
 from earnest.badges.traces import Traces, dates, day_of
@@ -28,6 +29,14 @@ class Case:
     """True if `award` is from the awards table, false if it is where the rule was met."""
     prior: Ints
     """Actions done before the first recorded one; -1 where that is unknown."""
+    position: Ints
+    """Which of a holder's recorded actions earned the badge, counting from 1; 0 if none did."""
+    adrift: Bools
+    """Where the award follows no action closely, so that `position` is just the last before it."""
+    on_rule: Bools
+    """Where the award came about when the rule says."""
+    overdue: Bools
+    """Where the user went far past the threshold before any award."""
 
     @cached_property
     def holders(self) -> Ints:
@@ -43,6 +52,18 @@ class Case:
     def opens(self) -> Floats:
         """The first moment at which each user could have been seen chasing the badge."""
         return np.maximum(self.traces.start, day_of(self.rule.introduced))
+
+    @cached_property
+    def backfilled(self) -> Bools:
+        """Holders who had met the rule before the badge existed, and so could not chase it."""
+        earned = self.traces.time_of(np.arange(len(self.award)), self.position)
+        return np.fmin(earned, self.award) < day_of(self.rule.introduced)
+
+    @cached_property
+    def agreement(self) -> float | None:
+        """Of the recorded awards that the actions can speak to, the fraction that fit the rule."""
+        seen = (self.award >= self.traces.roster.first_day) & ~self.backfilled
+        return float(self.on_rule[seen].mean()) if self.recorded and seen.any() else None
 
     def members(self, users: Ints | None = None, **columns: Any) -> pl.DataFrame:
         """The `members` table: every holder and prospect, with `columns` filled in for `users`."""
@@ -86,16 +107,12 @@ class Case:
             holders=len(self.holders),
             exclusions=dict(reasons.most_common()),
             members=members,
+            agreement=self.agreement,
             **found,
         )
 
     def _remaining(self) -> Floats:
         """Each prospect's distance from the threshold, in the rule's own unit."""
-        traces, threshold = self.traces, self.rule.threshold or np.nan
-        done = (traces.counts + self.prior).astype(float)
-        if self.rule.kind == "sum" and traces.amounts is not None:
-            done = np.diff(np.concatenate([[0.0], np.cumsum(traces.amounts)])[traces.offsets])
-        elif self.rule.kind not in ("count", "repeating", "first"):
-            done[:] = np.nan
+        done = progress(self.traces, self.rule, self.prior, self.traces.counts)
         known = np.isnan(self.award) & (self.prior >= 0)
-        return np.where(known, np.maximum(threshold - done, 0), np.nan)
+        return np.where(known, np.maximum((self.rule.threshold or np.nan) - done, 0), np.nan)

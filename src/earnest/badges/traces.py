@@ -1,6 +1,6 @@
 """Every user's times of one action, as flat arrays with offsets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints, compiled
+from earnest.badges.rules import actions_of
 from earnest.community import Community
 from earnest.community.schema import TIME
 
@@ -37,6 +38,10 @@ class Roster:
     """`users` for everyone, with `first_seen` and `last_seen`: their actions of any kind."""
     first_day: float
     last_day: float
+    actions: tuple[str, ...]
+    """The kinds of action that people do, without those derived from them (named `kind:...`)."""
+    read: dict[tuple[str, int], "Traces"] = field(default_factory=dict, repr=False)
+    """The traces read so far, by action and seed, which badges share."""
 
     @property
     def users(self) -> pl.Series:
@@ -74,7 +79,12 @@ def roster_of(community: Community) -> Roster:
         days("first_seen").min(), days("last_seen").max(), days("end").max()
     ).row(0)
     last = max((day for day in (*lasts, last_award) if day is not None), default=0.0)
-    return Roster(table=table, first_day=last if first is None else first, last_day=last)
+    return Roster(
+        table=table,
+        first_day=last if first is None else first,
+        last_day=last,
+        actions=tuple(action for action in actions_of(community) if ":" not in action),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +120,14 @@ class Traces:
 
 
 def trace(community: Community, roster: Roster, action: str, seed: int = 0) -> Traces:
-    """Read one kind of action. Memory is a few words per action, however long the ids."""
+    """Everyone's times of one kind of action."""
+    if (action, seed) not in roster.read:
+        roster.read[action, seed] = _read(community, roster, action, seed)
+    return roster.read[action, seed]
+
+
+def _read(community: Community, roster: Roster, action: str, seed: int) -> Traces:
+    """Memory is a word or two per action, however long the ids."""
     rows = community.actions.filter(pl.col("action") == action)
     summed = rows.select(pl.col("amount").is_not_null().any()).collect().item()
     totals = roster.indexed(rows.group_by("user").agg(pl.col("count").cast(pl.Int64).sum()))
@@ -129,7 +146,7 @@ def trace(community: Community, roster: Roster, action: str, seed: int = 0) -> T
         users, at, counts, sums = (column.to_numpy(writable=True) for column in batch)
         _place(users, at, counts, sums, free, ticks, amounts)
 
-    grain = _grain(ticks)
+    grain = grain_of(ticks)
     times = _order_and_spread(offsets, ticks, amounts, grain, np.random.default_rng(seed))
     resolution = grain / DAY
     start = np.fmin(roster.days("first_seen"), roster.last_day)
@@ -162,7 +179,7 @@ def _place(
 
 
 @compiled
-def _grain(ticks: Ints) -> int:
+def grain_of(ticks: Ints) -> int:
     """The step that all times are a whole number of, in microseconds, up to a week."""
     hour = DAY // 24
     grain, daily = 0, True

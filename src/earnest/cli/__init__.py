@@ -21,3 +21,6 @@ def main() -> None:
     except InputError as error:
         print(f"earnest: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        print(f"earnest: {error}", file=sys.stderr)
+        sys.exit(1)

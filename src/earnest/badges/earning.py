@@ -1,0 +1,56 @@
+"""Which action earned an award, where the recorded count cannot say.
+
+Taking the last action before the award would be wrong for a nightly job or whole-day times: that
+action ends a sitting, so a long pause follows it whether or not the badge mattered. Instead the
+delay from action to award is estimated, and each earning action is drawn from its posterior. The
+result is a typical action, as the action at a placebo threshold is.
+"""
+
+import numpy as np
+
+from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.traces import Traces
+
+_MINUTES = np.array([0, 0.1, 1, 5, 15, 60, 180, 360, 720, 1080, 1440, 1800, 2880])
+_RATE_SPAN = 20  # the actions over which a holder's pace before the award is taken
+_LEAST_EVIDENCE = 10.0  # log likelihood by which delays must beat "no link to any action"
+
+
+def earning_actions(
+    traces: Traces, users: Ints, deadline: Floats, grain: float, random: np.random.Generator
+) -> tuple[Ints, Bools]:
+    """Each user's earning action, counting from 1, and whether the award is adrift of any.
+
+    `deadline` is the latest moment at which each award can have been earned, and `grain` the
+    precision of the times, in days.
+    """
+    edges = np.arange(4) * grain if grain >= 1 else np.unique(np.maximum(_MINUTES / 1440, grain))
+    edges[0] = 0
+    done = np.stack([traces.count_by(users, deadline - edge) for edge in edges], axis=1)
+    last = done[:, 0]
+    span = np.minimum(last, _RATE_SPAN)
+    elapsed = deadline - traces.time_of(users, last - span + 1)
+    pace = np.where(last > 0, span / np.fmax(elapsed, edges[1]), 1.0)
+
+    # An award's likelihood is the density of actions at each delay, or the pace if it has no link.
+    density = np.column_stack([-np.diff(done) / np.diff(edges), pace]) / pace[:, None]
+    weights = _mixing_weights(density[last > 0])
+    if np.log(density[last > 0] @ weights).sum() < _LEAST_EVIDENCE and grain < 1:
+        return last, np.ones(len(users), bool)
+
+    posterior = np.cumsum(density * weights, axis=1)
+    chosen = (posterior < random.random((len(users), 1)) * posterior[:, -1:]).sum(axis=1)
+    adrift = chosen == len(edges) - 1
+    rows, later = np.arange(len(users)), np.minimum(chosen + 1, len(edges) - 1)
+    newest, oldest = done[rows, chosen], done[rows, later] + 1
+    drawn = random.integers(np.minimum(oldest, newest), newest + 1)
+    return np.where(adrift, last, drawn), adrift
+
+
+def _mixing_weights(density: Floats) -> Floats:
+    """Maximum-likelihood weights of the columns of `density`, by EM."""
+    weights = np.full(density.shape[1], 1 / density.shape[1])
+    sample = density[:: max(1, len(density) // 20_000)]
+    for _ in range(200 if len(sample) else 0):
+        weights = np.maximum(weights * (sample.T @ (1 / (sample @ weights))) / len(sample), 1e-9)
+    return weights

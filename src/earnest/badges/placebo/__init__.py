@@ -1,0 +1,1 @@
+"""The default method: the award against placebo thresholds."""

@@ -1,0 +1,187 @@
+"""The change of pace at the award, less what the placebo stretches say would happen anyway.
+
+People slow down over their life in a community, most of all just before they leave. That drift is
+learnt from the actions away from the award, as a smooth function of how many actions lie behind
+and ahead, and taken off. Holding fixed how many lie ahead also makes the comparison immune to who
+is in the data: a file of holders only gives the same answer.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import nnls
+
+from earnest.arrays import Floats, Ints
+from earnest.badges.placebo.anchors import Layout, Windows
+from earnest.badges.placebo.pace import MEASURES, Pace
+
+DOUBLING = float(np.log(2))
+"""Changes are in log pace, so this is the change of someone twice as fast before the award."""
+
+_DOUBT = 0.25  # the part of a correction for drift that is taken to be wrong
+_FLOOR = 0.01  # log pace: no amount of data makes placebos and awards more alike than this
+_M = len(MEASURES)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How the measures vary with a gap's place in a user's life, where no badge is near."""
+
+    slopes: Floats
+    """Shape (coordinates, measures)."""
+    influence: Floats
+    """Each person's pull on `slopes`: shape (people, coordinates, measures)."""
+    noise: Floats
+    """The variance of one gap's score about the drift, per measure."""
+
+
+def fit_drift(pace: Pace, stretches: Windows) -> Drift:
+    """Least squares within each person's stretches, so that each has its own level."""
+    products = pace.products(stretches)
+    total = products.sum(axis=0)
+    inverse = np.linalg.pinv(total[_M:, _M:], rcond=1e-9, hermitian=True)
+    slopes = inverse @ total[_M:, :_M]
+    influence = inverse @ (products[:, _M:, :_M] - products[:, _M:, _M:] @ slopes)
+    free = sum(
+        np.maximum(size - 1, 0).sum()
+        for size in (stretches.anchor - stretches.opens, stretches.closes - stretches.resumes)
+    )
+    return Drift(slopes, influence, np.diag(total)[:_M] / max(free, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """One row per person and level: the awards of a repeating badge are pooled."""
+
+    windows: Windows
+    """The first window behind each row."""
+    information: Floats
+    change: Floats
+    """Shape (rows, measures): positive where the person slows down, after allowing for drift."""
+    place: Floats
+    """Shape (rows, coordinates): how far apart in life the two sides lie."""
+
+
+def measure(pace: Pace, drift: Drift, windows: Windows, speed: float = 1.0) -> Changes:
+    raw, information = pace.differences(windows, speed), windows.information
+    new = np.ones(len(windows), bool)
+    new[1:] = (np.diff(windows.person) != 0) | (np.diff(windows.level) != 0)
+    if not new.all():
+        raw = np.add.reduceat(raw * information[:, None], np.flatnonzero(new))
+        information = np.add.reduceat(information, np.flatnonzero(new))
+        raw /= information[:, None]
+    change = raw[:, :_M] - raw[:, _M:] @ drift.slopes
+    return Changes(windows=windows[new], information=information, change=change, place=raw[:, _M:])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pooled:
+    """The mean change over holders along some mix of the measures, in log pace."""
+
+    mean: float
+    sampling_error: float
+    """With people, not windows, as the units."""
+    centre_error: float
+    """The part of `error` that is uncertainty about where "no change" lies."""
+    error: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """Awards and placebos, measured alike with one size of window."""
+
+    window: int
+    drift: Drift
+    awards: Changes
+    placebos: Changes
+    units: Floats
+    """What each measure gains per unit of log pace."""
+    recentre: bool
+    """Whether an anchor is special in a way that placebos share and the drift does not know."""
+
+    def alone(self, measure: int) -> Floats:
+        """The mix that is one measure, in log pace."""
+        return np.eye(_M)[measure] / self.units  # type: ignore[no-any-return]
+
+    def best_mix(self, towards: Floats | None = None) -> Floats:
+        """The mix that best shows a change like `towards`, by default a change of time scale."""
+        residuals = self.placebos.change / self.units * np.sqrt(self.placebos.information)[:, None]
+        spread = residuals.T @ residuals / len(residuals)
+        root = np.linalg.cholesky(spread + 0.05 * np.diag(np.diag(spread)) + 1e-9 * np.eye(_M))
+        target = np.ones(_M) if towards is None else towards
+        mix = nnls(root.T, np.linalg.solve(root, target))[0]
+        return (mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units  # type: ignore[no-any-return]
+
+    def spread(self, mix: Floats) -> tuple[Floats, Floats]:
+        """The standard deviation that each award and each placebo would have with no effect.
+
+        A longer window averages the noise of single gaps away, but not a user's slow waves.
+        """
+        information = self.placebos.information
+        design = np.column_stack([np.ones(len(information)), information])
+        noise, waves = nnls(design, (self.placebos.change @ mix) ** 2 * information)[0]
+        return tuple(  # type: ignore[return-value]
+            np.sqrt(noise / each.information + waves + 1e-12)
+            for each in (self.awards, self.placebos)
+        )
+
+    def pooled(self, mix: Floats) -> Pooled:
+        """The mean change at the awards, with errors that allow for the drift being misjudged."""
+        awards, people = self.awards, len(self.drift.influence)
+        weights = self.spread(mix)[0] ** -2
+        mean, own = _mean(awards.change @ mix, weights, awards.windows.person, people)
+        place = np.average(awards.place, axis=0, weights=weights)
+        correction = float(place @ self.drift.slopes @ mix)
+        centre = np.zeros(people)
+        if self.recentre:
+            placebos, alike = self.placebos, self.spread(mix)[1] ** -2
+            offset, centre = _mean(placebos.change @ mix, alike, placebos.windows.person, people)
+            mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
+        centre += self.drift.influence @ mix @ place
+        doubt = (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(mix)
+        sampling = float(np.sum((own - centre) ** 2))
+        return Pooled(
+            mean=mean,
+            sampling_error=np.sqrt(sampling),
+            centre_error=np.sqrt(max(sampling - np.sum(own**2), 0) + doubt),
+            error=np.sqrt(sampling + doubt),
+        )
+
+    def _misfit(self, mix: Floats) -> float:
+        """How far, squared, the placebo thresholds stray from zero beyond what chance explains."""
+        if self._levels is None:
+            return 0.0
+        change, weights = self.placebos.change @ mix, self.spread(mix)[1] ** -2
+        total = np.bincount(self._levels, weights)
+        means = np.bincount(self._levels, weights * change) / total
+        return max(0.0, float(np.average(means**2 - 2 / total, weights=total)))
+
+    @cached_property
+    def _levels(self) -> Ints | None:
+        # Between repeating rewards no placebo is wholly clear of a real effect.
+        levels, codes = np.unique(self.placebos.windows.level, return_inverse=True)
+        return codes if len(levels) > 2 else None
+
+
+def contrast(
+    layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window: int, recentre: bool
+) -> Contrast:
+    """Measure the awards with `window` actions a side, and the given placebos with them."""
+    sample = placebos[:: max(1, len(placebos) // 5000)]
+    plain, doubled = (measure(pace, drift, sample, speed) for speed in (1.0, 2.0))
+    gain = np.average(doubled.change - plain.change, axis=0, weights=plain.information)
+    return Contrast(
+        window=window,
+        drift=drift,
+        awards=measure(pace, drift, layout.awards(window)),
+        placebos=measure(pace, drift, placebos),
+        units=np.maximum(gain / DOUBLING, 1e-3),
+        recentre=recentre,
+    )
+
+
+def _mean(values: Floats, weights: Floats, person: Ints, people: int) -> tuple[float, Floats]:
+    """A weighted mean, and each person's influence on it."""
+    mean = float(np.average(values, weights=weights))
+    return mean, np.bincount(person, weights * (values - mean), people) / weights.sum()
