@@ -68,7 +68,7 @@ def recover(directory: Path) -> None:
 @contextmanager
 def _workspace(directory: Path) -> Iterator[Path]:
     """A locked folder on the same disk as `directory`, which need not exist yet."""
-    with _explained(directory):
+    with explained(directory):
         place = directory.resolve()
         host = next(folder for folder in (place, *place.parents) if folder.exists())
         if not host.is_dir():
@@ -92,8 +92,10 @@ def _workspace(directory: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _explained(directory: Path) -> Iterator[None]:
-    """Turn a refusal of the disk into one sentence."""
+def explained(
+    directory: Path, if_full: str = "Free some space, or name a folder on another disk."
+) -> Iterator[None]:
+    """Turn the disk's refusal to write in `directory` into one clear message."""
     try:
         yield
     except Timeout:
@@ -110,7 +112,7 @@ def _explained(directory: Path) -> Iterator[None]:
             raise
         cause = f"Cannot write to {directory}: {os.strerror(code).lower()}. Nothing was changed."
         if code in _NO_ROOM:
-            raise OSError(f"{cause} Free some space, or name a folder on another disk.") from error
+            raise OSError(f"{cause} {if_full}") from error
         raise InputError(f"{cause} Name a folder that you can write to.") from error
 
 

@@ -1,0 +1,154 @@
+"""The store: a community's tables as Parquet, converted once and scanned many times.
+
+Format 1 is a folder with `earnest-store.json` and, for each table that has rows, a subfolder of
+numbered Parquet parts. A part of `actions` holds one kind of action, so a filter on `action`
+skips every other part on its statistics alone.
+"""
+
+import io
+import json
+from collections import Counter, defaultdict
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from earnest.community.model import Community
+from earnest.community.provenance import Provenance, RowCount
+from earnest.community.schema import TABLES, conform
+from earnest.errors import InputError
+from earnest.folders import publish, recover
+from earnest.version import __version__
+
+FORMAT = 1
+INDEX = "earnest-store.json"
+FIRST_FILES = (INDEX, *(f"{table}/00000.parquet" for table in TABLES))
+_WAITING_ACTIONS = 1_000_000
+_TEXT_ROWS = 50_000
+
+
+def encode(table: str, frame: pl.DataFrame) -> bytes:
+    """Rows of one table as a Parquet part. This is the costly half of writing, for any worker."""
+    part = io.BytesIO()
+    conform(table, frame.lazy()).collect().write_parquet(
+        part, compression="zstd", compression_level=1, statistics=table == "actions"
+    )
+    return part.getvalue()
+
+
+class StoreWriter:
+    """Fills an empty folder with a store, a part at a time, in bounded memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._sizes: dict[str, list[int]] = defaultdict(list)
+        self._waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        self._heights: Counter[str] = Counter()
+
+    def add(self, table: str, frame: pl.DataFrame) -> None:
+        """Append rows. Actions wait for others of their kind, so that parts are few and large."""
+        if table == "actions":
+            for (action,), rows in frame.partition_by("action", as_dict=True).items():
+                self._waiting[action].append(rows)
+                self._heights[action] += rows.height
+            self._flush(down_to=_WAITING_ACTIONS)
+        elif not frame.is_empty():
+            self.add_part(table, encode(table, frame))
+
+    def add_part(self, table: str, part: bytes) -> None:
+        """Append rows that `encode` has prepared."""
+        path = _part_path(self._folder, table, len(self._sizes[table]))
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(part)
+        self._sizes[table].append(len(part))
+
+    def finish(self, provenance: Provenance) -> None:
+        """Write the index, without which the folder is no store."""
+        self._flush(down_to=0)
+        index = {
+            "format": FORMAT,
+            "written_by": __version__,
+            "provenance": asdict(provenance),
+            "parts": self._sizes,
+        }
+        (self._folder / INDEX).write_text(json.dumps(index, indent=1) + "\n")
+
+    def _flush(self, down_to: int) -> None:
+        while self._heights.total() > down_to:
+            ((action, _),) = self._heights.most_common(1)
+            self.add_part("actions", encode("actions", pl.concat(self._waiting.pop(action))))
+            del self._heights[action]
+
+
+def save(community: Community, directory: Path | str) -> None:
+    """Write a community as a store, replacing any earlier store in `directory`."""
+    with publish(Path(directory), kind="store") as staging:
+        writer = StoreWriter(staging)
+        for name, table in community.tables.items():
+            rows = _TEXT_ROWS if "text" in TABLES[name] else _WAITING_ACTIONS
+            for batch in table.collect_batches(chunk_size=rows):
+                writer.add(name, batch)
+        writer.finish(community.provenance)
+
+
+def is_store(path: Path) -> bool:
+    """Whether `path` is a store, once any import that was killed there has been undone."""
+    recover(path)
+    return (path / INDEX).is_file()
+
+
+def open_store(directory: Path | str) -> Community:
+    """Scan a store. No row is read until an analysis asks for it."""
+    directory = Path(directory)
+    if not is_store(directory):
+        raise InputError(f"{directory} is not a store: it has no {INDEX}. Run `earnest import`.")
+    sizes, provenance = _read_index(directory)
+    tables = {
+        name: pl.scan_parquet(
+            [_whole_part(directory, name, number, size) for number, size in enumerate(parts)],
+            glob=False,
+            hive_partitioning=False,
+        )
+        for name, parts in sizes.items()
+    }
+    return Community.from_clean(tables, provenance)
+
+
+def _read_index(directory: Path) -> tuple[dict[str, list[int]], Provenance]:
+    try:
+        index = json.loads((directory / INDEX).read_bytes())
+        if index["format"] <= FORMAT:
+            sizes = {name: list(parts) for name, parts in index["parts"].items() if name in TABLES}
+            return sizes, _provenance(index["provenance"])
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise _damaged(directory, f"{INDEX} cannot be read") from None
+    raise InputError(
+        f"{directory} is a store of format {index['format']}, and this Earnest reads formats up "
+        f"to {FORMAT}. Upgrade Earnest, or import the source again."
+    )
+
+
+def _provenance(saved: dict[str, Any]) -> Provenance:
+    known = {field.name: saved[field.name] for field in fields(Provenance) if field.name in saved}
+    values = {name: tuple(v) if isinstance(v, list) else v for name, v in known.items()}
+    values["rows"] = {name: RowCount(**count) for name, count in saved["rows"].items()}
+    return Provenance(**values)
+
+
+def _whole_part(directory: Path, table: str, number: int, size: int) -> Path:
+    path = _part_path(directory, table, number)
+    if not path.is_file() or path.stat().st_size != size:
+        state = "has changed size" if path.is_file() else "is missing"
+        raise _damaged(directory, f"{path.relative_to(directory)} {state}")
+    return path.absolute()
+
+
+def _part_path(folder: Path, table: str, number: int) -> Path:
+    return folder / table / f"{number:05}.parquet"
+
+
+def _damaged(directory: Path, cause: str) -> InputError:
+    return InputError(
+        f"The store {directory} is damaged: {cause}. Import the source again, into a new folder."
+    )

@@ -1,0 +1,81 @@
+"""Badge rules as data: a TOML file for each platform, and one of the user's own over it."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import polars as pl
+
+from earnest.community.names import folded
+from earnest.community.schema import BADGES
+from earnest.errors import InputError, unknown
+from earnest.sources.catalogue.entries import rules_in
+
+_BADGE, _ACTION = pl.col("badge"), pl.col("action")
+
+
+@cache
+def builtin(platform: str) -> pl.DataFrame:
+    """Every named badge of a platform, as rows of the `badges` table."""
+    file = files(__name__) / f"{platform}.toml"
+    return rules_in(tomllib.loads(file.read_text("utf-8")), file.name)
+
+
+def for_site(
+    rules: pl.DataFrame, *, awarded: Collection[str], missing: Mapping[str, str]
+) -> pl.DataFrame:
+    """The rules that are awarded on a site or can be traced there.
+
+    `missing` gives, for each action that the data lack, the reason that its badges then carry.
+    """
+    lacking = _ACTION.is_in(list(missing))
+    rules = rules.with_columns(
+        action=pl.when(lacking).then(None).otherwise(_ACTION),
+        reason=pl.when(lacking).then(_ACTION.replace(dict(missing))).otherwise("reason"),
+        caveat=pl.when(lacking).then(None).otherwise("caveat"),
+    )
+    return rules.filter(_ACTION.is_not_null() | _BADGE.is_in(list(awarded)))
+
+
+@dataclass(frozen=True)
+class Own:
+    """A user's own catalogue."""
+
+    file: str
+    rules: pl.DataFrame
+
+    @classmethod
+    def read(cls, path: Path) -> "Own":
+        try:
+            document = tomllib.loads(path.read_text("utf-8-sig"))
+        except OSError as error:
+            raise InputError(f"Cannot read the catalogue {path}: {error.strerror}.") from None
+        except ValueError as error:
+            raise InputError(
+                f"The catalogue {path} is not TOML in UTF-8 ({error}). Start each badge with a "
+                'line like [badges."Regular"], then action = "comment" and threshold = 25.'
+            ) from None
+        return cls(path.name, rules_in(document, path.name))
+
+    def over(
+        self, rules: pl.DataFrame, *, actions: Collection[str], awarded: Collection[str]
+    ) -> pl.DataFrame:
+        """Add these rules to `rules`, in place of any of the same name.
+
+        Names take the spelling that they have in the data, whatever their case and spacing here.
+        """
+        badges = {folded(name): name for name in (*rules["badge"], *sorted(awarded))}
+        spelling = {folded(name): name for name in actions}
+        own = self.rules.to_dicts()
+        for rule in own:
+            rule["badge"] = badges.get(folded(rule["badge"]), rule["badge"])
+            if rule["action"] is not None:
+                if folded(rule["action"]) not in spelling:
+                    error = unknown("action", rule["action"], actions)
+                    raise InputError(f"{self.file}, badge {rule['badge']!r}: {error}")
+                rule["action"] = spelling[folded(rule["action"])]
+        kept = rules.filter(~_BADGE.is_in([rule["badge"] for rule in own]))
+        return pl.concat([kept, pl.DataFrame(own, BADGES)])

@@ -1,0 +1,77 @@
+"""Checks the entries of a catalogue."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+import polars as pl
+
+from earnest.community.names import folded
+from earnest.community.schema import BADGES, RULE_KINDS
+from earnest.errors import InputError, unknown
+
+_KEYS = [column for column in BADGES if column != "badge"]
+_SHAPE = 'Start each badge with a line like [badges."Regular"].'
+
+
+def rules_in(document: Mapping[str, Any], file: str) -> pl.DataFrame:
+    """The `[badges]` of a catalogue. A reason or caveat may name a sentence under `[sentences]`."""
+    badges, sentences = document.get("badges"), document.get("sentences", {})
+    if strays := [name for name in document if name not in ("badges", "sentences")]:
+        raise InputError(f"{file} has {strays[0]!r} outside [badges]. {_SHAPE}")
+    if not badges or not isinstance(badges, dict) or not isinstance(sentences, dict):
+        raise InputError(f"{file} has no badges. {_SHAPE}")
+    rules: dict[str, dict[str, Any]] = {}
+    for badge, entry in badges.items():
+        try:
+            if folded(badge) in rules:
+                raise InputError("It is listed twice. Keep one.")
+            rules[folded(badge)] = {"badge": badge.strip(), **_rule(entry, sentences)}
+        except InputError as error:
+            raise InputError(f"{file}, badge {badge!r}: {error}") from None
+    return pl.DataFrame(list(rules.values()), BADGES)
+
+
+def _rule(entry: Any, sentences: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise InputError(f"It has no keys of its own. {_SHAPE}")
+    rule = {key.lower(): value for key, value in entry.items()}
+    for key, value in rule.items():
+        if key not in _KEYS:
+            raise unknown("key", key, _KEYS)
+        if BADGES[key] == pl.String and not isinstance(value, str):
+            raise InputError(f"Its {key} must be text in quotation marks, not {value!r}.")
+        if key in ("reason", "caveat"):
+            rule[key] = str(sentences.get(value, value))
+    kind = rule["kind"] = folded(rule.get("kind", "count"))
+    if kind not in RULE_KINDS:
+        raise unknown("kind", kind, RULE_KINDS)
+    threshold = rule.get("threshold", 1 if kind == "first" else None)
+    if threshold is not None:
+        rule["threshold"] = _threshold(threshold, kind)
+    if "introduced" in rule:
+        rule["introduced"] = _moment(rule["introduced"])
+    traced = "action" in rule and threshold is not None
+    if not (traced or "reason" in rule or kind in ("compound", "manual")):
+        raise InputError("Give it an action and a threshold, or the reason why it has no trace.")
+    return rule
+
+
+def _threshold(value: Any, kind: str) -> float:
+    if type(value) in (int, float) and 0 < value < math.inf and (kind == "sum" or value % 1 == 0):
+        return float(value)
+    number = "number" if kind == "sum" else "whole number"
+    raise InputError(f"Its threshold must be a {number} above 0 without quotes, not {value!r}.")
+
+
+def _moment(value: object) -> datetime:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value)
+    if isinstance(value, datetime):
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    if isinstance(value, date):
+        return datetime.combine(value, time(), UTC)
+    raise InputError(f"Write when it was introduced like 2014-07-02, not {value!r}.")

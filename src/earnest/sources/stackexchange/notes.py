@@ -1,0 +1,57 @@
+"""What a user should know about a dump before trusting its results."""
+
+from collections.abc import Collection, Mapping
+
+from earnest.community.columns import listed
+from earnest.sources.stackexchange.layout import COMMENTS, HISTORY, POSTS
+from earnest.sources.stackexchange.members import Dump
+from earnest.sources.stackexchange.tally import Tally
+
+_WITHOUT = {
+    "Posts": "questions, answers and edits cannot be traced, and effort cannot be measured",
+    "Comments": "the badges for comments cannot be tested",
+    "PostHistory": "edits cannot be traced, and the badges for them cannot be tested",
+    "Users": "join dates and profiles are unknown, as are members who never acted",
+    "Badges": "awards are inferred from the rules, and cannot be checked against the record",
+}
+_EXPORT_LIMIT = 50_000
+_EARLY_ID = 1_000  # deletions leave no site's first id anywhere near this
+
+
+def notes_on(
+    dump: Dump, tallies: Mapping[str, Tally], filled: Collection[str], unknown: Collection[str]
+) -> tuple[str, ...]:
+    """`filled` names the tables and columns with values; `unknown`, the badges with no rule."""
+    notes = list(dump.notes)
+    notes += [f"The dump has no {t}, so {loss}." for t, loss in _WITHOUT.items() if t not in filled]
+    if "Posts" in filled and "Posts.Body" not in filled:
+        notes.append("Posts has no Body, so effort cannot be measured.")
+    for member in dump.members:
+        tally = tallies[member.table.name]
+        if not member.is_xml and tally.count.read == _EXPORT_LIMIT:
+            notes.append(
+                f"{member.label} has exactly {_EXPORT_LIMIT:,} rows, the most that Stack "
+                "Exchange's Data Explorer returns, so it is probably cut off. Export it in pages "
+                "and join them: repeated headers and rows do no harm."
+            )
+        if unreadable := sum(n for why, n in tally.skipped.items() if why.startswith("unreadable")):
+            notes.append(f"{member.label}: left out {unreadable:,} of its rows as unreadable.")
+    notes += [
+        f"{table} starts at Id {tallies[table].lowest_id:,}, so it may lack the site's early rows."
+        for table in begins_late(dump, tallies)
+    ]
+    if unknown:
+        notes.append(
+            f"The catalogue has no rule for {listed(sorted(unknown), 5)}. If the site translates "
+            "the names of its badges, or these are new, give their rules with --catalogue."
+        )
+    return tuple(notes)
+
+
+def begins_late(dump: Dump, tallies: Mapping[str, Tally]) -> list[str]:
+    """The tables of actions that someone has exported to CSV from partway through."""
+    tables = [
+        m.table for m in dump.members if not m.is_xml and m.table in (POSTS, COMMENTS, HISTORY)
+    ]
+    filled = [table.name for table in tables if tallies[table.name].filled]
+    return [name for name in filled if tallies[name].lowest_id > _EARLY_ID]
