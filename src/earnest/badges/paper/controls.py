@@ -1,0 +1,197 @@
+"""The windows in which a method can only raise false alarms, and the award's own to match.
+
+There are two placebo thresholds, k actions below the award and k above it. Their mean cancels any
+steady drift in how people behave as their count grows.
+"""
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.case import Case
+from earnest.badges.paper.methods import Sample
+from earnest.badges.paper.windows import Windows, windows_around
+from earnest.badges.placebo.anchors import Layout, People
+from earnest.badges.settings import FEWEST_HOLDERS
+
+BELOW, AWARD, ABOVE = -1, 0, 1
+
+_COUNTED = ("count", "repeating", "sum")
+_MOST_PEOPLE = 20_000  # more would add time, and only measure the placebos' own imperfections
+_FEWEST_IN_CELL = 10
+_FEWEST_LEAVERS = 0.75  # below the award, as a fraction of those above it
+
+
+class NoPlaceboError(Exception):
+    """The data allow no placebo. The message completes a sentence that says so."""
+
+
+class Cell(NamedTuple):
+    """Some rows of a sample, and how much their rate counts in a mean."""
+
+    weight: float
+    rows: Bools
+
+
+@dataclass(frozen=True)
+class Control:
+    """Windows, and how to average those at the award and those at the placebos."""
+
+    sample: Sample
+    award: list[Cell]
+    placebos: list[Cell]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controls:
+    step: int
+    """k"""
+    matched: Control
+    """All three thresholds with k actions a side, so that none has another inside its window."""
+    whole: Control
+    """The placebos with the award's own rule for windows, which therefore span the award."""
+    clear: Control
+    """The same, but stopping at the award."""
+
+
+def controls_for(
+    case: Case, layout: Layout, sample: Sample, usable: Bools, window: int | None
+) -> Controls:
+    """Placebos for the awards in `sample`, from the `usable` users of the roster."""
+    if case.rule.kind not in _COUNTED:
+        raise NoPlaceboError(f"a {case.rule.kind} rule has no neighbouring count to compare with")
+    people = layout.people[usable[layout.people.user]]
+    step = _step(people[people.holder], layout.run_up, window)
+    people = people[
+        (people.first <= people.anchor - 2 * step) & (people.total >= people.anchor - step)
+    ]
+    if len(people) > _MOST_PEOPLE:
+        people = people[np.random.default_rng(sample.seed).permutation(len(people))[:_MOST_PEOPLE]]
+    return Controls(
+        step=step,
+        matched=_matched(case, people, step, sample),
+        whole=_long(case, people, step, sample, stop_at_award=False),
+        clear=_long(case, people, step, sample, stop_at_award=True),
+    )
+
+
+def _step(holders: People, run_up: int, window: int | None) -> int:
+    """A third of the threshold, or what most holders' records and the other badges leave room for."""
+    below = np.median(holders.anchor - holders.first)
+    above = np.max(holders.last - holders.anchor - holders.skip)
+    step = int(min(window or max(run_up // 3, 2), below // 2, above // 2))
+    if step < 1:
+        raise NoPlaceboError("there are too few actions on one side of the award to place one")
+    return step
+
+
+def _has_leavers(people: People, step: int) -> bool:
+    """Whether those who stop short of the award are in the data."""
+    beyond = people.total - people.anchor
+    above = beyond[beyond >= step] < 2 * step
+    return bool(len(above) and (beyond < 0).mean() >= _FEWEST_LEAVERS * above.mean())
+
+
+def _matched(case: Case, people: People, step: int, sample: Sample) -> Control:
+    leavers = case.rule.kind != "sum" and _has_leavers(people, step)
+    people = people if leavers else people[people.holder]
+    times, end = _spliced(case, people, step)
+    parts = {
+        side: _short(times, end, people, side, step, sample.options.window_days)
+        for side in (BELOW, AWARD, ABOVE)
+    }
+    sample, sides = _joined(replace(sample, times=times.ravel()), parts)
+    if np.bincount(sides - BELOW, minlength=3).min() < FEWEST_HOLDERS:
+        raise NoPlaceboError(
+            f"fewer than {FEWEST_HOLDERS} holders have enough actions on both sides of the award"
+        )
+    # Among holders alone nobody stops below the threshold, so that placebo would be too quiet.
+    # There, windows that trail off are set only against others that do.
+    trails_off = sample.windows.counts[1] < step
+    strata = [np.ones(len(sides), bool)] if leavers else [trails_off, ~trails_off]
+    strata = [stratum for stratum in strata if _placebo_cells(sides, stratum)]
+    awards = [stratum & (sides == AWARD) for stratum in strata]
+    award, placebos = [], []
+    for stratum, rows in zip(strata, awards, strict=True):
+        if rows.any():
+            weight = rows.sum() / np.sum(awards)
+            award.append(Cell(weight, rows))
+            placebos += _placebo_cells(sides, stratum, weight)
+    if not award:
+        raise NoPlaceboError("no placebo window is like the award's")
+    return Control(sample, award, placebos)
+
+
+def _placebo_cells(sides: Ints, among: Bools, weight: float = 1.0) -> list[Cell]:
+    """The two placebos, weighted equally; or the one that has enough windows."""
+    cells = [among & (sides == side) for side in (BELOW, ABOVE)]
+    cells = [rows for rows in cells if rows.sum() >= _FEWEST_IN_CELL]
+    return [Cell(weight / len(cells), rows) for rows in cells]
+
+
+def _short(
+    times: Floats, end: Floats, people: People, side: int, step: int, days: float
+) -> Windows:
+    """Windows of `step` gaps a side in `_spliced` times, for all who reached that threshold."""
+    centre = (2 + side) * step
+    rows = np.flatnonzero(~np.isnan(times[:, centre]) & (people.holder | (side == BELOW)))
+    own, anchor = times[rows, centre - step : centre + step + 1], times[rows, centre]
+    opens = np.maximum(own[:, 0], anchor - days)
+    closes = np.fmin(own[:, -1], np.minimum(end[rows], anchor + days))
+    split = rows * times.shape[1] + centre + 1
+    return Windows(
+        users=people.user[rows],
+        opens=opens,
+        anchor=anchor,
+        closes=closes,
+        first=split - (own[:, 1 : step + 1] >= opens[:, None]).sum(axis=1),
+        split=split,
+        last=split + (own[:, step + 1 :] <= closes[:, None]).sum(axis=1),
+    )
+
+
+def _spliced(case: Case, people: People, step: int) -> tuple[Floats, Floats]:
+    """The 4k + 1 actions about each person's threshold, NaN past their last; and their end.
+
+    An award that follows no action closely has fallen into a gap, and more likely a long one. No
+    placebo has such a gap, so it is cut out.
+    """
+    traces, offsets = case.traces, np.arange(-2 * step, 2 * step + 1)
+    nth = people.anchor[:, None] + offsets + people.skip[:, None] * (offsets > 0)
+    times = traces.time_of(people.user.repeat(len(offsets)), nth.ravel()).reshape(nth.shape)
+    resumes = traces.time_of(people.user, people.anchor + people.skip)
+    cut = np.where(people.skip, resumes - times[:, 2 * step], 0)
+    times[:, offsets > 0] -= cut[:, None]
+    # Where the gap never ends, nothing is left after it.
+    return times, np.where(np.isnan(cut), times[:, 2 * step], traces.end[people.user] - cut)
+
+
+def _long(case: Case, people: People, step: int, sample: Sample, stop_at_award: bool) -> Control:
+    traces, parts = case.traces, {}
+    for side in (BELOW, ABOVE):
+        reached = people[people.total >= people.anchor + side * step]
+        users, anchor = reached.user, traces.time_of(reached.user, reached.anchor + side * step)
+        earliest, latest = case.opens[users], traces.end[users]
+        if stop_at_award and side == BELOW:
+            latest = np.fmin(latest, case.award[users])
+        elif stop_at_award:
+            earliest = np.fmax(earliest, np.nextafter(case.award[users], np.inf))
+        days = sample.options.window_days
+        parts[side] = windows_around(traces, users, anchor, earliest, latest, days)
+    sample, sides = _joined(sample, parts)
+    placebos = _placebo_cells(sides, sides != AWARD)
+    if not placebos:
+        raise NoPlaceboError("too few people are observed on both sides of one")
+    return Control(sample, [], placebos)
+
+
+def _joined(sample: Sample, parts: dict[int, Windows]) -> tuple[Sample, Ints]:
+    """One sample of all the windows that have two sides, and the threshold that each is about."""
+    names = [each.name for each in fields(Windows)]
+    windows = Windows(
+        **{name: np.concatenate([getattr(part, name) for part in parts.values()]) for name in names}
+    )
+    sides = np.repeat(list(parts), [len(part) for part in parts.values()])
+    return replace(sample, windows=windows[windows.two_sided]), sides[windows.two_sided]
