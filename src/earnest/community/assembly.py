@@ -10,8 +10,8 @@ from earnest.community.checks import check
 from earnest.community.columns import candidates, check_mapping, find_columns, key, listed
 from earnest.community.features import features_of
 from earnest.community.ids import restore_zeros, tidy_ids
-from earnest.community.linking import link
-from earnest.community.names import action_spelling, respell, unify_badges
+from earnest.community.linking import link, name_actions
+from earnest.community.names import unify_names
 from earnest.community.options import ReadOptions
 from earnest.community.parsing import FEATURE, Parser
 from earnest.community.provenance import Provenance
@@ -57,7 +57,9 @@ def assemble(
         notes += sieve.notes + _remarks(sieve)
         if not sieve.raw.columnar and sieve.count.read <= 1_000_000:
             tables[table] = tables[table].collect().lazy()
-    notes += link(tables, named="actions" not in sieves or "action" in sieves["actions"].columns)
+    if "actions" in sieves and "action" not in sieves["actions"].columns:
+        notes += name_actions(tables, sieves["actions"])
+    notes += link(tables, always_write=bool(discourse))
     return tables, Provenance(
         platform="discourse" if discourse else "plain",
         rows={table: sieve.count for table, sieve in sieves.items()},
@@ -114,10 +116,10 @@ def _unify(sieves: Mapping[str, Sieve]) -> list[str]:
         padded = [tidy_ids(sieve, name) for sieve, name in columns]
         if any(padded):
             notes += restore_zeros(columns)
-    for sieve in sieves.values():
-        if "action" in sieve.columns:
-            respell(sieve, "action", action_spelling)
-    unify_badges([sieves[table] for table in ("badges", "awards") if table in sieves])
+    for column in ("action", "badge"):
+        having = [sieves[table] for table in ("badges", "awards", "actions") if table in sieves]
+        having = [sieve for sieve in having if column in sieve.columns]
+        unify_names(having, column, lower=column == "action")
     return notes
 
 

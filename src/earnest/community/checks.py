@@ -15,6 +15,7 @@ MAX_COUNT = 1_000_000
 MAX_ACTIONS = 2_000_000_000
 STRAY_YEARS = 10
 
+_YEAR = 31_557_600_000_000  # in microseconds: dividing is much faster than the calendar
 _KINDS = {"firstaction": "first", "perperiod": "period", "repeatable": "repeating"}
 _ARMS = dict.fromkeys(("holdout", "heldout", "control", "untreated"), "holdout")
 _ARMS |= dict.fromkeys(("treated", "treatment", "test", "exposed"), "treated")
@@ -26,7 +27,7 @@ def check(table: str, sieve: Sieve) -> None:
     optional = ("user", "text") if table in ("posts", "comments") else ()
     for column in REQUIRED[table]:
         if column not in optional:
-            sieve.skip(f"no {column}", pl.col(column).is_null())
+            sieve.require(column)
     for column in sieve.columns:
         if column in TIMES:
             _check_times(sieve, column)
@@ -61,7 +62,7 @@ def _check_times(sieve: Sieve, column: str) -> None:
 
 def _refuse_strays(sieve: Sieve) -> None:
     """One mistyped year would move the end of observation, and so everybody's pace."""
-    year = pl.col("time").dt.year()
+    year = pl.col("time").dt.epoch("us") // _YEAR
     years = sieve.rows.group_by(year=year).len().sort("year").collect()
     era = (pl.col("year").diff() > STRAY_YEARS).fill_null(False).cum_sum()
     strays = years.filter(pl.col("len").sum().over(era) < 0.05 * pl.col("len").sum())["year"]
@@ -78,7 +79,7 @@ def _check_count(sieve: Sieve, column: str, most: int) -> None:
 
 def _check_actions(sieve: Sieve) -> None:
     if "action" in sieve.columns:
-        sieve.skip("no action", pl.col("action").is_null())
+        sieve.require("action")
     if "count" not in sieve.columns:
         return
     _check_count(sieve, "count", MAX_COUNT)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from unicodedata import normalize
 
 from earnest.community.raw import RawTable, shortened
 from earnest.errors import InputError, unknown
@@ -78,7 +79,7 @@ REQUIRED = {
 
 def key(header: str) -> str:
     """A header without its letter case, spacing and punctuation."""
-    return re.sub(r"[\W_]", "", header.casefold())
+    return re.sub(r"[\W_]", "", normalize("NFKC", header).casefold())
 
 
 def candidates(table: str, column: str, headers: Iterable[str]) -> list[str]:
@@ -134,7 +135,7 @@ def find_columns(
 ) -> dict[str, str]:
     """The header of each column that the table has. A platform's `preferred` ones break ties."""
     headers = raw.headers
-    claims = {}
+    claims: dict[str, list[str]] = {}
     for column in _SYNONYMS[table]:
         wanted = mapping.get(f"{table}.{column}", mapping.get(column))
         if wanted == "":

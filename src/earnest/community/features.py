@@ -82,7 +82,7 @@ def _numbers(sieve: Sieve, column: str) -> pl.Series | None:
     # "no" beside "se" and "dk" is Norway, and one word makes the whole column text.
     words = written.filter(written.str.contains(r"[^\d\s.,'’eE+−-]")).sort()
     if len(words):
-        if len(words) < 0.1 * written.count():
+        if len(words) < 0.5 * written.count():
             sieve.notes.append(
                 f"{sieve.raw.label}: {written.name.strip()!r} is read as text, not as numbers, "
                 f"because it holds {listed(words.head(1))}."

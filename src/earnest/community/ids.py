@@ -8,6 +8,7 @@ from earnest.community.cells import NULL_WORDS, trimmed
 from earnest.community.sieve import Sieve
 
 _FLOAT = r"^(-?\d+)[.,]0+$"
+_GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
 _PADDED = r"^0\d+$"
 _ROUNDED = (
     "is an id that lost its last digits when a program took it for a number. "
@@ -26,16 +27,28 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
         sieve.set(**{column: ids.fill_nan(None)})
         exact = 2**53 if dtype == pl.Float64 else 2**24
         sieve.refuse(column, ids.abs() > exact, _ROUNDED)
-    sieve.set(**{column: ids.cast(pl.String)})
-    if dtype.is_integer() or not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
+    sieve.as_text(column)
+    if dtype.is_integer():
         return False
-    sieve.set(**{column: trimmed(ids).str.replace(_FLOAT, "$1")})
+    _refuse_rounded(sieve, column)
+    if not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
+        return False
+    sieve.set(**{column: trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1")})
     sieve.refuse(column, ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"), _ROUNDED)
     # Among numbers "nan" is a missing id; among names it is somebody.
     nothing = ids.str.to_lowercase().is_in(NULL_WORDS)
     if not sieve.how_many(~nothing & ~ids.str.contains(r"^-?\d+$")):
         sieve.set(**{column: pl.when(~nothing).then(ids)})
     return sieve.how_many(ids.str.contains(_PADDED)) > 0
+
+
+def _refuse_rounded(sieve: Sieve, column: str) -> None:
+    """Long ids that a float could all hold exactly have been through one, as in a spreadsheet."""
+    ids = pl.col(column)
+    long = sieve.rows.select(ids).filter(ids.str.len_bytes() > 17).head(1000).collect()
+    numbers = {int(each) for each in long.to_series() if each.isdecimal() and len(each) < 40}
+    if len(numbers) >= 5 and all(float(number) == number for number in numbers):
+        sieve.refuse(column, ids.str.contains(r"^\d{18,}$"), _ROUNDED)
 
 
 def restore_zeros(columns: Sequence[tuple[Sieve, str]]) -> list[str]:

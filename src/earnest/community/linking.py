@@ -6,7 +6,8 @@ import polars as pl
 
 from earnest.community.columns import listed
 from earnest.community.schema import conform
-from earnest.errors import unknown
+from earnest.community.sieve import Sieve
+from earnest.errors import InputError, unknown
 
 Tables = MutableMapping[str, pl.LazyFrame]
 
@@ -16,16 +17,16 @@ _WRITING = {
 }
 
 
-def link(tables: Tables, *, named: bool) -> list[str]:
-    """Complete `actions` and `badges` in place. `named`: the actions came with their names."""
-    notes = []
-    ruled = _names(tables["badges"], "action")
-    if not named:
-        notes += _name_sole_action(tables, ruled)
+def link(tables: Tables, *, always_write: bool) -> list[str]:
+    """Complete `actions` and `badges` in place.
+
+    With `always_write`, posts are actions even where other actions have the same moments.
+    """
+    ruled = _names(tables["badges"], "action") | ({"topic", "reply"} if always_write else set())
     actions = _names(tables["actions"], "action")
     for table in _WRITING:
         actions |= _count_writing(tables, table, actions, ruled)
-    return notes + _trace_rules(tables, actions) + _strangers(tables)
+    return _trace_rules(tables, actions) + _strangers(tables)
 
 
 def _names(frame: pl.LazyFrame, column: str) -> set[str]:
@@ -36,18 +37,27 @@ def _is_empty(frame: pl.LazyFrame) -> bool:
     return frame.head(1).collect().is_empty()
 
 
-def _name_sole_action(tables: Tables, ruled: set[str]) -> list[str]:
+def name_actions(tables: Tables, unnamed: Sieve) -> list[str]:
     """Actions with no name are those that the rules speak of, if they speak of only one."""
-    if len(ruled) != 1 or _is_empty(tables["actions"]):
+    ruled, raw = _names(tables["badges"], "action"), unnamed.raw
+    for cells in next(raw.batches(), pl.DataFrame()):
+        if cells.name in unnamed.columns.values() or cells.dtype.is_nested():
+            continue
+        if ruled & set(cells.cast(pl.String).str.strip_chars().str.to_lowercase().unique()):
+            raise InputError(
+                f"{raw.label} has no column for 'action', but {cells.name!r} holds the names that "
+                f'the rules use. If that is it, say --column "actions.action={cells.name}".'
+            )
+    if len(ruled) != 1 or not unnamed.count.read:
         return []
     tables["actions"] = tables["actions"].with_columns(action=pl.lit(min(ruled)))
-    return [f"The actions have no names, so all are taken to be {listed(ruled)}, as in the rules."]
+    return [f"{raw.label} names no actions, so all are taken to be the rules' {listed(ruled)}."]
 
 
 def _count_writing(tables: Tables, table: str, actions: set[str], ruled: set[str]) -> set[str]:
     """Add posts or comments to the actions, unless they are there already, under any name."""
     written = tables[table].select("user", "time", action=_WRITING[table]).drop_nulls()
-    new = _names(written.filter(pl.col("user").is_not_null()), "action") - actions
+    new = _names(written, "action") - actions
     if new and actions:
         moments = written.select("user", "time").unique().collect()
         shared = tables["actions"].join(moments.lazy(), on=["user", "time"], how="semi")
@@ -79,7 +89,7 @@ def _trace_rules(tables: Tables, actions: set[str]) -> list[str]:
     tables["badges"] = rules.lazy()
     if awarded := _names(tables["awards"], "badge"):
         notes += [
-            f"The rules name a badge that is not among the awards. {unknown('badge', name, awarded)}"
+            f"A rule's badge is not among the awards. {unknown('badge', name, awarded)}"
             for name in sorted(set(rules["badge"]) - awarded)[:5]
         ]
     return notes

@@ -1,7 +1,7 @@
 """Names of badges and actions, which are the same whatever their letter case and spacing."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from unicodedata import normalize
 
 import polars as pl
@@ -11,8 +11,8 @@ from earnest.community.sieve import Sieve
 
 
 def folded(name: str) -> str:
-    """What is left of a name without its letter case, spacing and style of apostrophe."""
-    return _spaced(normalize("NFKC", name)).replace("’", "'").casefold()
+    """What is left of a name without its letter case, spacing, last full stop and typography."""
+    return _spaced(normalize("NFKC", name)).replace("’", "'").rstrip(".").casefold()
 
 
 def _spaced(name: str) -> str:
@@ -21,8 +21,14 @@ def _spaced(name: str) -> str:
 
 def respell(sieve: Sieve, column: str, spelling: Callable[[str], str]) -> None:
     """Replace each name with its `spelling`, and a name that says nothing with null."""
+    _replace(sieve, column, _uses(sieve, column), spelling)
+
+
+def _replace(
+    sieve: Sieve, column: str, names: Iterable[str], spelling: Callable[[str], str]
+) -> None:
     changes = {}
-    for name in _uses(sieve, column):
+    for name in names:
         right = None if _spaced(name) in NULLS else spelling(name)
         if right != name:
             changes[name] = right
@@ -30,23 +36,19 @@ def respell(sieve: Sieve, column: str, spelling: Callable[[str], str]) -> None:
         sieve.set(**{column: pl.col(column).replace(changes)})
 
 
-def action_spelling(name: str) -> str:
-    return _spaced(normalize("NFC", name)).lower()
-
-
-def unify_badges(sieves: Sequence[Sieve]) -> None:
-    """Spell each badge one way: in mixed case if any row does, and as the first table does."""
-    ranked = [
-        (name.isupper() or name.islower(), place, -uses, normalize("NFC", _spaced(name)))
-        for place, sieve in enumerate(sieves)
-        for name, uses in _uses(sieve, "badge").items()
-    ]
+def unify_names(sieves: Sequence[Sieve], column: str, *, lower: bool = False) -> None:
+    """Spell each name one way: in mixed case if any row does, and as the first table does."""
+    ranked, tallies = [], [_uses(sieve, column) for sieve in sieves]
+    for place, tally in enumerate(tallies):
+        for written, uses in tally.items():
+            name = normalize("NFC", _spaced(written.lower() if lower else written))
+            plain = name.casefold() == folded(name)
+            ranked.append((not plain, name.isupper() or name.islower(), place, -uses, name))
     best = {folded(name): name for *_, name in sorted(ranked, reverse=True)}
-    for sieve in sieves:
-        respell(sieve, "badge", lambda name: best[folded(name)])
+    for sieve, tally in zip(sieves, tallies, strict=True):
+        _replace(sieve, column, tally, lambda name: best[folded(name.lower() if lower else name)])
 
 
 def _uses(sieve: Sieve, column: str) -> Counter[str]:
-    if sieve.dtype(column) != pl.String:
-        sieve.set(**{column: pl.col(column).cast(pl.String)})
+    sieve.as_text(column)
     return Counter(dict(sieve.rows.group_by(column).len().drop_nulls().collect().iter_rows()))

@@ -17,8 +17,8 @@ def _pattern(mark: str) -> str:
 
 
 def _tidy(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars(SPACES).str.strip_prefix("'")
-    return text.str.replace_many(["\u00a0", "\u202f", "’", "−"], [" ", " ", "'", "-"])
+    text = text.str.normalize("NFKC").str.strip_chars(SPACES).str.strip_prefix("'")
+    return text.str.replace_many(["’", "−"], ["'", "-"])
 
 
 def _read(text: pl.Series, mark: str) -> pl.Series:

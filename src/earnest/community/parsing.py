@@ -1,12 +1,8 @@
 """One pass over a raw table that turns its text into times and numbers."""
 
-import atexit
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -14,8 +10,8 @@ from earnest.community.cells import SPACES, is_blank
 from earnest.community.numbers import decimal_marks, parse_numbers
 from earnest.community.options import ReadOptions
 from earnest.community.raw import RawTable
+from earnest.community.spill import kept
 from earnest.community.times import date_orders, from_numbers, in_utc, parse_times
-from earnest.errors import InputError
 
 TIMES = ("time", "introduced", "start", "end", "joined")
 WHOLE_NUMBERS = ("count", "prior_count", "threshold")
@@ -29,8 +25,6 @@ EMPTY = "empty row"
 OR_SKIP = "To leave out and count such rows, use --skip-bad-rows."
 
 MAX_CELL_BYTES = 4_000_000
-MEMORY_BYTES = 500_000_000
-"""A parsed table that outgrows this goes to a temporary Parquet file."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +36,12 @@ class Parser:
     options: ReadOptions
 
     def parsed(self) -> pl.LazyFrame:
-        """The columns under their own names, and `SKIP`. Typed columnar data is not copied."""
+        """The renamed columns. Typed columnar data is not copied; the rest gains `SKIP`."""
         schema = self.raw.frame.collect_schema()
         typed = [self._typed(name, schema[header]) for name, header in self.columns.items()]
         if self.raw.columnar and all(column is not None for column in typed):
-            return self.raw.frame.select(typed).with_columns(pl.lit(None, pl.String).alias(SKIP))
-        return _kept(self._batches())
+            return self.raw.frame.select(typed)
+        return kept(self._batches())
 
     def numbers(self, text: pl.Series, offset: int = 0) -> pl.Series:
         """The text of one of the raw table's columns as numbers, null where it is none."""
@@ -99,16 +93,16 @@ class Parser:
     def _furniture(self, batch: pl.DataFrame) -> pl.Series:
         """Marks the rows that hold nothing, or the headers again, as when pages are joined."""
         empty, repeat = [], []
-        for header in self.columns.values():
-            cell = pl.nth(batch.get_column_index(header))
-            if batch[header].dtype == pl.String:
-                empty.append(cell.str.strip_chars(SPACES).fill_null("") == "")
-                repeat.append(cell.str.strip_chars(SPACES) == header.strip(SPACES))
-            else:
-                empty.append(cell.is_null())
-                repeat.append(pl.lit(False))
+        for place, cells in enumerate(batch):
+            written = cells.dtype == pl.String
+            cell = pl.nth(place).str.strip_chars(SPACES).fill_null("")
+            empty.append(cell == "" if written else pl.nth(place).is_null())
+            repeat.append(cell == cells.name.strip(SPACES) if written else pl.lit(False))
+        skip = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+        # The first column rules out nearly every row, at a fraction of the cost.
+        suspects = batch.select((empty[0] | repeat[0]).arg_true()).to_series()
         reason = pl.when(*empty).then(pl.lit(EMPTY)).when(*repeat).then(pl.lit("repeated header"))
-        return batch.select(reason).to_series()
+        return skip.scatter(suspects, batch[suspects].select(reason).to_series())
 
     def _refuse_huge(self, cells: pl.Series, offset: int) -> None:
         if len(huge := (cells.str.len_bytes() > MAX_CELL_BYTES).arg_true()):
@@ -178,31 +172,3 @@ class Parser:
                 for cells in columns
                 if cells.dtype in (pl.String, pl.Categorical, pl.Enum)
             )
-
-
-def _kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
-    """Hold parsed rows, so that no analysis parses them again: in memory while they are few."""
-    held, size = [], 0.0
-    for batch in batches:
-        held.append(batch)
-        # Polars' estimate leaves out the sixteen bytes that point at each string.
-        size += batch.estimated_size() + 16 * batch.height * batch.width
-        if size > MEMORY_BYTES:
-            return _spilled(held, batches)
-    return pl.concat(held).lazy()
-
-
-def _spilled(held: list[pl.DataFrame], rest: Iterator[pl.DataFrame]) -> pl.LazyFrame:
-    folder = TemporaryDirectory(prefix="earnest-")
-    atexit.register(folder.cleanup)
-    paths: list[Path] = []
-    try:
-        for batch in chain(held, rest):
-            paths.append(Path(folder.name, f"{len(paths)}.parquet"))
-            batch.write_parquet(paths[-1], compression="lz4")
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(
-            f"A large table could not be kept in {Path(folder.name).parent} ({error}). "
-            "Free some space there, or set TMPDIR to a folder that has more."
-        ) from error
-    return pl.scan_parquet(paths, glob=False)

@@ -8,7 +8,7 @@ import polars as pl
 
 from earnest.errors import InputError
 
-BATCH_ROWS = 500_000
+BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,5 +99,5 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         # Objects may mix numbers, text and times of several zones, which only text can hold.
         if column.dtype in ("object", "category") or str(column.dtype).startswith("period"):
             column = column.astype("string")
-        columns.append(pl.from_pandas(column).alias(name))
+        columns.append(pl.Series(name, column))
     return pl.DataFrame(columns)

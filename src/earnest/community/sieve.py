@@ -20,10 +20,14 @@ class Sieve:
         self.columns: Mapping[str, str] = parser.columns
         self.frame = parser.parsed()
         self.notes: list[str] = []
-        counts = self.frame.select(SKIP).drop_nulls().group_by(SKIP).len().collect()
-        self._skipped = Counter[str](dict(counts.iter_rows()))
+        self._skipped = Counter[str]()
+        if SKIP in self.frame.collect_schema():
+            counts = self.frame.select(SKIP).drop_nulls().group_by(SKIP).len().collect()
+            self._skipped.update(dict(counts.iter_rows()))
         self._kept = [pl.col(SKIP).is_null()] if self._skipped else []
         self._read = self.frame.select(pl.len()).collect().item() - self._skipped.pop(EMPTY, 0)
+        nulls = self.frame.select(pl.exclude("text").null_count()).collect().row(0, named=True)
+        self._full = {column for column, count in nulls.items() if not count}
 
     @property
     def passed(self) -> pl.Expr:
@@ -44,6 +48,10 @@ class Sieve:
 
     def set(self, **columns: pl.Expr) -> None:
         self.frame = self.frame.with_columns(**columns)
+        self._full.difference_update(columns)
+
+    def as_text(self, column: str) -> None:
+        self.frame = self.frame.with_columns(pl.col(column).cast(pl.String))
 
     def how_many(self, condition: pl.Expr) -> int:
         return int(self.rows.select(condition.sum()).collect().item())
@@ -53,6 +61,11 @@ class Sieve:
         if found := self.how_many(condition):
             self._skipped[reason] += found
             self._kept.append(~condition.fill_null(False))
+
+    def require(self, column: str) -> None:
+        """Leave out the rows that have nothing in a column."""
+        if column not in self._full:
+            self.skip(f"no {column}", pl.col(column).is_null())
 
     def refuse(self, column: str, condition: pl.Expr, problem: str) -> None:
         """Stop at the first row that meets a condition, unless told to skip bad rows."""

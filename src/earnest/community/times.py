@@ -1,5 +1,6 @@
 """Times as people and programs write them."""
 
+import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
@@ -11,16 +12,20 @@ from earnest.community.schema import TIME
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 
-# What programs write. Polars reads these many times faster than it matches `_WRITTEN`.
-_ISO = [f"%Y-%m-%d{gap}%H:%M:%S%.f{zone}" for gap in "T " for zone in ("", "%#z")] + ["%Y-%m-%d"]
+# What programs write. Polars reads one such shape many times faster than it matches `_WRITTEN`.
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:(?P<gap>[T ])\d\d:\d\d:\d\d(?:\.(?P<part>\d+))?"
+    r"(?:(?P<utc>Z| UTC|\+00(?::?00)?)|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
+)
+_SHAPES = 4
 
-CLOCK = r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<part>[.,]\d+)?)?)?"
-CLOCK += r" ?(?:(?P<half>[ap])\.? ?m\.?)?"
+_CLOCK = r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<part>[.,]\d+)?)?)?"
+_CLOCK += r" ?(?:(?P<half>[ap])\.? ?m\.?)?"
 _WRITTEN = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     r"(?P<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+"
     r"(?P<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?P<c>\d{1,4})\.?"
-    rf"(?:(?:t|,? |,? at ){CLOCK})?"
+    rf"(?:(?:t|,? |,? at ){_CLOCK})?"
     r" ?(?P<utc>z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: utc)?)?$"
 )
 _NAMES = "january february march april may june july august september october november december"
@@ -56,15 +61,18 @@ def from_numbers(number: pl.Expr, zone: str) -> pl.Expr:
     sheet = ((number - 25_569) * 86_400_000).round().cast(pl.Int64, strict=False) * 1000
     digits = whole.cast(pl.String).str.pad_end(14, "0")
     digits = digits.str.to_datetime("%Y%m%d%H%M%S", strict=False, time_unit="us")
-    time = pl.when(number.is_between(26_665, 109_574)).then(in_utc(sheet, local, zone))
-    time = time.when(number.is_between(1.97e7, 2.2e7) | number.is_between(1.97e13, 2.2e13)).then(
-        in_utc(digits, local, zone)
-    )
+    compact = number.is_between(1.97e7, 2.2e7) | number.is_between(1.97e13, 2.2e13)
+    readings = [
+        pl.when(number.is_between(26_665, 109_574)).then(in_utc(sheet, local, zone)),
+        pl.when(compact).then(in_utc(digits, local, zone)),
+    ]
     for per_second in (1, 10**3, 10**6, 10**9):
         micros = (number * (1e6 / per_second)).round().cast(pl.Int64, strict=False)
-        plausible = (number / per_second).is_between(1e8, LATEST.timestamp())
-        time = time.when(plausible).then((whole // 1000 if per_second > 1e6 else micros).cast(TIME))
-    return time
+        unix = (whole // 1000 if per_second > 1e6 else micros).cast(TIME)
+        readings.append(
+            pl.when((number / per_second).is_between(1e8, LATEST.timestamp())).then(unix)
+        )
+    return pl.coalesce(readings)
 
 
 def parse_times(
@@ -75,15 +83,17 @@ def parse_times(
     `date_order` is called only if there is a date like 01/02/2024, with its place.
     """
     times = pl.repeat(None, len(text), dtype=TIME, eager=True)
-    if not len(first := text.drop_nulls().head(1)):
-        return times
-    fitting = (each for each in _ISO if _formatted(first, each, zone).count())
-    if form := form or next(fitting, None):
-        times = _formatted(text, form, zone)
-    left = (times.is_null() & text.is_not_null()).arg_true()
-    if not len(left):
-        return times
-    rest = text.gather(left)
+    if form:
+        times = _formatted(text, form, "UTC" if form == "%s" else zone)
+    for attempt in range(_SHAPES + 1):
+        left = (times.is_null() & text.is_not_null()).arg_true()
+        if not len(left):
+            return times
+        rest = text if len(left) == len(text) else text.gather(left)
+        if attempt == _SHAPES or not (shape := _ISO.fullmatch(rest[0])):
+            break
+        found = _formatted(rest, _format_of(shape), "UTC" if shape["utc"] else zone)
+        times = found if rest is text else times.scatter(left, found)
     if (numbers := rest.cast(pl.Int64, strict=False)).null_count():
         numbers = rest.str.strip_chars(SPACES).str.replace(",", ".").cast(pl.Float64, strict=False)
     found = numbers.to_frame("n").select(from_numbers(pl.col("n"), zone)).to_series()
@@ -112,9 +122,18 @@ def date_orders(cells: Iterable[pl.Series]) -> list[str]:
     return [*orders, "year-first"] if short_years else orders
 
 
+def _format_of(shape: re.Match[str]) -> str:
+    """The narrowest format for an ISO time: those of a fixed width are the fastest."""
+    if not shape["gap"]:
+        return "%Y-%m-%d"
+    part = {0: "", 3: ".%3f", 6: ".%6f", 9: ".%9f"}.get(len(shape["part"] or ""), "%.f")
+    offset = "%#z" if shape["offset"] else shape["utc"] or ""
+    return f"%Y-%m-%d{shape['gap']}%H:%M:%S{part}{offset}"
+
+
 def _formatted(text: pl.Series, form: str, zone: str) -> pl.Series:
     read = text.str.to_datetime(form, strict=False, time_unit="us", cache=False)
-    time = in_utc(pl.first(), read.dtype, "UTC" if form == "%s" else zone)
+    time = in_utc(pl.first(), read.dtype, zone)
     # To %Y, 01-02-24 is a day in the year 1.
     return read.to_frame().select(pl.when(pl.first().dt.year() > 999).then(time)).to_series()
 

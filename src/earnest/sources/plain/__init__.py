@@ -1,12 +1,16 @@
 """Plain tables: CSV, TSV, JSON Lines, Parquet and spreadsheets."""
 
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
+
+import polars as pl
 
 from earnest.community import Community, ReadOptions
 from earnest.community.assembly import assemble
 from earnest.community.columns import listed
 from earnest.execution import step
+from earnest.sources.discourse import with_builtin_badges
 from earnest.sources.plain.files import find_tables
 
 __all__ = ["read_plain"]
@@ -16,7 +20,14 @@ def read_plain(path: Path, options: ReadOptions) -> Community:
     """Read a folder of tables, a single table, or a workbook with a table to a sheet."""
     with step("Reading tables"):
         raws, ignored = find_tables(path, options)
-        tables, provenance = assemble(raws, options)
+        try:
+            tables, provenance = assemble(raws, options)
+        except pl.exceptions.PolarsError:
+            # Parquet is read lazily, so damage shows inside a query. Reading each file names it.
+            for raw in raws.values():
+                deque(raw.batches(), maxlen=0)
+            raise
     notes = (f"Not read: {listed(ignored)}.",) if ignored else ()
     provenance = replace(provenance, source=path.resolve().name, notes=provenance.notes + notes)
-    return Community.from_clean(tables, provenance)
+    community = Community.from_clean(tables, provenance)
+    return with_builtin_badges(community) if provenance.platform == "discourse" else community

@@ -35,8 +35,11 @@ def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) ->
     with file.open() as text:
         head = text.read(_HEAD)
         line_ends = text.newlines or ()
-    if head.startswith(("PK\x03\x04", "PAR1")) or "\0" in head[:1000]:
+    # UTF-16 with no mark is valid UTF-8, with a zero byte beside each letter.
+    if "\0" in head.partition("\n")[0]:
         raise file.wrong_encoding()
+    if len(head) == _HEAD and "\n" not in head:
+        raise InputError(f"{path.name} has no row of headers in its first {_HEAD:,} characters.")
     layout = _layout(path.name, head, list(known))
     frame = pl.scan_csv(
         file.for_polars(copy=line_ends == "\r"),
@@ -67,6 +70,7 @@ def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) ->
 
 def _layout(label: str, head: str, known: list[str]) -> _Layout:
     """Try each separator, and keep the one under which some row looks most like headers."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     found = []
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(head), delimiter=separator)
@@ -81,14 +85,12 @@ def _layout(label: str, head: str, known: list[str]) -> _Layout:
                 (claim, _Layout(separator, distinct(rows[place]), place + 1, lines[place]))
             )
     if not found:
-        problem = f"has no row of headers in its first {_HEAD:,} characters"
-        raise InputError(f"{label} {problem if head.strip() else 'is empty'}. Export it again.")
+        raise InputError(f"{label} is empty. Export it again.")
     return max(found, key=lambda each: each[0])[1]
 
 
 def _careful_rows(file: TextFile, layout: _Layout) -> Iterator[list[str | None]]:
     """Read as a spreadsheet would. Unlike Polars, this bears with 5" disks and can name a row."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     width, number = len(layout.headers), layout.rows_above
     with file.open() as text:
         lines = islice(text, layout.lines_above, None)

@@ -52,7 +52,7 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
     files = {each.name: each for each in entries if _format(each)}
     named = _by_name(list(files))
     if not named and len(files) == 1:
-        found, ignored = _in_file(*files.values(), options)
+        found, ignored = _in_file(files[min(files)], options)
         return found, ignored + [each.name for each in entries if each.name not in files]
     if not named:
         holds = f"It holds {listed(each.name for each in entries)}." if entries else "It is empty."
@@ -92,7 +92,7 @@ def _in_file(path: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable
 
 
 def _by_name(names: list[str]) -> dict[str, str]:
-    """The table of each name that is one, as `Posts.csv`; failing that, as `forum-posts (1).csv`."""
+    """The table that each name gives: `Posts.csv`, or failing that `forum-posts (1).csv`."""
     exact, loose = {}, {}
     for name in names:
         # Discourse's Data Explorer saves a query as NAME@SITE-DATE.dcqresult.csv.

@@ -19,12 +19,10 @@ def header_row(
             claims[place] = (len(keys.intersection(cells)), len(cells))
     if not claims:
         return None
-    # "Date,2024-01-31" above the table has a known name too, and a row of data may have one.
-    widest = max(cells for _, cells in claims.values())
-    best = max(
-        claims, key=lambda at: (claims[at][0] if claims[at][0] > 1 else 0, claims[at][1] == widest)
-    )
-    if claims[best][0] < 2:
-        usual = min(widest, 3)
-        best = next(at for at, (_, cells) in claims.items() if cells >= usual)
-    return best, claims[best]
+    # "Date,2024-01-31" above the table has a known name too, so one is not enough to go by.
+    place = max(claims, key=lambda at: claims[at][0])
+    if claims[place][0] < 2:
+        usual = min(3, max(cells for _, cells in claims.values()))
+        wide = [at for at, (_, cells) in claims.items() if cells >= usual]
+        place = place if usual == 1 else wide[0]
+    return place, claims[place]

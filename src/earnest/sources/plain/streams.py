@@ -5,7 +5,6 @@ import codecs
 import gzip
 import io
 import lzma
-import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,9 +14,12 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from earnest.community.raw import damaged
+from earnest.community.spill import keeping_on_disk
 from earnest.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+_ENCRYPTED = 1
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
@@ -34,16 +36,16 @@ class TextFile:
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
-        with self._bytes() as stream:
+        with open_bytes(path) as stream:
             start = stream.read(4)
         marked = (name for mark, name in _MARKS.items() if start.startswith(mark))
         self.encoding = codecs.lookup(next(marked, encoding or "utf-8")).name
 
     @contextmanager
-    def open(self) -> Iterator[IO[str]]:
+    def open(self) -> Iterator[io.TextIOWrapper]:
         """The text, with every kind of line end as a line feed."""
         try:
-            with self._bytes() as stream:
+            with open_bytes(self.path) as stream:
                 yield io.TextIOWrapper(stream, self.encoding)
         except UnicodeError as error:
             raise self.wrong_encoding(error) from error
@@ -54,10 +56,11 @@ class TextFile:
         if native and self.encoding in ("utf-8", "utf-8-sig") and not copy:
             return str(self.path.absolute())
         # The copy is removed when this object is.
-        self._copy = NamedTemporaryFile("w", encoding="utf-8", newline="", prefix="earnest-")  # noqa: SIM115
+        self._copy = NamedTemporaryFile(prefix="earnest-", buffering=0)  # noqa: SIM115
         with self.open() as text:
-            shutil.copyfileobj(text, self._copy, 1 << 20)
-            self._copy.flush()
+            while block := text.read(1 << 20):
+                with keeping_on_disk(), Path(self._copy.name).open("ab") as copy:
+                    copy.write(block.encode())
         return self._copy.name
 
     def wrong_encoding(self, error: UnicodeError | None = None) -> InputError:
@@ -69,27 +72,31 @@ class TextFile:
             "name its encoding: for example --encoding cp1252 or --encoding utf-16-le."
         )
 
-    @contextmanager
-    def _bytes(self) -> Iterator[IO[bytes]]:
-        try:
-            with ExitStack() as stack:
-                yield stack.enter_context(self._unpacked(stack))
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-            raise damaged(self.path.name, error) from error
 
-    def _unpacked(self, stack: ExitStack) -> Any:
-        suffix = self.path.suffix.lower()
-        if suffix == ".zst":
-            import pyarrow
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked as the ending of its name says."""
+    try:
+        with ExitStack() as stack:
+            yield stack.enter_context(_unpacked(path, stack))
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise damaged(path.name, error) from error
 
-            return pyarrow.input_stream(self.path, compression="zstd")
-        if suffix == ".zip":
-            archive = stack.enter_context(zipfile.ZipFile(self.path))
-            members = [each for each in archive.infolist() if not each.filename.startswith("__MAC")]
-            if len(members) != 1 or members[0].flag_bits & 1:
-                raise InputError(
-                    f"{self.path.name} holds several files, or has a password. Unpack it first."
-                )
-            return archive.open(members[0])
-        openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-        return openers.get(suffix, open)(self.path, "rb")
+
+def _unpacked(path: Path, stack: ExitStack) -> Any:
+    suffix = path.suffix.lower()
+    if suffix == ".zst":
+        import pyarrow
+
+        return pyarrow.input_stream(path, compression="zstd")
+    if suffix == ".zip":
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        # macOS adds a folder of its own to every archive.
+        members = [each for each in archive.infolist() if not each.filename.startswith("__MACOSX")]
+        if len(members) != 1 or members[0].flag_bits & _ENCRYPTED:
+            raise InputError(
+                f"{path.name} holds several files, or has a password. Unpack it first."
+            )
+        return archive.open(members[0])
+    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+    return openers.get(suffix, open)(path, "rb")

@@ -1,0 +1,49 @@
+"""Where parsed rows are kept, so that no analysis parses them again."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from tempfile import TemporaryFile, gettempdir
+
+import polars as pl
+
+from earnest.errors import InputError
+
+MEMORY_BYTES = 500_000_000
+"""A table that outgrows this goes to a temporary Parquet file."""
+
+
+def kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
+    """All the batches as one table: in memory while they are few, and else on disk."""
+    held, size = [], 0.0
+    for batch in batches:
+        held.append(batch)
+        # Polars' estimate leaves out the sixteen bytes that point at each string.
+        size += batch.estimated_size() + 16 * batch.height * batch.width
+        if size > MEMORY_BYTES:
+            return _spilled(batch.clear(), chain(held, batches))
+    return pl.concat(held).lazy()
+
+
+def _spilled(empty: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:
+    from pyarrow.parquet import ParquetWriter
+
+    # The file has no name, so it goes when the last frame that scans it does, or on a kill.
+    with keeping_on_disk(), TemporaryFile(prefix="earnest-") as file:
+        with ParquetWriter(file, empty.to_arrow().schema, use_dictionary=["action"]) as writer:
+            for batch in batches:
+                writer.write_table(batch.to_arrow())
+        file.seek(0)
+        return pl.scan_parquet(file)
+
+
+@contextmanager
+def keeping_on_disk() -> Iterator[None]:
+    """Explain a failure to write a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"A table could not be kept in {gettempdir()} ({error}). "
+            "Free some space there, or set TMPDIR to a folder that has more."
+        ) from error
