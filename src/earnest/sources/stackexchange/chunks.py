@@ -14,12 +14,14 @@ from earnest.community.raw import RawTable
 from earnest.community.times import date_orders
 from earnest.errors import InputError
 from earnest.execution.progress import Advance
-from earnest.sources.plain.streams import TextFile
+from earnest.sources.plain.streams import open_bytes
 from earnest.sources.stackexchange.framing import BLOCK_BYTES, chunks_of_rows
 from earnest.sources.stackexchange.layout import Table
 from earnest.sources.stackexchange.members import Dump, Member, missing_columns, open_table
 
-CSV_ROWS = 50_000
+CSV_ROWS = 20_000
+SCAN_FROM_BYTES = 32 << 20
+"""The real parser is done with a smaller dump before the compiled scanner has loaded."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,19 @@ class Chunk:
     options: ReadOptions
     first_row: int = 1
     """The number that a message gives to the first row of the member."""
+    worth_scanning: bool = False
 
 
 def chunks_of(
     dump: Dump, options: ReadOptions, scratch: Path, advance: Advance
 ) -> Generator[Chunk, None, None]:
     """Every row of the dump. `advance` hears of each byte, counted as `Member.size` is."""
+    large = sum(m.size * (5 if m.is_compressed else 1) for m in dump.members) >= SCAN_FROM_BYTES
     with closing(_streams(dump)) as streams:
         for member, blocks in streams:
             if member.is_xml:
                 for rows in chunks_of_rows(blocks, member.label):
-                    yield Chunk(member, rows, options)
+                    yield Chunk(member, rows, options, worth_scanning=large)
                     advance(0 if member.is_compressed else len(rows))
             else:
                 file = _unpacked(member, blocks, scratch) if member.packed_as else member.path
@@ -64,7 +68,7 @@ def _streams(dump: Dump) -> Generator[tuple[Member, Iterator[bytes]], None, None
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
-    with TextFile(path, None)._bytes() as file:
+    with open_bytes(path) as file:
         while block := file.read(BLOCK_BYTES):
             yield block
 
