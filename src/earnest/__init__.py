@@ -1,44 +1,33 @@
 """Did a badge change what members did, and how much effort do contributions take?"""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from earnest.errors import InputError
+from earnest.lazy import exports
 from earnest.version import __version__
 
 if TYPE_CHECKING:
-    from earnest.badges import BadgeResult, badge_influence
-    from earnest.community import Community
-    from earnest.effort import EffortResult, contribution_effort
-    from earnest.sources import load
+    from earnest.badges import BadgeResult as BadgeResult
+    from earnest.badges import all_badges as all_badges
+    from earnest.badges import badge_influence as badge_influence
+    from earnest.community import Community as Community
+    from earnest.effort import EffortResult as EffortResult
+    from earnest.effort import contribution_effort as contribution_effort
+    from earnest.sources import import_source as import_source
+    from earnest.sources import load as load
+    from earnest.studies.inspection import inspect as inspect
 
-__all__ = [
-    "BadgeResult",
-    "Community",
-    "EffortResult",
-    "InputError",
-    "__version__",
-    "badge_influence",
-    "contribution_effort",
-    "load",
-]
-
-# Imported on first use, so that `earnest --help` does not wait for Polars and Numba.
-_PACKAGES = {
+_MODULES = {
     "BadgeResult": "badges",
     "Community": "community",
     "EffortResult": "effort",
+    "all_badges": "badges",
     "badge_influence": "badges",
     "contribution_effort": "effort",
+    "import_source": "sources",
+    "inspect": "studies.inspection",
     "load": "sources",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _PACKAGES:
-        raise AttributeError(f"module 'earnest' has no attribute {name!r}")
-    return getattr(import_module(f"earnest.{_PACKAGES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = ["InputError", "__version__", *_MODULES]
+__getattr__ = exports(__name__, _MODULES)
+__dir__ = __all__.copy

@@ -10,7 +10,7 @@ import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.progress import progress
-from earnest.badges.result import MEMBERS, BadgeResult, Verdict
+from earnest.badges.result import MEMBERS, BadgeResult, Refusal, Verdict
 from earnest.badges.rules import Rule
 from earnest.badges.traces import Traces, dates, day_of
 from earnest.community import Community
@@ -85,10 +85,7 @@ class Case:
         if users is not None:
             known = pl.DataFrame({"index": users, **columns}, nan_to_null=True)
             frame = frame.join(known, on="index", how="left", maintain_order="left")
-        return frame.select(
-            (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
-            for name, dtype in MEMBERS.items()
-        )
+        return conform_members(frame)
 
     def result(self, method: str, verdict: Verdict, reason: str, **found: Any) -> BadgeResult:
         """A result whose holders, tested and exclusions are counted from its `members`."""
@@ -111,8 +108,19 @@ class Case:
             **found,
         )
 
+    def refused(self, method: str, refusal: Refusal, **found: Any) -> BadgeResult:
+        return self.result(method, "untestable", refusal.reason, cause=refusal.cause, **found)
+
     def _remaining(self) -> Floats:
         """Each prospect's distance from the threshold, in the rule's own unit."""
         done = progress(self.traces, self.rule, self.prior, self.traces.counts)
         known = np.isnan(self.award) & (self.prior >= 0)
         return np.where(known, np.maximum((self.rule.threshold or np.nan) - done, 0), np.nan)
+
+
+def conform_members(frame: pl.DataFrame) -> pl.DataFrame:
+    """Exactly the columns of `MEMBERS`, null where `frame` lacks one."""
+    return frame.with_columns(
+        (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in MEMBERS.items()
+    ).select(*MEMBERS)

@@ -1,5 +1,6 @@
 """What is known about each user, as numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,17 +18,24 @@ _PACE_DAYS = 90
 
 @dataclass(frozen=True)
 class Features:
-    """The covariates x_u of everyone on the roster."""
+    """The covariates x_u: of everyone on the roster, unless they were asked for by user."""
 
     names: tuple[str, ...]
     values: Floats
     """Shape (users, features). A row with any NaN is an incomplete record."""
 
 
-def features_at(case: Case, users: Ints, moments: Floats, seed: int = 0) -> Features:
+FeatureSource = Callable[[Ints, Floats], Features]
+"""Gives a row of features for each user, as they were at the moment given with them."""
+
+
+def features_at(
+    case: Case, timed: pl.DataFrame | None, seed: int, users: Ints, moments: Floats
+) -> Features:
     """The `users` table's own columns, and what each user had done before their moment.
 
     Nothing later is used, so that the features cannot hold the change they are meant to predict.
+    Each numeric column of `timed`, beside `user` and `time`, is averaged over the earlier rows.
     """
     stated = stated_features(case.traces.roster)
     roster, before = case.traces.roster, np.nextafter(moments, -np.inf)
@@ -42,7 +50,12 @@ def features_at(case: Case, users: Ints, moments: Floats, seed: int = 0) -> Feat
     for action in sorted(done, key=lambda name: -len(traces[name].times))[:_MOST_CATEGORIES]:
         if action != case.rule.action:
             columns[f"{action} share of actions"] = done[action] / np.maximum(total, 1)
-    columns["earlier badges"] = np.log1p(_awards_before(case, users, before))
+    held = _running(roster, _other_awards(case), pl.col("time").cum_count(), users, before)
+    columns["earlier badges"] = np.log1p(np.nan_to_num(held))
+    for name in [] if timed is None else timed.drop("user", "time").columns:
+        rows = timed.lazy().select("user", "time", value=pl.col(name)).drop_nulls()  # type: ignore[union-attr]
+        mean = pl.col("value").cum_sum() / pl.col("value").cum_count()
+        columns[name] = _filled(_running(roster, rows, mean, users, before))
     return Features(
         (*stated.names, *columns), np.column_stack([stated.values[users], *columns.values()])
     )
@@ -54,10 +67,7 @@ def stated_features(roster: Roster) -> Features:
     columns: dict[str, Floats] = {}
     for column in table:
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-            values = column.cast(pl.Float64).to_numpy()
-            present = np.isfinite(values)
-            if present.any():
-                columns[column.name] = np.where(present, values, np.median(values[present]))
+            columns[column.name] = _filled(column.cast(pl.Float64).to_numpy())
             continue
         text = column.cast(pl.String).alias("value")
         counts = text.drop_nulls().value_counts().sort("count", "value", descending=[True, False])
@@ -70,20 +80,30 @@ def stated_features(roster: Roster) -> Features:
     )
 
 
-def _awards_before(case: Case, users: Ints, moments: Floats) -> Floats:
+def _filled(values: Floats) -> Floats:
+    """Missing values replaced by the median, so that one gap does not cost a whole record."""
+    present = np.isfinite(values)
+    return np.where(present, values, np.median(values[present]) if present.any() else 0.0)
+
+
+def _other_awards(case: Case) -> pl.LazyFrame:
     """Awards of badges on other actions. Those on this one would only restate its count."""
-    community = case.community
-    same = community.badges.filter(action=case.rule.action).select("badge")
-    awards = (
-        case.traces.roster.indexed(
-            community.awards.filter(pl.col("badge") != case.rule.badge).join(
-                same, on="badge", how="anti"
-            )
-        )
-        .select(pl.col("index").cast(pl.Int64), days("time"))
-        .sort("time")
-        .with_columns(held=pl.int_range(1, pl.len() + 1).over("index"))
+    same = case.community.badges.filter(action=case.rule.action).select("badge")
+    others = case.community.awards.filter(pl.col("badge") != case.rule.badge)
+    return others.join(same, on="badge", how="anti").select("user", "time")
+
+
+def _running(
+    roster: Roster, rows: pl.LazyFrame, total: pl.Expr, users: Ints, moments: Floats
+) -> Floats:
+    """A running total over each user's rows, as it stood at their moment; NaN before the first."""
+    history = (
+        roster.indexed(rows)
+        .drop("user")
+        .with_columns(pl.col("index").cast(pl.Int64), days("time"))
+        .sort("time", pl.exclude("time"))
+        .select("index", "time", total=total.over("index").cast(pl.Float64))
     )
     asked = pl.LazyFrame({"index": users, "time": moments}).with_row_index("row").sort("time")
-    found = asked.join_asof(awards, on="time", by="index", check_sortedness=False).sort("row")
-    return found.select(pl.col("held").fill_null(0).cast(pl.Float64)).collect()["held"].to_numpy()
+    found = asked.join_asof(history, on="time", by="index", check_sortedness=False).sort("row")
+    return found.select("total").collect().to_series().to_numpy()

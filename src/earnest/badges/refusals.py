@@ -1,20 +1,12 @@
 """Why a badge cannot be tested, and what data would change that."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from earnest.badges.case import Case
 from earnest.badges.history import UNKNOWN
+from earnest.badges.result import Refusal
 from earnest.badges.rules import Rule
 from earnest.badges.settings import FEWEST_HOLDERS
-
-
-class Refusal(NamedTuple):
-    cause: str
-    """A short label that all badges with the same problem share."""
-    reason: str
-
 
 _NEEDS_CONTROLS = (
     "It needs a launch date within the data, or a holdout group (`arm` in the users table)."

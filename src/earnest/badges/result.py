@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from earnest.arrays import Floats
 from earnest.badges.rules import Rule
 from earnest.display import Summarised
 
@@ -34,12 +36,25 @@ MEMBERS = pl.Schema(
 )
 
 
+class Refusal(NamedTuple):
+    """Why a badge is untestable."""
+
+    cause: str
+    """A short label that all badges with the same problem share."""
+    reason: str
+
+
 class Estimate(NamedTuple):
     """A figure with its 95% interval."""
 
     value: float
     low: float
     high: float
+
+    @classmethod
+    def of(cls, draws: Floats) -> "Estimate":
+        """The median and the central 95% of draws from a distribution."""
+        return cls(*np.quantile(draws, [0.5, 0.025, 0.975]).tolist())
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -70,6 +85,8 @@ class BadgeResult(Summarised):
     extra_actions: Estimate | None = None
     """Net over `horizon` days, summed over the people tested."""
     horizon: float | None = None
+    window: int | None = None
+    """The actions on each side of the award that were compared (k)."""
     extra_quitting: Estimate | None = None
     """The fraction of holders who stop altogether, less the same at the placebos."""
     agreement: float | None = None
@@ -84,8 +101,8 @@ class BadgeResult(Summarised):
     members: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=MEMBERS))
     """A row for every holder and prospect, with the columns of `MEMBERS`."""
     curve: pl.DataFrame | None = None
-    """Event study: `axis` ("actions", "days" or "launch"), `offset`, `observed`, `placebo`,
-    `low`, `high`. The last two bound where `observed` would lie with no effect."""
+    """Event study: `axis` ("actions", "days", "streak" or "launch"), `offset`, `observed`,
+    `placebo`, `low`, `high`. The last two bound where `observed` would lie with no effect."""
     drivers: pl.DataFrame | None = None
     """Who is moved, strongest first: `feature`, `effect` on the log odds, `low`, `high`."""
     other_actions: pl.DataFrame | None = None

@@ -15,9 +15,12 @@ from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.case import Case
 from earnest.badges.history import UNKNOWN
 from earnest.badges.rules import Rule, rules_of
+from earnest.badges.traces import Traces
 
 _REACH = 5  # windows' worth of actions after the award that serve as placebos
 _PLACEBOS_A_SIDE = 6
+_MOST_BYSTANDERS = 200_000  # beyond these numbers a regular sample says as much
+_MOST_PLACEBO_PEOPLE = 50_000
 _MOST_CYCLES = 20  # awards of a repeating badge that are examined per holder
 
 
@@ -103,6 +106,26 @@ class Layout:
         levels = np.concatenate([-left[left >= nearest], right]).round().astype(np.int64)
         return self._about(np.unique(levels).tolist(), window)
 
+    def sequel(self) -> Windows:
+        """Each holder's first window after the award, against their second."""
+        people, rows = self.people, np.flatnonzero(self.people.holder)
+        opens = (people.anchor + people.skip)[rows]
+        anchor = opens + self.window
+        closes = np.minimum(people.last[rows], anchor + self.window)
+        windows = Windows(
+            person=rows, level=0 * rows, opens=opens, anchor=anchor, resumes=anchor, closes=closes
+        )
+        return windows[_both_sides(windows)]
+
+    def times(self, traces: Traces, windows: Windows) -> tuple[Floats, Floats, Floats]:
+        """When each window opens, reaches its anchor, and closes."""
+        users = self.people.user[windows.person]
+        return (
+            traces.time_of(users, windows.opens),
+            traces.time_of(users, windows.anchor),
+            traces.time_of(users, windows.closes),
+        )
+
     def stretches(self) -> Windows:
         """Each person's placebo actions: one run before the award, and one after it."""
         people, rows = self.people, np.arange(len(self.people))
@@ -124,7 +147,7 @@ class Layout:
 
     def _about(self, levels: list[int], window: int | None) -> Windows:
         people, size, runs = self.people, window or self.window, self.stretches()
-        person, level = _pairs(len(people), levels)
+        person, level = _pairs(len(people), levels, placebo=any(levels))
         anchor, real = people.anchor[person] + level, level == 0
         resumes = anchor + real * people.skip[person]
         opens = np.where(level > 0, runs.resumes[person], runs.opens[person])
@@ -142,7 +165,7 @@ class Layout:
     def _cycles(self, levels: list[int], window: int | None) -> Windows:
         people, size = self.people, min(window or self.window, self.period // 2)
         steps = [(level, cycle) for level in levels for cycle in range(_MOST_CYCLES)]
-        person, step = _pairs(len(people), list(range(len(steps))))
+        person, step = _pairs(len(people), list(range(len(steps))), placebo=any(levels))
         level, cycle = np.array(steps)[step].T
         anchor = people.anchor[person] + level + cycle * self.period
         resumes = anchor + people.skip[person] * ((level == 0) & (cycle == 0))
@@ -196,8 +219,8 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
     )
     holder = np.zeros(len(anchor), bool)
     holder[case.holders] = reasons.is_null().to_numpy()
-    # Someone far past the threshold with no award does not follow the rule, whatever the cause.
-    bystander = ~awarded & known & ~case.overdue & (last >= first)
+    bystander = ~awarded & known & (last - first >= 2)
+    bystander &= np.cumsum(bystander) % (1 + bystander.sum() // _MOST_BYSTANDERS) == 0
     people = People(
         user=everyone,
         holder=holder,
@@ -252,8 +275,9 @@ def _first_that_applies(users: Ints, reasons: dict[str, Bools]) -> pl.Series:
     return pl.Series("reason", [*reasons, None], pl.String).gather(chosen)
 
 
-def _pairs(people: int, levels: list[int]) -> tuple[Ints, Ints]:
-    return np.repeat(np.arange(people), len(levels)), np.tile(levels, people)
+def _pairs(people: int, steps: list[int], placebo: bool) -> tuple[Ints, Ints]:
+    rows = np.arange(0, people, 1 + placebo * (people // _MOST_PLACEBO_PEOPLE))
+    return np.repeat(rows, len(steps)), np.tile(steps, len(rows))
 
 
 def _both_sides(windows: Windows) -> Bools:

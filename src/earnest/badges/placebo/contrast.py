@@ -130,13 +130,13 @@ class Contrast:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
         awards, people = self.awards, len(self.drift.influence)
         weights = self.spread(mix)[0] ** -2
-        mean, own = _mean(awards.change @ mix, weights, awards.windows.person, people)
+        mean, own = weighted_mean(awards.change @ mix, weights, awards.windows, people)
         place = np.average(awards.place, axis=0, weights=weights)
         correction = float(place @ self.drift.slopes @ mix)
         centre = np.zeros(people)
         if self.recentre:
             placebos, alike = self.placebos, self.spread(mix)[1] ** -2
-            offset, centre = _mean(placebos.change @ mix, alike, placebos.windows.person, people)
+            offset, centre = weighted_mean(placebos.change @ mix, alike, placebos.windows, people)
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
         doubt = (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(mix)
@@ -181,7 +181,9 @@ def contrast(
     )
 
 
-def _mean(values: Floats, weights: Floats, person: Ints, people: int) -> tuple[float, Floats]:
-    """A weighted mean, and each person's influence on it."""
+def weighted_mean(
+    values: Floats, weights: Floats, windows: Windows, people: int = 0
+) -> tuple[float, Floats]:
+    """A weighted mean over windows, and each person's influence on it."""
     mean = float(np.average(values, weights=weights))
-    return mean, np.bincount(person, weights * (values - mean), people) / weights.sum()
+    return mean, np.bincount(windows.person, weights * (values - mean), people) / weights.sum()

@@ -1,0 +1,88 @@
+"""The placebos as a null distribution for each holder's change of pace."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.stats import norm, t
+
+from earnest.arrays import Floats
+from earnest.badges.placebo.contrast import Contrast, Pooled, weighted_mean
+
+GRID_STEP = 0.05
+GRID = np.arange(-400, 401) * GRID_STEP
+
+_SPREAD_DOUBT = 0.12  # by how much, relatively, the variance at awards and placebos may differ
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """Changes along one mix of the measures, in standard deviations of the placebos."""
+
+    contrast: Contrast
+    mix: Floats
+    pooled: Pooled
+    awards: Floats
+    scale: Floats
+    """Per award: one standard deviation, in log pace."""
+    placebos: Floats
+    weights: Floats
+    """Per placebo: makes their windows as long or short as those of the awards."""
+
+    @cached_property
+    def density(self) -> Floats:
+        """The null density on `GRID`, with a trace of heavy tails so that no change is impossible."""
+        people = len(np.unique(self.contrast.placebos.windows.person))
+        width = min(0.8, max(0.15, people**-0.2))
+        # Smoothing adds variance, so the points are first drawn in by as much.
+        points = np.clip(self.placebos * np.sqrt(1 - width**2), GRID[0], GRID[-1])
+        bins = np.round((points - GRID[0]) / GRID_STEP).astype(np.int64)
+        counts = np.bincount(bins, self.weights / self.weights.sum(), len(GRID))
+        smooth = gaussian_filter1d(counts, width / GRID_STEP, truncate=6) / GRID_STEP
+        return 0.99 * smooth + 0.01 * t.pdf(GRID, 3)  # type: ignore[no-any-return]
+
+    @cached_property
+    def variance_error(self) -> float:
+        """How uncertain the placebos' variance is, with people as the units."""
+        windows = self.contrast.placebos.windows
+        return float(np.linalg.norm(weighted_mean(self.placebos**2, self.weights, windows)[1]))
+
+    def p_values(self) -> Floats:
+        """Per award: how often a placebo changes as much, in either direction."""
+        order = np.argsort(np.abs(self.placebos))
+        beyond = np.append(np.cumsum(self.weights[order][::-1])[::-1], 0.0)
+        rank = np.searchsorted(np.abs(self.placebos)[order], np.abs(self.awards))
+        return (beyond[rank] + self.weights.mean()) / (beyond[0] + self.weights.mean())  # type: ignore[no-any-return]
+
+    def spread_p_value(self) -> float:
+        """Whether changes at the award are larger than at placebos, though they may cancel."""
+        squares = self.awards**2
+        error = np.sqrt(
+            max(squares.var(), 2.0) / len(squares) + self.variance_error**2 + _SPREAD_DOUBT**2
+        )
+        return float(norm.sf((squares.mean() - 1) / error))
+
+
+def standardise(contrast: Contrast, mix: Floats) -> Scores:
+    awards, placebos = contrast.awards, contrast.placebos
+    award_scale, placebo_scale = contrast.spread(mix)
+    edges = np.unique(np.quantile(awards.information, [0.1, 0.25, 0.5])) * (1 - 1e-9)
+    wanted = np.bincount(np.searchsorted(edges, awards.information), minlength=len(edges) + 1)
+    classes = np.searchsorted(edges, placebos.information)
+    present = np.bincount(classes, minlength=len(edges) + 1)
+    weights = ((wanted + 1) / (present + 20))[classes]
+
+    change = placebos.change @ mix
+    centre = np.average(change, weights=weights / placebo_scale)
+    null = (change - centre) / placebo_scale
+    width = np.sqrt(np.average(null**2, weights=weights)) + 1e-9
+    return Scores(
+        contrast=contrast,
+        mix=mix,
+        pooled=contrast.pooled(mix),
+        awards=(awards.change @ mix - centre * contrast.recentre) / (award_scale * width),
+        scale=award_scale * width,
+        placebos=null / width,
+        weights=weights,
+    )

@@ -1,0 +1,138 @@
+"""What the badge bought: net extra actions, and what happened to other kinds of action."""
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats
+from earnest.badges.case import Case
+from earnest.badges.placebo.anchors import Layout, Windows
+from earnest.badges.placebo.contrast import measure, weighted_mean
+from earnest.badges.placebo.evidence import Evidence
+from earnest.badges.placebo.members import Members
+from earnest.badges.placebo.mixture import DRAWS
+from earnest.badges.placebo.pace import RATE
+from earnest.badges.placebo.share import Moved
+from earnest.badges.result import Estimate
+from earnest.badges.traces import Traces, trace
+
+_LARGEST_CHANGE = 3.0  # in log pace: twentyfold
+
+
+def extra_actions(
+    case: Case,
+    evidence: Evidence,
+    moved: Moved,
+    members: Members,
+    horizon: float,
+    random: np.random.Generator,
+) -> Estimate:
+    """Summed over tested holders, from the opening of their window to `horizon` days after.
+
+    Someone who does n actions at ρ times their usual pace would have done n / ρ in that time. The
+    usual pace is the one before the award for a lift. For a chase it is the one after, once any
+    slump has passed, and the slump counts against the badge. So does all that quitters leave undone.
+    """
+    layout, traces, compared = evidence.layout, case.traces, evidence.contrast
+    people, tested = layout.people, evidence.tested
+    earned = traces.time_of(people.user, people.anchor)
+    later = np.maximum(traces.count_by(people.user, earned + horizon) - people.anchor, 0) * tested
+    soon = np.minimum(later, layout.window)
+    awards = layout.awards()
+    approach = np.bincount(awards.person, awards.anchor - awards.opens, len(people))
+
+    rate = compared.pooled(compared.alone(RATE))
+    step = random.normal(rate.mean, rate.error, DRAWS)
+    if not (moved.pace_changed or moved.quit_more):
+        return Estimate.of(step * approach.sum())
+    going_on = tested & ~evidence.quitting.stopped
+    extra = (
+        -moved.by_quitting
+        * tested.sum()
+        * later[going_on].mean()
+        * (1 - evidence.quitting.base_rate)
+    )
+    if not moved.pace_changed:
+        return Estimate.of(extra)
+
+    share, draws = moved.by_pace, moved.mixture.draws
+    both = moved.mixture.way == "both"
+    # With both directions the mean change hides their size, which the mixture must then supply.
+    size = draws[:, 1] if both else np.abs(step) / share
+    rebound = _sequel(evidence, moved, random) / share * (not both)
+    scale = share / np.mean(share)
+    chased, lifted = members.chased, members.lifted
+    if chased.any():
+        lasting = _still_ahead(traces, layout, chased, earned + horizon, float(np.median(size)))
+        hurried = (chased @ approach) * _gain(size + rebound) * random.uniform(lasting, 1, DRAWS)
+        extra += scale * (hurried + (chased @ soon) * _gain(rebound))
+    if lifted.any():
+        extra += scale * (lifted @ soon) * _gain(size)
+        extra += scale * (lifted @ (later - soon)) * _gain(np.maximum(size - rebound, 0))
+    return Estimate.of(extra)
+
+
+def _gain(log_pace: Floats) -> Floats:
+    """The fraction of actions done at that pace that would not have been done otherwise."""
+    return -np.expm1(-np.clip(log_pace, -_LARGEST_CHANGE, _LARGEST_CHANGE))
+
+
+def _sequel(evidence: Evidence, moved: Moved, random: np.random.Generator) -> Floats:
+    """Draws of the mean slowdown one window after the award, or zeros if none stands out."""
+    windows, compared = evidence.layout.sequel(), evidence.contrast
+    if evidence.layout.period or len(windows) < 10:
+        return np.zeros(DRAWS)
+    changes = measure(evidence.pace, evidence.drift, windows)
+    mix = moved.mixture.scores.mix * moved.mixture.scores.contrast.units / compared.units
+    mean, influence = weighted_mean(changes.change @ mix, changes.information, changes.windows)
+    error = np.hypot(np.linalg.norm(influence), compared.pooled(mix).centre_error)
+    return random.normal(mean, error, DRAWS) * (abs(mean) > 2.5 * error)  # type: ignore[no-any-return]
+
+
+def _still_ahead(
+    traces: Traces, layout: Layout, chased: Floats, deadline: Floats, size: float
+) -> float:
+    """The part of chasers' lead that remains if hurrying also brings their leaving forward.
+
+    The data cannot tell whether it does, so the estimate spans both accounts.
+    """
+    awards = layout.awards()
+    rows = awards[np.unique(awards.person, return_index=True)[1]]
+    opens, earned, _ = layout.times(traces, rows)
+    users, due = layout.people.user[rows.person], deadline[rows.person]
+    saved = (earned - opens) * np.expm1(min(size, _LARGEST_CHANGE))
+    active = (
+        traces.time_of(users, traces.counts[users]) > np.minimum(due, traces.end[users]) - saved / 2
+    )
+    return float(np.average(active, weights=chased[rows.person] + 1e-12))
+
+
+def other_actions(case: Case, layout: Layout, seed: int) -> pl.DataFrame:
+    """Per holder: other actions on the approach, less their part of the window's by duration."""
+    own = (case.rule.action or "").partition(":")[0]
+    awards, placebos, roster = layout.awards(), layout.placebos(), case.traces.roster
+    rows = []
+    for action in roster.actions:
+        if action != own:
+            other = trace(case.community, roster, action, seed)
+            (real, pull), (usual, push) = (
+                _surplus(case.traces, other, layout, each) for each in (awards, placebos)
+            )
+            people = max(len(pull), len(push))
+            influence = np.pad(pull, (0, people - len(pull))) - np.pad(
+                push, (0, people - len(push))
+            )
+            change, margin = real - usual, 1.96 * np.linalg.norm(influence)
+            rows.append((action, change, change - margin, change + margin))
+    schema = {"action": pl.String, "change": pl.Float64, "low": pl.Float64, "high": pl.Float64}
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _surplus(
+    traces: Traces, other: Traces, layout: Layout, windows: Windows
+) -> tuple[float, Floats]:
+    users = layout.people.user[windows.person]
+    times = layout.times(traces, windows)
+    opened, reached, closed = (other.count_by(users, moments) for moments in times)
+    after = (times[2] - times[1] + 1e-9) / (times[2] - times[0] + 2e-9)
+    surplus = (reached - opened) * after - (closed - reached) * (1 - after)
+    return weighted_mean(surplus / after, after, windows)

@@ -1,0 +1,77 @@
+"""Whether holders stop altogether at the award more often than at the counts that follow it.
+
+Only later counts serve as placebos. Earlier ones would be biased: a file of holders has nobody who
+stopped there, and people who chase a badge put off stopping until they have it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import nbinom
+
+from earnest.arrays import Bools, Floats
+from earnest.badges.placebo.anchors import Layout
+from earnest.badges.placebo.regression import fit_hazard
+from earnest.badges.traces import Traces
+
+_SILENCE = 3.0  # mean gaps without an action, after which a user has stopped
+_DOUBT = 0.15  # relative error of carrying the hazard back from the placebos to the award
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quitting:
+    stopped: Bools
+    """Per person: a holder whose last action came with the award, or just after it."""
+    holders: int
+    expected: float
+    """How many would stop there with no badge."""
+    uncertainty: float
+    """The standard error of the logarithm of `expected`."""
+
+    @property
+    def base_rate(self) -> float:
+        return min(self.expected / max(self.holders, 1), 0.99)
+
+    @property
+    def p_value(self) -> float:
+        size = self.uncertainty**-2
+        return float(nbinom.sf(self.stopped.sum() - 1, size, size / (size + self.expected)))
+
+    def excess(self, random: np.random.Generator, draws: int) -> Floats:
+        """Draws of the fraction who stop because of the badge, of those who would have gone on."""
+        stops = int(self.stopped.sum())
+        observed = random.beta(stops + 0.5, self.holders - stops + 0.5, draws)
+        usual = np.minimum(self.base_rate * random.lognormal(0, self.uncertainty, draws), 0.99)
+        return (observed - usual) / (1 - usual)
+
+
+def measure_quitting(traces: Traces, layout: Layout) -> Quitting:
+    people = layout.people
+    final = traces.time_of(people.user, people.total)
+    mean_gap = (final - traces.time_of(people.user, people.first)) / np.maximum(
+        people.total - people.first, 1
+    )
+    silent = traces.end[people.user] - final > _SILENCE * mean_gap
+    # An award that follows no action picks out people who were already silent.
+    watched = people.holder & (people.skip == 0)
+    stops = watched & silent & (people.last == people.total)
+    beyond = people.last - people.anchor
+
+    offsets = np.arange(beyond[watched].max(initial=0) + 1)
+    at_risk = np.bincount(beyond[watched], minlength=len(offsets))[::-1].cumsum()[::-1]
+    events = np.bincount(beyond[stops], minlength=len(offsets))
+    cycle = offsets % layout.period if layout.period else offsets
+    near = cycle < max(1, round(layout.window / 5))
+    design = np.column_stack([np.ones(len(offsets)), np.log1p(offsets / layout.run_up)])
+    # The hazard of stopping usually falls with the count, about as its square root.
+    fit = fit_hazard(
+        design[~near], events[~near], at_risk[~near], centre=[-3.0, -0.5], width=[4.0, 1.0]
+    )
+    expected = at_risk[near] * fit.chance(design[near])
+    where = np.average(design[near], axis=0, weights=expected + 1e-12)
+    return Quitting(
+        stopped=stops & near[np.clip(beyond, 0, len(offsets) - 1)],
+        holders=int(watched.sum()),
+        expected=float(expected.sum()) + 1e-9,
+        uncertainty=float(np.sqrt(where @ fit.covariance @ where + _DOUBT**2)),
+    )

@@ -1,0 +1,126 @@
+"""The share of holders moved, and in which direction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats
+from earnest.badges.placebo.contrast import Contrast
+from earnest.badges.placebo.evidence import Evidence, neutral_scores
+from earnest.badges.placebo.mixture import DRAWS, Mixture, Way, fit_mixture
+from earnest.badges.placebo.null import standardise
+from earnest.badges.placebo.pace import MEASURES, RATE
+from earnest.badges.result import Estimate
+from earnest.badges.settings import LEVEL
+
+_CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
+_STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moved:
+    """Posterior draws of who was moved, as fractions of the tested holders."""
+
+    mixture: Mixture
+    by_pace: Floats
+    by_quitting: Floats
+    ceiling: Floats
+    """The share, supposing that there is some effect: this gives the upper bound."""
+    p_value: float
+    pace_changed: bool
+    quit_more: bool
+
+    @property
+    def draws(self) -> Floats:
+        return self.by_quitting + (1 - self.by_quitting) * self.by_pace
+
+    @property
+    def share(self) -> Estimate:
+        value, low = np.quantile(self.draws, [0.5, 0.025])
+        if not (self.pace_changed or self.quit_more):
+            value, low = self.draws.mean(), 0.0
+        high = max(np.quantile(self.ceiling, 0.975), value)
+        return Estimate(float(value), float(low), float(high))
+
+    @property
+    def direction(self) -> Way:
+        way = self.mixture.way if self.pace_changed else "chase"
+        return "both" if way == "lift" and self.quit_more else way
+
+
+def estimate_share(
+    evidence: Evidence, fixed_window: bool, random: np.random.Generator
+) -> tuple[Moved, pl.DataFrame]:
+    """The share, from the size of window that tells holders apart best, and from each size tried."""
+    layout = evidence.layout
+    longest = layout.period // 2 if layout.period else layout.run_up - 1
+    sizes = {layout.window, max(1, round(layout.window / 3)), min(3 * layout.window, longest)}
+    tried = {
+        size: _moved(evidence, compared, random)
+        for size in sorted(sizes)
+        if (compared := evidence.at(size))
+    }
+    chosen = tried[layout.window]
+    if chosen.pace_changed and not fixed_window:
+        for size, moved in tried.items():
+            better = moved.mixture.log_evidence > chosen.mixture.log_evidence + _CLEARLY_BETTER
+            if better and moved.pace_changed and (size < layout.window or _steady(evidence)):
+                chosen = moved
+    rows = [
+        (
+            size,
+            len(moved.mixture.scores.awards),
+            moved.p_value,
+            *moved.share,
+        )
+        for size, moved in tried.items()
+    ]
+    columns = ["window", "tested", "p_value", "share", "low", "high"]
+    return chosen, pl.DataFrame(rows, schema=columns, orient="row")
+
+
+def _moved(evidence: Evidence, compared: Contrast, random: np.random.Generator) -> Moved:
+    scores = neutral_scores(compared)
+    p_values = evidence.p_values_of(scores)
+    mean_changed = min(p_values[name] for name in MEASURES) < LEVEL
+    pace_changed = mean_changed or p_values["spread"] < LEVEL
+    quit_more = p_values["quitting"] < LEVEL
+    quitters = np.clip(evidence.quitting.excess(random, DRAWS), 0, 1)
+
+    if mean_changed:
+        means = [compared.pooled(compared.alone(index)) for index in range(len(MEASURES))]
+        sign = np.sign(max((each.mean / each.error for each in means), key=abs))
+        scores = standardise(compared, compared.best_mix(sign * np.array([m.mean for m in means])))
+        mixture = fit_mixture(scores, "chase" if sign > 0 else "lift", random)
+        both = fit_mixture(scores, "both", random)
+        if both.log_evidence > mixture.log_evidence + _CLEARLY_BETTER:
+            mixture = both
+    elif pace_changed:
+        mixture = fit_mixture(scores, "both", random)
+    else:
+        mixture = fit_mixture(scores, "chase" if scores.pooled.mean > 0 else "lift", random)
+
+    # Short of a significant change, "nobody" starts as likely as all other shares together.
+    real = pace_changed | (random.logistic(size=DRAWS) < mixture.log_evidence)
+    by_pace = mixture.share * real
+    if pace_changed or quit_more:
+        ceiling = quitters * quit_more + (1 - quitters * quit_more) * by_pace
+    else:
+        ceiling = quitters + (1 - quitters) * mixture.share
+    return Moved(
+        mixture=mixture,
+        by_pace=by_pace,
+        by_quitting=quitters * quit_more,
+        ceiling=ceiling,
+        p_value=min(p_values.values()),
+        pace_changed=pace_changed,
+        quit_more=quit_more,
+    )
+
+
+def _steady(evidence: Evidence) -> bool:
+    """Whether placebos vary no more than independent gaps would, so that a longer window is safe."""
+    placebos = evidence.contrast.placebos
+    variance = np.mean(placebos.change[:, RATE] ** 2 * placebos.information)
+    return bool(variance < _STEADY * evidence.drift.noise[RATE])

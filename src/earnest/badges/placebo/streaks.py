@@ -1,0 +1,195 @@
+"""Streak badges, against streaks of other lengths.
+
+A streak selects people at their most active, so pace falls after any streak, rewarded or not. What
+a badge changes is the chance of going on for another day. That chance is taken, for every length
+alike, on the first occasion that a user reaches the length. Without a badge it varies smoothly
+with the length; a badge makes it drop at the threshold.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+from scipy.stats import norm
+
+from earnest.arrays import Floats, Ints, compiled
+from earnest.badges import refusals
+from earnest.badges.case import Case
+from earnest.badges.placebo.curves import curve
+from earnest.badges.placebo.regression import HazardFit, fit_hazard
+from earnest.badges.result import BadgeResult, Estimate, Refusal, Verdict
+from earnest.badges.rules import rules_of
+from earnest.badges.settings import FEWEST_HOLDERS, LEVEL, Settings
+
+_WEEKS = 8  # of history before a streak, from which a user's habits are taken
+_DOUBT = 0.08  # log odds by which lengths may differ for no reason, such as the working week
+_MOST_PLACEBOS = 6
+_MOST_DAYS = 300_000
+
+
+@dataclass(frozen=True)
+class Days:
+    """One row per user and length of streak that they reached."""
+
+    user: Ints
+    length: Ints
+    went_on: Ints
+    design: Floats
+    """The smooth terms in the length, the next day's weekday, and the user's habits."""
+
+    def jump(self, *marks: Floats) -> tuple[HazardFit, float, float]:
+        """The fit with more terms; the first one's coefficient, and its error by person."""
+        design = np.column_stack([*marks, self.design])
+        fit = fit_hazard(design, self.went_on, np.ones_like(self.went_on), centre=0.0, width=5.0)
+        pull = (design @ fit.covariance[0]) * (self.went_on - fit.chance(design))
+        error = max(np.linalg.norm(np.bincount(self.user, pull)), np.sqrt(fit.covariance[0, 0]))
+        return fit, float(fit.coefficients[0]), float(error)
+
+
+def analyse_streak(case: Case, settings: Settings) -> BadgeResult:
+    goal = int(np.ceil(case.rule.threshold or 0))
+    days = _days(case, goal)
+    at_goal = (days.length == goal) & ~np.isnan(case.award[days.user])
+    refusal = None
+    if at_goal.sum() < FEWEST_HOLDERS:
+        refusal = refusals.too_few(int(at_goal.sum()), len(case.holders))
+    elif np.isnan(case.award[days.user[days.length < goal]]).mean() < 0.02:
+        refusal = Refusal(
+            "no room for placebos",
+            "Shorter streaks are the placebos, and the data hold only people who went on to earn "
+            "the badge. Add the actions of everyone else.",
+        )
+    if refusal:
+        return case.refused("placebo", refusal)
+
+    step, spike = (days.length >= goal).astype(float), (days.length == goal).astype(float)
+    doubt = np.sqrt(_DOUBT**2 + _misfit(days, goal, step, spike))
+    tests = [days.jump(mark) for mark in (step, spike)]
+    z = [jump / np.hypot(error, doubt) for _, jump, error in tests]
+    p_value = min(1.0, 4 * float(norm.sf(np.abs(z).max())))
+    fit, jump, error = tests[int(np.argmax(np.abs(z)))]
+    effect = p_value < LEVEL
+
+    # Only the moved who then do otherwise show in the jump, so this is a floor under the share.
+    usual = days.design @ fit.coefficients[1:]
+    draws = np.random.default_rng([settings.seed, 2]).normal(jump, np.hypot(error, doubt), 400)
+    side = -np.sign(jump)
+    shares = [
+        1 - expit(side * (usual[at_goal] + draw)).mean() / expit(side * usual[at_goal]).mean()
+        for draw in draws
+    ]
+    share = Estimate.of(np.clip(shares, 0, 1))
+    verdict: Verdict = "effect" if effect else "inconclusive"
+    how = "ended their streak" if jump < 0 else "kept their streak going"
+    reason = (
+        f"Holders {how} at the award more often than people do at other lengths of streak."
+        if effect
+        else "Streaks ended no more often at the award than at other lengths. People who keep up "
+        "a streak for the badge and then go on anyway would not show."
+    )
+    seen = np.isin(case.holders, days.user[at_goal])
+    members = case.members(
+        np.concatenate([case.holders, case.prospects]),
+        probability=np.where(
+            np.append(seen, np.ones(len(case.prospects), bool)), share.value, np.nan
+        ),
+        informative=False,
+        reason=[None if each else "streak not seen from start to end" for each in seen]
+        + [None] * len(case.prospects),
+    )
+    return case.result(
+        "placebo",
+        verdict,
+        reason,
+        members=members,
+        p_value=p_value,
+        direction=("chase" if jump < 0 else "lift") if effect else None,
+        share=share if effect else share._replace(low=0.0),
+        share_is_lower_bound=True,
+        notes=("One streak cannot tell who was moved, so every member has the base rate.",),
+        curve=_curve(days, expit(usual), goal),
+    )
+
+
+def _misfit(days: Days, goal: int, step: Floats, spike: Floats) -> float:
+    """How far, squared, jumps at unrewarded lengths exceed what chance explains."""
+    lengths = np.unique(days.length)[1:-1]
+    nearest = sorted(lengths[np.abs(lengths - goal) > 1], key=lambda each: abs(each - goal))
+    jumps = np.array(
+        [
+            days.jump((days.length >= length).astype(float), step, spike)[1:]
+            for length in nearest[:_MOST_PLACEBOS]
+        ]
+    ).reshape(-1, 2)
+    excess = jumps[:, 0] ** 2 - 2 * jumps[:, 1] ** 2
+    return max(0.0, float(np.average(excess, weights=jumps[:, 1] ** -2))) if len(jumps) else 0.0
+
+
+def _curve(days: Days, usual: Floats, goal: int) -> pl.DataFrame:
+    lengths, row, counts = np.unique(days.length, return_inverse=True, return_counts=True)
+    observed, expected = (np.bincount(row, values) / counts for values in (days.went_on, usual))
+    margin = np.where(counts >= 10, 1.96 * np.sqrt(expected * (1 - expected) / counts), np.nan)
+    band = np.clip([expected - margin, expected + margin], 0, 1)
+    return curve("streak", (lengths - goal).astype(float), observed, expected, *band)
+
+
+def _days(case: Case, goal: int) -> Days:
+    shortest, longest = max(1, goal // 3), 3 * goal
+    for other in rules_of(case.community):
+        if (other.kind, other.action) == ("streak", case.rule.action) and other.threshold:
+            halfway = int(goal + other.threshold) // 2
+            shortest = max(shortest, halfway) if other.threshold < goal else shortest
+            longest = min(longest, halfway) if other.threshold > goal else longest
+    traces = case.traces
+    # A holdout could not be moved, and would only dilute the jump.
+    users = np.sort(np.concatenate([case.holders, case.prospects]))
+    rows = _first_reached(
+        traces.offsets, traces.times, users, case.opens, traces.end, shortest, longest
+    )
+    rows = rows[rows[:, 0] % (1 + len(rows) // _MOST_DAYS) == 0]
+    user, length, went_on, weekday, same_weekday, any_day = rows.T
+    design = np.column_stack(
+        [
+            np.log(length / goal),
+            weekday[:, None] == np.arange(7),
+            (same_weekday - any_day / 7) / _WEEKS,
+            any_day / (7 * _WEEKS),
+        ]
+    )
+    return Days(user, length, went_on, design)
+
+
+@compiled
+def _first_reached(
+    offsets: Ints,
+    times: Floats,
+    users: Ints,
+    opens: Floats,
+    end: Floats,
+    shortest: int,
+    longest: int,
+) -> Ints:
+    """Rows of user, length, went on, next weekday, and earlier active days: on it, and in all."""
+    rows = []
+    for user in users:
+        active = np.unique(np.floor(times[offsets[user] : offsets[user + 1]]).astype(np.int64))
+        best = begun = 0
+        for today in range(len(active)):
+            if today and active[today] != active[today - 1] + 1:
+                begun = today
+            length, tomorrow = today - begun + 1, active[today] + 1
+            if length <= best:
+                continue
+            best = length
+            watched = active[begun] >= np.floor(opens[user]) and tomorrow + 1 <= end[user]
+            if watched and shortest <= length <= longest:
+                past = active[np.searchsorted(active, active[begun] - 7 * _WEEKS) : begun]
+                went_on = today + 1 < len(active) and active[today + 1] == tomorrow
+                alike = np.sum(past % 7 == tomorrow % 7)
+                rows.append((user, length, int(went_on), tomorrow % 7, alike, len(past)))
+    table = np.empty((len(rows), 6), np.int64)
+    for index, row in enumerate(rows):
+        for column in range(6):
+            table[index, column] = row[column]
+    return table
