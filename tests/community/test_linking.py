@@ -72,3 +72,14 @@ def test_slips_between_tables_are_pointed_out_with_the_nearest_name():
     notes = " ".join(community.provenance.notes)
     assert "Did you mean 'Editor'?" in notes
     assert "No user in the awards has any action" in notes
+
+
+@pytest.mark.parametrize("nobody", [0, -1, 1, None])
+def test_ways_to_say_that_a_post_has_no_parent(nobody):
+    posts = POSTS.with_columns(parent=pl.Series([nobody, 1, 2]))
+    assert counts(posts=posts) == {"topic": 1, "reply": 2}
+
+
+def test_a_reply_to_nobody_in_particular_answers_its_thread():
+    posts = POSTS.with_columns(parent=pl.Series([None, None, 2]), thread=9)
+    assert Community(posts=posts).posts.collect()["parent"].to_list() == [None, "1", "2"]

@@ -205,3 +205,14 @@ def test_names_are_one_across_tables_whatever_their_case_and_spacing():
     assert community.actions.collect()["action"].to_list() == ["tag edit"] * 2
     assert community.awards.collect()["badge"].to_list() == ["Top Dog"] * 2
     assert community.badges.collect().row(0)[:2] == ("Top Dog", "tag edit")
+
+
+@pytest.mark.parametrize("utc", ["Z", "+00:00", "+0000", "+00", " UTC", ""])
+def test_the_first_times_shape_is_not_forced_on_the_rest(utc):
+    others = ["+01:00", "+0100", "+01", ".000+01:00", ".000000+01"]
+    written = [f"2024-03-25 14:05:00{utc}", *(f"2024-03-25 15:05:00{each}" for each in others)]
+    assert read("time", written) == [MOMENT] * 6
+
+
+def test_ids_that_lost_digits_can_be_skipped():
+    assert read("user", [7.0, 1.2e18], skip_bad_rows=True) == ["7"]

@@ -101,8 +101,11 @@ def takes_source(command: Command) -> Command:
     return _with_parameters(run, [*_parameters(command)[2:], *_parameters(_reading)])
 
 
-def takes_community(command: Command) -> Command:
-    """Replace a command's first parameter, a `Community`, with the arguments that load one."""
+def takes_community(command: Command, *, warn: bool = True) -> Command:
+    """Replace a command's first parameter, a `Community`, with the arguments that load one.
+
+    Without `warn`, it is up to the command to say what was left out.
+    """
 
     @wraps(command)
     def run(**arguments: Any) -> None:
@@ -112,7 +115,8 @@ def takes_community(command: Command) -> Command:
         selection = _call(_selecting, arguments)
         keywords |= {name: arguments[name] for name in ("workers", "cluster") if name in arguments}
         community: Community = load(source, **keywords).select(**selection)
-        warn_of(community.provenance)
+        if warn:
+            warn_of(community.provenance)
         command(community, **arguments)
 
     shared = [*_parameters(_selecting), *_parameters(_reading)]

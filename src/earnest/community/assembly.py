@@ -37,9 +37,8 @@ def assemble(
     discourse = threads.discourse_fields(raws["posts"]) if "posts" in raws else {}
     sieves = {table: _sieve(table, raw, options, discourse) for table, raw in raws.items()}
     notes = _unify(sieves)
-    if (posts := sieves.get("posts")) and "thread" in posts.columns:
-        if "parent" not in posts.columns:
-            threads.link_replies(posts)
+    if posts := sieves.get("posts"):
+        threads.link_replies(posts)
         threads.skip_unwritten(posts)
     for table, sieve in sieves.items():
         if discourse and "user" in sieve.columns:
@@ -70,9 +69,9 @@ def assemble(
 
 def _sieve(table: str, raw: RawTable, options: ReadOptions, discourse: Mapping[str, str]) -> Sieve:
     raw = _with_clock(raw)
-    # Discourse stamps an award twice: `granted_at` is the one that members see.
-    preferred = ("user_id", "granted_at") if table == "awards" else threads.DISCOURSE_HEADERS
-    columns = find_columns(table, raw, options.columns, preferred if discourse else ())
+    columns = find_columns(
+        table, raw, options.columns, threads.DISCOURSE_HEADERS.get(table, ()) if discourse else ()
+    )
     rest = [header for header in raw.headers if header not in columns.values()]
     if table == "users":
         # A second way to name the user is no feature, whatever it holds.

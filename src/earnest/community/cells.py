@@ -2,8 +2,8 @@
 
 import polars as pl
 
-NULLS = ["", "NULL", "\\N", "#N/A", "<NA>"]
-"""How databases, spreadsheets and pandas write nothing. No one is called by these."""
+NULLS = ["", "NULL", "\\N", "#N/A", "<NA>", "[deleted]"]
+"""How databases, spreadsheets, pandas and Reddit write nothing. No one is called by these."""
 
 NULL_WORDS = ["null", "none", "nil", "na", "n/a", "nan", "nat", "-", "–", "—"]
 """Nothing where a number or a time belongs, in any letter case, though each could be a name."""

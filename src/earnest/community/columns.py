@@ -1,7 +1,7 @@
 """Which header holds which column."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from unicodedata import normalize
 
 from earnest.community.raw import RawTable, shortened
@@ -37,6 +37,8 @@ _SYNONYMS = {
         "introduced": "introduced_at launched launched_at launch_date created_at",
         "kind": "rule_kind",
         "description": "",
+        "reason": "",
+        "caveat": "",
     },
     "users": {
         "user": f"{_USER} | id",
@@ -82,10 +84,11 @@ def key(header: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKC", header).casefold())
 
 
-def candidates(table: str, column: str, headers: Iterable[str]) -> list[str]:
+def candidates(table: str, column: str, headers: Iterable[str], *, vague: bool = True) -> list[str]:
     """The headers that have the best claim to be a column: its own name beats any synonym."""
     keys = {header: key(header) for header in headers}
-    for tier in (column, *_SYNONYMS[table][column].split("|")):
+    plain, _, vaguer = _SYNONYMS[table][column].partition("|")
+    for tier in (column, plain, vaguer if vague else ""):
         names = {key(name) for name in tier.split()}
         if found := [header for header in keys if keys[header] in names]:
             return found
@@ -103,14 +106,17 @@ def table_like(headers: list[str], mapping: Mapping[str, str]) -> str | None:
     present = {key(header) for header in headers}
     mapped = {name.rpartition(".")[2] for name, to in mapping.items() if to and key(to) in present}
     for table, telling in (
-        ("badges", ("badge", "threshold")),
-        ("actions", ("user", "time", "action")),
-        ("posts", ("post", "user", "time", "text")),
-        ("posts", ("post", "user", "time", "thread")),
+        ("badges", ("threshold",)),
         ("awards", ("user", "badge", "time")),
+        ("actions", ("user", "time", "action")),
+        ("posts", ("user", "time", "text")),
+        ("posts", ("user", "time", "thread")),
         ("actions", ("user", "time")),
     ):
-        if all(column in mapped or candidates(table, column, headers) for column in telling):
+        if all(
+            column in mapped or candidates(table, column, headers, vague=False)
+            for column in telling
+        ):
             return table
     return None
 
@@ -131,7 +137,7 @@ def check_mapping(mapping: Mapping[str, str], raws: Mapping[str, RawTable]) -> N
 
 
 def find_columns(
-    table: str, raw: RawTable, mapping: Mapping[str, str], preferred: Iterable[str] = ()
+    table: str, raw: RawTable, mapping: Mapping[str, str], preferred: Collection[str] = ()
 ) -> dict[str, str]:
     """The header of each column that the table has. A platform's `preferred` ones break ties."""
     headers = raw.headers
@@ -143,11 +149,12 @@ def find_columns(
         elif wanted and (found := [each for each in headers if key(each) == key(wanted)]):
             claims[column] = [wanted] if wanted in found else found
     free = [each for each in headers if not any(each in found for found in claims.values())]
-    favourites = {key(name) for name in preferred}
+    favourites = [each for each in free if key(each) in map(key, preferred)]
     for column in _SYNONYMS[table]:
         if column not in claims:
-            found = candidates(table, column, free)
-            claims[column] = [each for each in found if key(each) in favourites] or found
+            named = [each for each in free if key(each) == key(column)]
+            liked = candidates(table, column, favourites)
+            claims[column] = named or liked or candidates(table, column, free)
         if len(claims[column]) > 1:
             raise _undecided(table, raw, column, claims[column])
         if not claims[column] and column in REQUIRED[table]:

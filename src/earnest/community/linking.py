@@ -1,6 +1,7 @@
 """What ties the tables together: writing as actions, and rules to their actions."""
 
 from collections.abc import MutableMapping
+from difflib import get_close_matches
 
 import polars as pl
 
@@ -87,12 +88,16 @@ def _trace_rules(tables: Tables, actions: set[str]) -> list[str]:
             action=pl.when(action != name).then(action),
         )
     tables["badges"] = rules.lazy()
-    if awarded := _names(tables["awards"], "badge"):
-        notes += [
-            f"A rule's badge is not among the awards. {unknown('badge', name, awarded)}"
-            for name in sorted(set(rules["badge"]) - awarded)[:5]
-        ]
-    return notes
+    return notes + _unawarded(set(rules["badge"]), _names(tables["awards"], "badge"))
+
+
+def _unawarded(ruled: set[str], awarded: set[str]) -> list[str]:
+    """Point out a rule that nobody holds, where an award with no rule is spelled much like it."""
+    return [
+        f"No award is named {name!r}, as a rule is. Did you mean {near[0]!r}?"
+        for name in sorted(ruled - awarded)
+        if (near := get_close_matches(name, sorted(awarded - ruled), n=1))
+    ]
 
 
 def _strangers(tables: Tables) -> list[str]:

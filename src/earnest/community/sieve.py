@@ -60,7 +60,10 @@ class Sieve:
         """Leave out the rows that meet a condition."""
         if found := self.how_many(condition):
             self._skipped[reason] += found
-            self._kept.append(~condition.fill_null(False))
+            # The verdict gets a column of its own, since later steps may change what it was about.
+            verdict = f"(passed {len(self._kept)})"
+            self.frame = self.frame.with_columns((~condition.fill_null(False)).alias(verdict))
+            self._kept.append(pl.col(verdict))
 
     def require(self, column: str) -> None:
         """Leave out the rows that have nothing in a column."""

@@ -7,10 +7,22 @@ from earnest.community.columns import key
 from earnest.community.raw import RawTable
 from earnest.community.sieve import Sieve
 
-DISCOURSE_HEADERS = ("user_id", "created_at", "cooked", "like_count")
+DISCOURSE_HEADERS = {
+    "actions": ("user_id",),
+    "awards": ("user_id", "granted_at"),
+    "users": ("user_id", "id"),
+    "posts": ("user_id", "cooked", "like_count"),
+}
 """Discourse's choice, where it also has `username`, `raw` or the like."""
 
-_DISCOURSE_FIELDS = ("post_number", "post_type", "deleted_at", "hidden", "archetype")
+_DISCOURSE_FIELDS = (
+    "post_number",
+    "post_type",
+    "deleted_at",
+    "user_deleted",
+    "hidden",
+    "archetype",
+)
 _POST_TYPES = {"2": "moderator action", "3": "small action", "4": "whisper"}
 
 
@@ -23,19 +35,29 @@ def discourse_fields(posts: RawTable) -> dict[str, str]:
 
 
 def link_replies(posts: Sieve) -> None:
-    """Make each thread's first post the parent of the rest, even if it is later skipped."""
+    """Give each reply its parent: the one named, or else the first post of its thread."""
+    post, parent = pl.col("post"), pl.col("parent")
+    parents = []
+    if "parent" in posts.columns:
+        # Databases that allow no null say "no parent" with 0, -1 or the post's own id.
+        nobody = [code for code in ("0", "-1") if not posts.how_many(post == code)]
+        parents.append(pl.when(~parent.is_in(nobody), parent != post).then(parent))
+    if "thread" in posts.columns:
+        first = _first_in_thread(posts)
+        parents.append(pl.when(first != post).then(first))
+    if parents:
+        posts.set(parent=pl.coalesce(parents))
+
+
+def _first_in_thread(posts: Sieve) -> pl.Expr:
+    """The id of the opening post, even if that is later skipped; a stand-in if it is absent."""
     post, thread = pl.col("post"), pl.col("thread")
-    openers = posts.rows.filter(thread.is_not_null(), pl.col("time").is_not_null())
+    openers = posts.rows.drop_nulls(["post", "thread", "time"])
     if "post_number" in posts.columns:
-        opens = _code("post_number") == "1"
-        openers = openers.filter(opens)
-    openers = openers.group_by("thread").agg(
-        post.sort_by("time", post.str.len_bytes(), post).first()
-    )
-    first = thread.replace_strict(
-        *openers.collect().get_columns(), default="topic " + thread, return_dtype=pl.String
-    )
-    posts.set(parent=pl.when(first != post).then(first))
+        openers = openers.filter(_code("post_number") == "1")
+    earliest = post.sort_by("time", post.str.len_bytes(), post).first()
+    threads, firsts = openers.group_by("thread").agg(earliest).collect()
+    return thread.replace_strict(threads, firsts, default="topic " + thread, return_dtype=pl.String)
 
 
 def skip_unwritten(posts: Sieve) -> None:
@@ -47,8 +69,9 @@ def skip_unwritten(posts: Sieve) -> None:
             posts.skip(reason, _code("post_type") == code)
     if "deleted_at" in posts.columns:
         posts.skip("deleted", ~is_blank(pl.col("deleted_at").cast(pl.String)))
-    if "hidden" in posts.columns:
-        posts.skip("hidden", _code("hidden").is_in(["true", "t", "1"]))
+    for column, reason in (("user_deleted", "deleted"), ("hidden", "hidden")):
+        if column in posts.columns:
+            posts.skip(reason, _code(column).is_in(["true", "t", "1"]))
 
 
 def skip_system_users(sieve: Sieve) -> None:

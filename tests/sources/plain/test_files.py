@@ -157,6 +157,8 @@ def test_a_workbook_holds_a_table_to_a_sheet(read):
     ("name", "text", "options", "table"),
     [
         ("x.csv", "id,author,date,body\n1,a,2024-01-05,hi", {}, "posts"),
+        ("x.csv", "user,name,date\na,Ada,2024-01-05", {}, "actions"),
+        ("x.csv", "user,badge,type,date\na,B,gold,2024-01-05", {}, "awards"),
         ("x.csv", "user,badge,granted_at\na,B,2024-01-05", {}, "awards"),
         ("badges.csv", "user,name,date\na,B,2024-01-05", {}, "awards"),
         ("posts@forum-2024-01-05.dcqresult.csv", "id,user,time\n1,a,2024-01-05", {}, "posts"),

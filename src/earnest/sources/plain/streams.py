@@ -59,8 +59,8 @@ class TextFile:
         self._copy = NamedTemporaryFile(prefix="earnest-", buffering=0)  # noqa: SIM115
         with self.open() as text:
             while block := text.read(1 << 20):
-                with keeping_on_disk(), Path(self._copy.name).open("ab") as copy:
-                    copy.write(block.encode())
+                with keeping_on_disk(), Path(self._copy.name).open("ab") as out:
+                    out.write(block.encode())
         return self._copy.name
 
     def wrong_encoding(self, error: UnicodeError | None = None) -> InputError:
