@@ -11,14 +11,9 @@ from functools import partial
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from earnest.badges.awards import open_case
-from earnest.badges.features import stated_features
-from earnest.badges.paper import PaperOptions, analyse_all
 from earnest.badges.result import BadgeResult
-from earnest.badges.rules import choose_rule
-from earnest.badges.settings import Settings
-from earnest.badges.traces import roster_of, trace
 from earnest.simulate import Simulation, simulate_community, simulate_paper
+from earnest.studies.badge_paper import paper_methods
 
 bursty = partial(simulate_community, holders=400, features=1.0)
 
@@ -48,10 +43,7 @@ CONDITIONS: dict[str, Callable[..., Simulation]] = {
 
 
 def results_for(simulation: Simulation, seed: int) -> tuple[BadgeResult, ...]:
-    community = simulation.community
-    rule, roster = choose_rule(community, simulation.truth["badge"][0]), roster_of(community)
-    case = open_case(community, rule, trace(community, roster, str(rule.action), seed), seed)
-    return analyse_all(case, stated_features(roster), Settings(seed=seed), PaperOptions())
+    return paper_methods(simulation.community, simulation.truth["badge"][0], seed=seed)
 
 
 def measure(runs: int = 100, word: str = "") -> pl.DataFrame:

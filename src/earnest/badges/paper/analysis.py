@@ -17,10 +17,11 @@ from earnest.badges.paper.covariates import reputable
 from earnest.badges.paper.false_alarms import check
 from earnest.badges.paper.methods import CannotFitError, Fitted, Sample, fit
 from earnest.badges.paper.options import METHODS, PaperOptions
-from earnest.badges.paper.timelines import timelines
+from earnest.badges.paper.timelines import frames, plainest, timelines
 from earnest.badges.paper.verdicts import judged, unjudged
 from earnest.badges.paper.windows import windows_around
 from earnest.badges.placebo.anchors import Layout, lay_out
+from earnest.badges.refusals import too_few
 from earnest.badges.result import BadgeResult
 from earnest.badges.settings import FEWEST_HOLDERS, Settings
 from earnest.errors import unknown
@@ -55,8 +56,7 @@ def analyse_all(
         try:
             fitted = cohort.fit(method)
         except CannotFitError as error:
-            refusal = {"cause": error.cause, "members": cohort.members()}
-            results.append(case.result(method, "untestable", str(error), **refusal))
+            results.append(case.refused(method, error.refusal, members=cohort.members()))
         else:
             calls[method] = fitted.calls(cohort.sample)
             results.append(cohort.result(method, fitted, calls[method]))
@@ -128,10 +128,7 @@ class Cohort:
     def fit(self, method: str) -> Fitted:
         usable = len(self.sample.windows)
         if usable < FEWEST_HOLDERS:
-            raise CannotFitError(
-                f"A test needs {FEWEST_HOLDERS} usable holders, and this badge has {usable}.",
-                "too few holders",
-            )
+            raise CannotFitError(too_few(usable, len(self.case.holders)))
         return fit(method, self.sample, self.prospects)
 
     def result(self, method: str, fitted: Fitted, calls: Bools) -> BadgeResult:
@@ -157,11 +154,13 @@ class Cohort:
                 verdict["verdict"] == "effect"
             )
         )
+        shown = plainest(sample.windows, calls)
         details = {
             "ranking": rank_features(
                 self.names, sample.features, chances if fitted.probability else calls.astype(float)
             ),
             "shares": self._shares(calls, predictions if fitted.predict else None),
+            "timeline": frames(self.case, sample.windows[shown]),
         }
         if fitted.parameters is not None:
             details["parameters"] = fitted.parameters
@@ -172,7 +171,7 @@ class Cohort:
             members=members,
             notes=(*fitted.notes, *self._notes()),
             details=details,
-            timelines=timelines(self.case.traces, sample.windows, chances, calls),
+            timelines=timelines(self.case.traces, sample.windows[shown], chances[shown]),
         )
 
     def members(self, **columns: Floats) -> pl.DataFrame:

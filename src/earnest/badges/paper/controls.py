@@ -107,28 +107,36 @@ def _matched(case: Case, people: People, step: int, sample: Sample) -> Control:
         raise NoPlaceboError(
             f"fewer than {FEWEST_HOLDERS} holders have enough actions on both sides of the award"
         )
-    # Among holders alone nobody stops below the threshold, so that placebo would be too quiet.
-    # There, windows that trail off are set only against others that do.
-    trails_off = sample.windows.counts[1] < step
-    strata = [np.ones(len(sides), bool)] if leavers else [trails_off, ~trails_off]
-    strata = [stratum for stratum in strata if _placebo_cells(sides, stratum)]
-    awards = [stratum & (sides == AWARD) for stratum in strata]
-    award, placebos = [], []
-    for stratum, rows in zip(strata, awards, strict=True):
-        if rows.any():
-            weight = rows.sum() / np.sum(awards)
-            award.append(Cell(weight, rows))
-            placebos += _placebo_cells(sides, stratum, weight)
-    if not award:
-        raise NoPlaceboError("no placebo window is like the award's")
-    return Control(sample, award, placebos)
+    if leavers:
+        return Control(sample, [Cell(1.0, sides == AWARD)], _placebo_cells(sides))
+    return _among_holders(sample, sides, np.isnan(sample.times[sample.windows.split + step - 1]))
 
 
-def _placebo_cells(sides: Ints, among: Bools, weight: float = 1.0) -> list[Cell]:
+def _among_holders(sample: Sample, sides: Ints, trails_off: Bools) -> Control:
+    """No holder stops below the threshold, so that placebo alone would be too quiet.
+
+    Windows whose user stops within them are therefore set against their like above the award,
+    and the drift from there to the award is read off the full windows.
+    """
+    below, award, above = (sides == side for side in (BELOW, AWARD, ABOVE))
+    full, trailing = above & ~trails_off, above & trails_off
+    if full.sum() < _FEWEST_IN_CELL:
+        raise NoPlaceboError("too few holders go on for long enough after the award")
+    if trailing.sum() < _FEWEST_IN_CELL:
+        return Control(
+            sample, [Cell(1.0, award & ~trails_off)], [Cell(0.5, below), Cell(0.5, full)]
+        )
+    stopping = float(trails_off[award].mean())
+    placebos = [Cell(0.5, below), Cell(0.5 - stopping, full), Cell(stopping, trailing)]
+    return Control(sample, [Cell(1.0, award)], placebos)
+
+
+def _placebo_cells(sides: Ints) -> list[Cell]:
     """The two placebos, weighted equally; or the one that has enough windows."""
-    cells = [among & (sides == side) for side in (BELOW, ABOVE)]
-    cells = [rows for rows in cells if rows.sum() >= _FEWEST_IN_CELL]
-    return [Cell(weight / len(cells), rows) for rows in cells]
+    cells = [rows for rows in (sides == BELOW, sides == ABOVE) if rows.sum() >= _FEWEST_IN_CELL]
+    if not cells:
+        raise NoPlaceboError("too few people are observed on both sides of one")
+    return [Cell(1 / len(cells), rows) for rows in cells]
 
 
 def _short(
@@ -181,10 +189,7 @@ def _long(case: Case, people: People, step: int, sample: Sample, stop_at_award: 
         days = sample.options.window_days
         parts[side] = windows_around(traces, users, anchor, earliest, latest, days)
     sample, sides = _joined(sample, parts)
-    placebos = _placebo_cells(sides, sides != AWARD)
-    if not placebos:
-        raise NoPlaceboError("too few people are observed on both sides of one")
-    return Control(sample, [], placebos)
+    return Control(sample, [], _placebo_cells(sides))
 
 
 def _joined(sample: Sample, parts: dict[int, Windows]) -> tuple[Sample, Ints]:

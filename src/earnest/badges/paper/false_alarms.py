@@ -77,7 +77,7 @@ def check(method: str, sample: Sample, calls: Bools, controls: Controls, prospec
     return Check(
         false_alarm_rate=false_alarms.value,
         at_award=_mean(alike, matched.sample, matched.award).value,
-        at_placebos=_mean(alike, matched.sample, matched.placebos).value,
+        at_placebos=min(max(_mean(alike, matched.sample, matched.placebos).value, 0), 1),
         excess=excess.as_floor(),
         p_value=p_value,
         direction=_direction(alike, matched) if p_value <= LEVEL else None,

@@ -16,6 +16,7 @@ from earnest.badges.paper.poisson import RATES, Clustering, cluster
 from earnest.badges.paper.priors import Logistic
 from earnest.badges.paper.ratio_test import bootstrap_p_values, chi2_p_values
 from earnest.badges.paper.windows import Windows
+from earnest.badges.result import Refusal
 
 _HOLDERS_PER_DIMENSION = 3  # in each Gaussian cluster
 _MOST_CO_CLUSTERED = 100_000  # more prospects than this would add time and change nothing
@@ -24,11 +25,11 @@ _UNSETTLED = "EM was still climbing when it stopped, so the data barely tell the
 
 
 class CannotFitError(Exception):
-    """The data cannot carry a method. The message is a sentence for the user."""
+    """The data cannot carry a method."""
 
-    def __init__(self, message: str, cause: str) -> None:
-        super().__init__(message)
-        self.cause = cause
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.reason)
+        self.refusal = refusal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,18 +191,18 @@ def _groups(sample: Sample, test: str) -> Ints:
 
 def _require_enough(holders: int, features: int, clusters: int) -> None:
     if features == 0:
-        raise CannotFitError(
+        reason = (
             "The second phase clusters holders by their features, and no feature varies among "
-            "them. Add columns to the users table, or use the test alone.",
-            "no features",
+            "them. Add columns to the users table, or use the test alone."
         )
+        raise CannotFitError(Refusal("no features", reason))
     needed = _HOLDERS_PER_DIMENSION * clusters * (features + 1)
     if holders < needed:
-        raise CannotFitError(
+        reason = (
             f"{clusters} Gaussian clusters on {features} features need {needed} holders, and "
-            f"{holders} are usable. Use fewer features or clusters, or the test alone.",
-            "too few holders",
+            f"{holders} are usable. Use fewer features or clusters, or the test alone."
         )
+        raise CannotFitError(Refusal("too few holders", reason))
 
 
 def _at_most(count: int, users: Ints, seed: int) -> Ints:

@@ -3,27 +3,46 @@
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Bools, Floats
+from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.case import Case
 from earnest.badges.paper.ratio_test import log_likelihood_ratio
 from earnest.badges.paper.windows import Windows
-from earnest.badges.traces import Traces
+from earnest.badges.traces import Traces, day_of
 
 _SHOWN = 3
 
 
-def timelines(traces: Traces, windows: Windows, chances: Floats, calls: Bools) -> pl.DataFrame:
-    """`BadgeResult.timelines` for the called holders whose rate falls most plainly at the award."""
+def plainest(windows: Windows, calls: Bools) -> Ints:
+    """The rows of a few called holders whose rate falls most plainly at the award."""
     evidence = log_likelihood_ratio(windows.counts, windows.lengths)
     # Someone who earned the badge in one sitting has the strongest evidence, and nothing to see.
     hasty = windows.lengths[0] < np.median(windows.lengths[0])
-    frames = []
-    for row in np.lexsort([-evidence, hasty, ~windows.slows, ~calls])[:_SHOWN]:
-        user, slots = int(windows.users[row]), np.arange(windows.first[row], windows.last[row])
-        actions = {
-            "user": traces.roster.users[user],
-            "day": traces.times[slots] - windows.anchor[row],
-            "count": slots - traces.offsets[user] + 1,
-            "probability": chances[row],
-        }
-        frames.append(pl.DataFrame(actions))
-    return pl.concat(frames).fill_nan(None)
+    return np.lexsort([-evidence, hasty, ~windows.slows, ~calls])[:_SHOWN]
+
+
+def timelines(traces: Traces, windows: Windows, chances: Floats) -> pl.DataFrame:
+    """Every action in these windows, as in `BadgeResult.timelines`."""
+    rows = np.repeat(np.arange(len(windows)), windows.last - windows.first)
+    slots = np.concatenate([*map(np.arange, windows.first, windows.last)])
+    actions = {
+        "user": traces.roster.users.gather(windows.users[rows]),
+        "day": traces.times[slots] - windows.anchor[rows],
+        "count": slots - traces.offsets[windows.users[rows]] + 1,
+        "probability": chances[rows],
+    }
+    return pl.DataFrame(actions, nan_to_null=True)
+
+
+def frames(case: Case, windows: Windows) -> pl.DataFrame:
+    """Each window's limits in days from the award, and its two rates per day."""
+    introduced = day_of(case.rule.introduced)
+    rate_before, rate_after = windows.counts / windows.lengths
+    limits = {
+        "user": case.traces.roster.users.gather(windows.users),
+        "opens": windows.opens - windows.anchor,
+        "closes": windows.closes - windows.anchor,
+        "introduced": np.where(windows.opens == introduced, introduced - windows.anchor, np.nan),
+        "rate_before": rate_before,
+        "rate_after": rate_after,
+    }
+    return pl.DataFrame(limits, nan_to_null=True)
