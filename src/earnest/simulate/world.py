@@ -71,24 +71,36 @@ class PlantedSimulation(Simulation):
         return actions.join(self.truth, on="user", how="semi", maintain_order="left")
 
     def extra_actions(self, opens: int | pl.DataFrame, *, horizon: float = 90.0) -> pl.DataFrame:
-        """Each member's `actions` in the `horizon` days after their window opens, what they would
-        have done `without` the badge's pull from that moment on, and the difference, `extra`.
+        """Each member's `actions` from the opening of their window to `horizon` days after their
+        award, what they would have done in that time `without` the badge's pull from the opening
+        on, and the difference, `extra`.
 
-        `opens` is a table of `user` and `opens` (a time), or a number k: each holder's window
-        then opens k actions before the award, or on joining if they had not done so many.
+        `opens` is a number k, which opens each holder's window k actions before the award, or on
+        joining if that is later. Or it is a table of `user` and the time `opens`, with a time
+        `closes` for any window that should end otherwise or has no award.
         """
         world = self.world
-        start = self._k_before(opens) if isinstance(opens, int) else self._listed(opens)
+        start = self._k_before(opens) if isinstance(opens, int) else self._listed(opens, "opens")
+        end = world.history.time_of(self.earning) + horizon
+        if isinstance(opens, pl.DataFrame) and "closes" in opens:
+            end = np.where((closes := self._listed(opens, "closes")) < np.inf, closes, end)
 
         def within(timelines: Timelines) -> Ints:
-            # A time that was rounded to microseconds must not catch the action that it names.
-            elapsed = timelines.times - start[timelines.owners] - 1 / DAY
-            return timelines.count((elapsed > 0) & (elapsed <= horizon))
+            # A time that was rounded to microseconds must still name its own action.
+            times, owners = timelines.times - 1 / DAY, timelines.owners
+            return timelines.count((start[owners] < times) & (times <= end[owners]))
 
         done, without = within(world.history), within(world.replay(start))
-        columns = {"opens": stamps(start), "actions": done, "without": without}
-        table = pl.DataFrame({"user": world.users, **columns, "extra": done - without})
-        return table.drop_nulls("opens")
+        return pl.DataFrame(
+            {
+                "user": world.users,
+                "opens": stamps(start),
+                "closes": stamps(end),
+                "actions": done,
+                "without": without,
+                "extra": done - without,
+            }
+        ).drop_nulls()
 
     def _k_before(self, actions: int) -> Floats:
         world, nth = self.world, self.earning - actions
@@ -96,9 +108,9 @@ class PlantedSimulation(Simulation):
         holders = self.truth.filter("holder", badge=self.truth["badge"].first())["user"]
         return np.where(world.users.is_in(holders.implode()).to_numpy(), start, np.inf)
 
-    def _listed(self, opens: pl.DataFrame) -> Floats:
-        if not {"user", "opens"} <= set(opens.columns) or opens["user"].is_duplicated().any():
+    def _listed(self, windows: pl.DataFrame, column: str) -> Floats:
+        if not {"user", column} <= set(windows.columns) or windows["user"].is_duplicated().any():
             raise InputError("opens needs the columns 'user' and 'opens', and one row per user.")
         everyone = self.world.users.to_frame("user")
-        listed = everyone.join(opens, on="user", how="left", maintain_order="left")
-        return (listed["opens"].dt.epoch("us") / DAY).fill_null(np.inf).to_numpy(writable=True)
+        listed = everyone.join(windows, on="user", how="left", maintain_order="left")
+        return (listed[column].dt.epoch("us") / DAY).fill_null(np.inf).to_numpy(writable=True)

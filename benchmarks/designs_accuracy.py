@@ -1,0 +1,126 @@
+"""False alarms and power of the launch and holdout designs.
+
+python -m benchmarks.designs_accuracy [--runs N] [--travel FOLDER] [--only TEXT]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import earnest
+from earnest.badges import holdout, launch
+from earnest.badges.awards import open_case
+from earnest.badges.rules import choose_rule
+from earnest.badges.settings import Settings
+from earnest.badges.traces import roster_of, trace
+from earnest.simulate import simulate_community
+
+COUNT = {"users": 6000, "threshold": 20, "introduced": 900}
+FIRST = {"users": 20_000, "kind": "first", "introduced": 900}
+FLAWS = {"nightly": True, "whole_days": True, "deleted": 0.2, "launch_recorded": False}
+ARMS = {"users": 2000, "threshold": 20, "holdout": 0.5}
+
+CASES = [
+    (launch, "count", COUNT),
+    (launch, "count, 1,500 members", COUNT | {"users": 1500}),
+    (launch, "count, launched on day 200", COUNT | {"introduced": 200}),
+    (launch, "count, launched on day 1,420", COUNT | {"introduced": 1420}),
+    (launch, "count, one year of history", COUNT | {"days": 365, "introduced": 240}),
+    (launch, "count, flawed records, date inferred", COUNT | FLAWS),
+    (launch, "count, export from day 600", COUNT | {"export_from": 600}),
+    (launch, "sum", COUNT | {"kind": "sum", "threshold": 200}),
+    (launch, "streak", COUNT | {"kind": "streak", "threshold": 5, "users": 2000}),
+    (launch, "first", FIRST),
+    (launch, "first, launched on day 200", FIRST | {"introduced": 200}),
+    (launch, "first, no joining dates", FIRST | {"joined": False}),
+    (launch, "count, 30% at triple pace", COUNT | {"share": 0.3}),
+    (launch, "count, 50% at triple pace", COUNT | {"share": 0.5}),
+    (launch, "first, 30% at triple hazard", FIRST | {"share": 0.3}),
+    (launch, "first, 50% at triple hazard", FIRST | {"share": 0.5}),
+    (holdout, "half held out", ARMS),
+    (holdout, "40 of 800 held out", ARMS | {"users": 800, "holdout": 0.05}),
+    (holdout, "6,000 members, late launch", ARMS | {"users": 6000, "introduced": 900}),
+    (holdout, "30% at triple pace", ARMS | {"share": 0.3}),
+    (holdout, "30% at triple pace, 4,000 members", ARMS | {"share": 0.3, "users": 4000}),
+    (holdout, "50% quit at the award", ARMS | {"share": 0.5, "shape": "quit"}),
+    (holdout, "30% at triple pace after it", ARMS | {"share": 0.3, "shape": "lift"}),
+]
+
+
+def case_of(community, badge=None, action=None, threshold=None):
+    rule = choose_rule(community, badge, action, threshold)
+    return open_case(community, rule, trace(community, roster_of(community), rule.action))
+
+
+def true_extra(simulation, result, conditions):
+    """What the badge really added over the days that the result speaks of."""
+    opens = pl.datetime(2020, 1, 6, time_zone="UTC") + pl.duration(
+        days=conditions.get("introduced", 0)
+    )
+    closes = opens + pl.duration(days=int(result.horizon))
+    extra = simulation.extra_actions(simulation.truth.select("user", opens=opens, closes=closes))
+    if conditions.get("kind") == "first":
+        fresh = simulation.truth.filter("moved")
+        extra = extra.join(fresh, on="user", how="semi")
+        return (extra["actions"] > 0).sum() - (extra["without"] > 0).sum()
+    return extra["extra"].sum() * (1 - conditions.get("deleted", 0))
+
+
+def measure(design, conditions, runs):
+    """Over seeded runs: how often there is a verdict, an effect, and the truth in the interval."""
+    rows = []
+    for seed in range(runs):
+        simulation = simulate_community(seed=seed, **conditions)
+        result = design.analyse(case_of(simulation.community, "Badge"), Settings(seed=seed))
+        if result is not None and result.verdict != "untestable":
+            truth = true_extra(simulation, result, conditions) if "share" in conditions else 0
+            found = result.extra_actions
+            covered = found.low <= truth <= found.high
+            rows.append((result.verdict == "effect", covered, found.value, truth))
+    effect, covered, found, truth = np.mean(rows, axis=0) if rows else [np.nan] * 4
+    return {
+        "tested": len(rows),
+        "effect": effect,
+        "covered": covered,
+        "extra": found,
+        "true": truth,
+    }
+
+
+def fictitious_launches(community, action, threshold, count=20):
+    """The results at evenly spaced dates, for a badge that was not launched on any of them."""
+    case = case_of(community, None, action, threshold)
+    roster = case.traces.roster
+    days = np.linspace(roster.first_day + 180, roster.last_day - 60, count)
+    return [launch.analyse(case, Settings(), launch=float(np.floor(day))) for day in days]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--travel", type=Path, help="the Travel Stack Exchange dump")
+    parser.add_argument("--only", default="", help="run the cases whose label holds this text")
+    arguments = parser.parse_args()
+    for design, name, conditions in CASES:
+        label = f"{design.__name__.rpartition('.')[2]}: {name}"
+        if arguments.only in label:
+            row = measure(design, conditions, arguments.runs)
+            print(
+                f"{label:<48} tested {row['tested']:>4}  effect {row['effect']:6.1%}  covered "
+                f"{row['covered']:6.1%}  extra {row['extra']:8.0f}  true {row['true']:8.0f}",
+                flush=True,
+            )
+    if arguments.travel:
+        travel = earnest.load(arguments.travel)
+        for action in ("comment", "question", "answer"):
+            for threshold in (1, 5, 17):
+                verdicts = [each.verdict for each in fictitious_launches(travel, action, threshold)]
+                tested, found = 20 - verdicts.count("untestable"), verdicts.count("effect")
+                print(f"Travel, {action} {threshold}: effect at {found} of {tested} dates")
+        print(launch.analyse(case_of(travel, "Curious"), Settings()).reason)
+
+
+if __name__ == "__main__":
+    main()

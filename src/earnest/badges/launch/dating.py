@@ -1,0 +1,63 @@
+"""When a badge appeared, and who had met its rule by then."""
+
+import numpy as np
+
+from earnest.arrays import Floats
+from earnest.badges.case import Case
+from earnest.badges.progress import meeting
+from earnest.badges.traces import day_of
+
+FINISHED_KINDS = ("first", "count", "sum", "streak")
+"""The kinds of rule that hold nothing more for a member who has met them once."""
+
+_GRACE = 7.0
+"""Days by which an ordinary award may trail its rule, and a community predate its first badges."""
+_BACKFILL_DAYS = 2.0
+_FEWEST_BACKFILLED = 3
+
+
+def launch_of(case: Case) -> float | None:
+    """The day, since 1970, on which the badge appeared in a community that was already running.
+
+    A date in the community's own tables is believed. A platform's catalogue gives only the
+    earliest possible date, so there, as where no date is given, the awards must show it.
+    """
+    stated = day_of(case.rule.introduced)
+    if stated > -np.inf and case.community.provenance.platform == "plain":
+        launch: float | None = stated
+    else:
+        launch = _from_awards(case, stated)
+    roster = case.traces.roster
+    running = launch is not None and roster.first_day + _GRACE < launch <= roster.last_day
+    return launch if running else None
+
+
+def rule_met(case: Case) -> Floats:
+    """When each user's recorded actions met the rule for good, whatever was awarded.
+
+    Infinity if they never did, or the rule is not of a kind that one is done with. Minus infinity
+    if they had before the record begins.
+    """
+    traces, rule = case.traces, case.rule
+    if rule.kind not in FINISHED_KINDS:
+        return np.full(len(case.award), np.inf)
+    met = traces.time_of(np.arange(len(case.award)), meeting(traces, rule, case.prior))
+    met[np.isnan(met)] = np.inf
+    if rule.kind in ("count", "first"):
+        met[case.prior >= (rule.threshold or 1)] = -np.inf
+    return met
+
+
+def _from_awards(case: Case, earliest: float) -> float | None:
+    """The first award, if it came on the stated date or in a batch for rules met long before."""
+    if not case.recorded or not len(case.holders):
+        return None
+    first = float(np.nanmin(case.award))
+    if case.traces.resolution >= 1:
+        first = float(np.floor(first))
+    if earliest <= first <= earliest + _BACKFILL_DAYS:
+        return first
+    waiting = rule_met(case) < first - _GRACE
+    backfilled = np.count_nonzero(waiting & (case.award <= first + _BACKFILL_DAYS))
+    # If most of those who were waiting got nothing, it is the awards table that starts late.
+    return first if backfilled >= max(_FEWEST_BACKFILLED, waiting.sum() / 2) else None

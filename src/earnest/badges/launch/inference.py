@@ -1,0 +1,65 @@
+"""Is the change at the launch larger than the changes at dates when nothing was launched?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from earnest.arrays import Bools, Floats
+from earnest.badges.result import Estimate
+from earnest.badges.settings import LEVEL
+
+
+@dataclass(frozen=True)
+class Comparison:
+    excess: Estimate
+    """The launch's change, less what was usual for a site of that age."""
+    p_value: float
+    usual: Floats
+    """The change that was usual at each date."""
+    spread: Floats
+    """Its standard deviation there, up to one factor."""
+
+
+def compare(
+    change: Floats, variance: Floats, age: Floats, placebos: Bools, launch: int, independent: float
+) -> Comparison:
+    """Set the change at the date `launch` against those at the `placebos`.
+
+    A date's change varies by its own sampling `variance`, which shrinks as a site grows, and by
+    the site's moods, which do not. Both are allowed for, so that an early launch can be compared
+    with late placebos. The overlapping placebos are worth `independent` separate ones.
+    """
+    # A young site's groups all grow fast, at a relative rate that falls as one over its age.
+    design = np.column_stack([np.ones(len(age)), 1 / age])
+    known, seen, sampling = design[placebos], change[placebos], variance[placebos]
+    moods = np.concatenate([[0.0], np.geomspace(1e-3, 10, 60) * seen.var()])
+    mood = min(moods, key=lambda each: _fit(known, seen, sampling + each)[0])
+    _, slopes, covariance = _fit(known, seen, sampling + mood)
+    usual = design @ slopes
+    spread = np.sqrt(variance + mood + np.einsum("di,ij,dj->d", design, covariance, design))
+    scores = (change - usual) / spread
+    sizes, size = np.abs(scores[placebos]), abs(scores[launch])
+
+    # Few placebos, or placebos with wild outliers, both mean that extremes are less surprising.
+    scale = np.sqrt(np.mean(sizes**2))
+    kurtosis = np.mean(sizes**4) / scale**4 - 3
+    freedom = min(independent - 2, 4 + 6 / max(kurtosis, 1e-9))
+    p_value = max(2 * special.stdtr(freedom, -size / scale), np.mean(sizes >= size))
+    critical = max(
+        scale * special.stdtrit(freedom, 1 - LEVEL / 2),
+        np.quantile(sizes, 1 - LEVEL, method="inverted_cdf"),
+    )
+    excess, margin = float(change[launch] - usual[launch]), float(critical * spread[launch])
+    return Comparison(
+        Estimate(excess, excess - margin, excess + margin), float(p_value), usual, spread
+    )
+
+
+def _fit(design: Floats, values: Floats, variance: Floats) -> tuple[float, Floats, Floats]:
+    """Weighted least squares: the deviance, the coefficients and their covariance."""
+    weighted = design.T / variance
+    covariance = np.linalg.pinv(weighted @ design)
+    slopes = covariance @ weighted @ values
+    misfit = np.mean((values - design @ slopes) ** 2 / variance)
+    return float(np.mean(np.log(variance)) + misfit), slopes, covariance
