@@ -1,0 +1,7 @@
+"""Contribution effort, after Burel and He: text to tokens, stanines, the sampler, the result."""
+
+from earnest.effort.analysis import contribution_effort
+from earnest.effort.result import EffortResult
+from earnest.effort.tokens import Tokens, tokenize
+
+__all__ = ["EffortResult", "Tokens", "contribution_effort", "tokenize"]

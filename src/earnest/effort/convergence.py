@@ -1,0 +1,72 @@
+"""Would another seed give the same scores?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats
+from earnest.effort.settings import Settings
+
+ENOUGH_AGREEMENT = 0.95
+HIGHEST_R_HAT = 1.1
+MOST_UNSETTLED = 0.05
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """How far the scores can be trusted not to depend on the seed."""
+
+    agreement: float  # the expected correlation of post effort with that from another seed
+    unsettled: float  # the share of scored posts whose split R-hat is above 1.1
+    sampling_error: float  # the typical Monte Carlo error of a post's effort
+
+    @property
+    def converged(self) -> bool:
+        """Whether seeds would agree at 0.95, and the chains on all but 5% of posts."""
+        return self.agreement >= ENOUGH_AGREEMENT and self.unsettled <= MOST_UNSETTLED
+
+    def describe(self, settings: Settings) -> str:
+        """The finding in a sentence, with the remedy if one is needed."""
+        agreement = f"another seed would agree with these scores at about {self.agreement:.2f}"
+        if self.converged:
+            return f"The sampler converged: {agreement}."
+        remedy = (
+            "The paper's priors keep a chain near its start; the default preset does not."
+            if settings.preset == "paper"
+            else f"Run more than {settings.sweeps} sweeps."
+        )
+        if settings.chains == 1 and settings.preset == "paper":
+            agreement = "one chain cannot tell how well another seed would agree"
+        return (
+            f"The sampler did not converge: {agreement}, and {self.unsettled:.0%} of posts have "
+            f"not settled. {remedy}"
+        )
+
+
+def chain_errors(means: Floats, squares: Floats, draws: int) -> tuple[Floats, Floats]:
+    """Each post's Monte Carlo error and split R-hat.
+
+    `means` and `squares` are moments of its mean label over `draws` draws, as (chain, half, post).
+    """
+    halves = means.reshape(-1, means.shape[-1])
+    between = halves.var(axis=0, ddof=1)
+    within = np.maximum(squares - means**2, 0).mean(axis=(0, 1)) * draws / (draws - 1)
+    r_hat = np.sqrt((draws - 1) / draws + between / np.maximum(within, 1e-12))
+    # The halves of a stuck chain agree with each other, so only whole chains are independent.
+    runs = means.mean(axis=1) if len(means) > 1 else halves
+    return np.sqrt(runs.var(axis=0, ddof=1) / len(runs)), r_hat
+
+
+def check(scores: pl.DataFrame) -> Convergence | None:
+    """Judge a table of scored posts. None if fewer than two were scored by sampling."""
+    sampled = scores.drop_nulls("sampling_error")
+    if len(sampled) < 2:
+        return None
+    noise = float(np.mean(sampled["sampling_error"].to_numpy() ** 2))
+    spread = float(sampled["effort"].to_numpy().var(ddof=1))
+    return Convergence(
+        agreement=max(1 - noise / max(spread, 1e-12), 0.0),
+        unsettled=float(np.mean(sampled["r_hat"].to_numpy() > HIGHEST_R_HAT)),
+        sampling_error=noise**0.5,
+    )

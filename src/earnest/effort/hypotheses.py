@@ -1,0 +1,154 @@
+"""The paper's three expectations about effort, each beside a control with shuffled texts."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtr
+
+from earnest.arrays import Bools, Floats, Ints, compiled
+from earnest.effort.corpus import Corpus, group
+from earnest.effort.fit import fit
+from earnest.effort.settings import Settings
+from earnest.effort.tokens import WordIds
+from earnest.execution import Executor
+
+LEVEL = 0.05
+
+# The trait that splits users at its median. Lower effort is expected above it.
+HYPOTHESES = {
+    "HT1": ("activity", "Active users write with less effort"),
+    "HT2": ("speed", "Fast answerers write with less effort"),
+    "HT3": ("familiarity", "Users who keep to familiar words write with less effort"),
+}
+
+_FIGURES = (
+    *("effort_above", "effort_below", "effect_size", "effect_size_error", "t"),
+    *("p_two_sided", "p_lower", "p_higher"),
+)
+SCHEMA = pl.Schema(
+    dict.fromkeys(("hypothesis", "claim", "verdict"), pl.String())
+    | dict.fromkeys(("users_above", "users_below"), pl.Int64())
+    | dict.fromkeys((*_FIGURES, "control_effect_size", "p_beyond_control"), pl.Float64())
+)
+
+
+def assess(
+    corpus: Corpus, effort: pl.Series, settings: Settings, shuffles: int, pool: Executor
+) -> pl.DataFrame:
+    """Test each hypothesis, and again after dealing the texts out at random `shuffles` times.
+
+    A shuffle keeps who posted when, and destroys every personal habit. What a test still finds
+    then comes from volume, or from the way effort and the trait are both computed.
+    """
+    found = _compare(corpus, effort)
+    controls = []
+    for shuffle in range(shuffles):
+        order = np.random.default_rng([settings.seed, shuffle, 2]).permutation(len(corpus.texts))
+        dealt = Corpus(corpus.texts, corpus.tokens.take(order))
+        scores = fit(dealt, replace(settings, chains=1), pool).scores
+        controls.append(_compare(dealt, scores["effort"]))
+    rows = []
+    for name, (_, claim) in HYPOTHESES.items():
+        usable = [control[name] for control in controls if "t" in control[name]]
+        row = found[name] | _against_control(found[name], usable)
+        rows.append({"hypothesis": name, "claim": claim, "verdict": _verdict(row), **row})
+    return pl.DataFrame(rows, schema=SCHEMA)
+
+
+def welch(above: Floats, below: Floats) -> dict[str, Any]:
+    """Welch's t-test in all three directions, and Cohen's d on the mean of the two variances."""
+    sizes = {"users_above": len(above), "users_below": len(below)}
+    if min(sizes.values()) < 2 or np.ptp(above) + np.ptp(below) == 0:
+        return sizes
+    count = np.array([len(above), len(below)])
+    variance = np.array([above.var(ddof=1), below.var(ddof=1)])
+    difference, error = above.mean() - below.mean(), np.sqrt((variance / count).sum())
+    freedom = error**4 / ((variance / count) ** 2 / (count - 1)).sum()
+    t, spread = difference / error, np.sqrt(variance.mean())
+    return sizes | {
+        "effort_above": above.mean(),
+        "effort_below": below.mean(),
+        "effect_size": difference / spread,
+        "effect_size_error": np.sqrt(
+            (error / spread) ** 2 + (difference / spread) ** 2 / (2 * freedom)
+        ),
+        "t": t,
+        "p_two_sided": 2 * stdtr(freedom, -abs(t)),
+        "p_lower": stdtr(freedom, t),
+        "p_higher": stdtr(freedom, -t),
+    }
+
+
+def _compare(corpus: Corpus, effort: pl.Series) -> dict[str, dict[str, Any]]:
+    users = _traits(corpus, effort)
+    tests = {}
+    for name, (trait, _) in HYPOTHESES.items():
+        value, mean = users.select(trait, "effort").drop_nulls().to_numpy().T
+        above = value > (np.median(value) if len(value) else 0)
+        tests[name] = welch(mean[above], mean[~above])
+    return tests
+
+
+def _traits(corpus: Corpus, effort: pl.Series) -> pl.DataFrame:
+    """Each user's mean effort, posts, speed of answering, and share of words used before."""
+    tokens = corpus.tokens
+    groups = group(corpus.texts, tokens.offsets, by_author=True)
+    known, seen = _words_used_before(
+        tokens.words, tokens.offsets, groups.texts, groups.continues, len(tokens.vocabulary)
+    )
+    return (
+        corpus.texts.with_columns(effort=effort, known=known, seen=seen)
+        .filter("reported", ~pl.col("is_comment"), pl.col("user").is_not_null())
+        .group_by("user")
+        .agg(
+            effort=pl.col("effort").mean().round(10),
+            activity=pl.len(),
+            speed=-pl.col("hours_to_answer").median(),
+            familiarity=(pl.col("known").sum() / pl.col("seen").sum()).fill_nan(None),
+        )
+        .sort("user")
+    )
+
+
+def _against_control(test: dict[str, Any], controls: list[dict[str, Any]]) -> dict[str, Any]:
+    if "t" not in test or not controls:
+        return {}
+    size = np.mean([control["effect_size"] for control in controls])
+    variance = np.mean([control["effect_size_error"] ** 2 for control in controls]) / len(controls)
+    z = (test["effect_size"] - size) / np.sqrt(test["effect_size_error"] ** 2 + variance)
+    freedom = test["users_above"] + test["users_below"] - 2
+    return {"control_effect_size": size, "p_beyond_control": stdtr(freedom, z)}
+
+
+def _verdict(row: dict[str, Any]) -> str:
+    if "t" not in row:
+        return "untestable"
+    if row["p_two_sided"] >= LEVEL:
+        return "no difference found"
+    if row["t"] > 0:
+        return "opposite"
+    if "p_beyond_control" not in row:
+        return "as expected, no control"
+    return "supported" if row["p_beyond_control"] < LEVEL else "not beyond control"
+
+
+@compiled
+def _words_used_before(
+    words: WordIds, offsets: Ints, groups: Ints, continues: Bools, size: int
+) -> tuple[Ints, Ints]:
+    """For each text after its author's first period: its words used in an earlier one, and all."""
+    known, seen = np.zeros(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.int64)
+    first_use = np.full(size, -1)
+    debut = 0
+    for period in range(len(continues)):
+        if not continues[period]:
+            debut = period
+        for text in range(groups[period], groups[period + 1]):
+            for word in words[offsets[text] : offsets[text + 1]]:
+                if first_use[word] < debut:
+                    first_use[word] = period
+                known[text] += first_use[word] < period
+                seen[text] += period > debut
+    return known, seen

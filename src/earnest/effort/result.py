@@ -1,0 +1,274 @@
+"""What an effort analysis found."""
+
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import polars as pl
+
+from earnest.display import Summarised
+from earnest.effort import averages, figures
+from earnest.effort.archive import read_archive, write_archive
+from earnest.effort.convergence import Convergence, check
+from earnest.effort.corpus import Corpus
+from earnest.effort.fit import Fit
+from earnest.effort.hypotheses import assess
+from earnest.effort.settings import LABELS, MODELS, Priors, Settings
+from earnest.effort.tokens import Tokens
+from earnest.effort.topics import top_words
+from earnest.errors import InputError, unknown
+from earnest.execution import executor
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_KIND = "effort result"
+_TAGS_DRAWN = 15
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class EffortResult(Summarised):
+    """Effort, from 1 to 9: how far a text is from its author's habitual vocabulary.
+
+    Higher means more. It is no measure of quality or of time spent. Every table of means has
+    `effort` with a 95% interval, `effort_low` to `effort_high`.
+    """
+
+    settings: Settings
+    corpus: Corpus
+    fit: Fit
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """One row per post, by time.
+
+        `effort` is empty where nothing is known, and `effort_sd` is its uncertainty. `evidence`
+        counts the post's words that have a prior, and `history` the earlier words behind it.
+        """
+        return self._table("post")
+
+    @cached_property
+    def comments(self) -> pl.DataFrame:
+        """Like `posts`, for the comments. Empty unless they were asked for."""
+        return self._table("comment")
+
+    @cached_property
+    def users(self) -> pl.DataFrame:
+        """Mean effort of each author's posts."""
+        return averages.average(self.posts, "user")
+
+    @cached_property
+    def periods(self) -> pl.DataFrame:
+        """Mean effort in each period, which is named by its first day."""
+        return averages.average(self.posts, "period")
+
+    @cached_property
+    def tags(self) -> pl.DataFrame:
+        """Mean effort under each tag, most used first. An answer has its question's tags."""
+        tagged = self._reported_posts.select(
+            "user", "words", "effort", tag=pl.col("tags").list.unique()
+        ).explode("tag", empty_as_null=False)
+        return averages.average(tagged, "tag").sort("posts", descending=True, maintain_order=True)
+
+    @cached_property
+    def tenure(self) -> pl.DataFrame:
+        """Mean effort by the time since the author's first post."""
+        return averages.by_tenure(self._reported_posts)
+
+    @cached_property
+    def topics(self) -> pl.DataFrame:
+        """The top words of each primary topic: `topic` (1 is the largest), `word`, `weight`."""
+        return top_words(self.fit.topic_words, self.corpus.tokens.vocabulary)
+
+    @cached_property
+    def topic_effort(self) -> pl.DataFrame:
+        """Mean effort of the words in each primary topic, within scored posts.
+
+        `share` is the topic's part of all words, and `agreement` (0 to 1) its overlap with the
+        nearest topic of the other chains.
+        """
+        scored = self._reported_posts.drop_nulls("effort")
+        rows, count = scored["row"].to_numpy(), len(self.fit.topic_words)
+        parts = pl.DataFrame(
+            {
+                "topic": np.tile(np.arange(1, count + 1, dtype=np.int32), len(rows)),
+                "user": scored["user"].rank("dense").gather(np.arange(len(rows)).repeat(count)),
+                "weight": self.fit.topic_sizes[rows].ravel(),
+                "total": self.fit.topic_effort[rows].ravel(),
+            }
+        )
+        labels = self.topics.group_by("topic").agg(label=pl.col("word").head(4).str.join(", "))
+        sizes = self.fit.topic_words.sum(axis=1)
+        facts = pl.DataFrame(
+            {"share": sizes / sizes.sum(), "agreement": self.fit.topic_agreement}, nan_to_null=True
+        ).with_columns(topic=pl.int_range(1, pl.len() + 1, dtype=pl.Int32))
+        means = averages.weighted_mean(parts, "topic", unit="user")
+        return labels.join(facts, on="topic").join(means, on="topic", how="left").sort("topic")
+
+    @cached_property
+    def convergence(self) -> Convergence | None:
+        """Whether another seed would give the same scores. None if nothing was sampled."""
+        return check(self._reported_posts)
+
+    def hypotheses(
+        self, *, shuffles: int = 1, workers: int | None = None, cluster: Any = None
+    ) -> pl.DataFrame:
+        """The paper's HT1 to HT3: Welch's tests between users above and below a median.
+
+        Each of the `shuffles` fits the model again, with one chain, on texts dealt out at random.
+        A hypothesis is `supported` only if the real effect goes beyond that control's.
+        """
+        with executor(workers, cluster) as pool:
+            return assess(self.corpus, self.fit.scores["effort"], self.settings, shuffles, pool)
+
+    def explain(self, post: str | int) -> pl.DataFrame:
+        """The words of one post, from those that raised its effort to those that lowered it.
+
+        `prior` is the word's stanine, on the scale of effort. The `contribution`s add up to the
+        post's effort less 5, the middle of the scale.
+        """
+        found = self._texts.filter(pl.col("id") == str(post), ~pl.col("is_comment"))
+        if found.is_empty():
+            raise InputError(f"There is no post {str(post)!r} in this result.")
+        if found["effort"][0] is None:
+            raise InputError(
+                f"Post {str(post)!r} has no score to explain: "
+                + (
+                    "nothing earlier bears on its words."
+                    if found["words"][0]
+                    else "it has no words."
+                )
+            )
+        tokens, row = self.corpus.tokens, found["row"][0]
+        span = slice(*tokens.offsets[row : row + 2])
+        words = pl.DataFrame(
+            {
+                "word": tokens.vocabulary.gather(tokens.words[span]),
+                "prior": LABELS
+                + 1
+                - pl.Series(self.fit.stanines[span], dtype=int).replace(0, None),
+                "effort": self.fit.word_effort[span].astype(np.float64),
+            }
+        ).drop_nans("effort")
+        return (
+            words.group_by("word")
+            .agg(
+                uses=pl.len().cast(pl.Int64),
+                prior=pl.col("prior").first(),
+                effort=pl.col("effort").mean(),
+                contribution=(pl.col("effort") - 5).sum() / len(words),
+            )
+            .sort("contribution", "word", descending=[True, False])
+        )
+
+    def plot(self, ax: "Axes | None" = None, *, by: str = "period") -> "Axes":
+        """Mean effort by `period`, `topic`, `tenure` or `tag`."""
+        match by:
+            case "period":
+                return figures.over_time(self.periods, ax)
+            case "topic":
+                return figures.compared(self.topic_effort, "label", ax)
+            case "tenure":
+                return figures.compared(self.tenure, "tenure", ax)
+            case "tag":
+                return figures.compared(self.tags.head(_TAGS_DRAWN), "tag", ax)
+        raise unknown("figure", by, ["period", "topic", "tenure", "tag"])
+
+    def summary(self) -> pl.DataFrame:
+        """One row: the model, what it read, the mean effort, and whether it converged."""
+        overall = averages.average(
+            self.posts.with_columns(model=pl.lit(self.settings.model)), "model"
+        )
+        convergence = self.convergence
+        return overall.select(
+            "model",
+            pl.lit(self.settings.preset).alias("preset"),
+            pl.lit(self.posts["user"].drop_nulls().n_unique(), pl.Int64).alias("users"),
+            pl.exclude("model"),
+            agreement=pl.lit(convergence and convergence.agreement, pl.Float64),
+            converged=pl.lit(convergence and convergence.converged, pl.Boolean),
+        )
+
+    def describe(self) -> str:
+        """The headline figures in plain sentences."""
+        row = self.summary().row(0, named=True)
+        whose = "its author's" if self.settings.by_author else "the community's"
+        lines = [
+            f"Effort by {MODELS[row['model']]} ({row['preset']} preset): {row['scored']:,} of "
+            f"{row['posts']:,} posts by {row['users']:,} users have a score."
+        ]
+        if row["scored"] < row["posts"]:
+            lines[0] += (
+                f" The others have no words that {whose} earlier {self.settings.period}s bear on."
+            )
+        if row["scored"]:
+            interval = (
+                f" (95% interval {row['effort_low']:.2f} to {row['effort_high']:.2f})"
+                if row["effort_low"] is not None
+                else ""
+            )
+            lines.append(f"Mean effort is {row['effort']:.2f} on a scale of 1 to 9{interval}.")
+        if self.convergence:
+            lines.append(self.convergence.describe(self.settings))
+        lines += [f"Topic {t}: {words}" for t, words in self.topic_effort["topic", "label"].rows()]
+        lines.append(
+            f"Effort is a post's distance from {whose} habitual vocabulary, "
+            "and no measure of quality or time spent."
+        )
+        return "\n".join(lines)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write everything to one file, which later releases will open too."""
+        tokens = self.corpus.tokens
+        parts = vars(self.fit) | {
+            "texts": self.corpus.texts,
+            "words": tokens.words,
+            "offsets": tokens.offsets,
+            "vocabulary": tokens.vocabulary.to_frame(),
+        }
+        write_archive(Path(path), _KIND, {"settings": asdict(self.settings)}, parts)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open a file that `save` wrote."""
+        facts, parts = read_archive(Path(path), _KIND)
+        chosen = facts["settings"]
+        tokens = Tokens(parts["words"], parts["offsets"], parts["vocabulary"].to_series())
+        return cls(
+            Settings(**chosen | {"priors": Priors(**chosen["priors"])}),
+            Corpus(parts["texts"], tokens),
+            Fit(*(parts[field.name] for field in fields(Fit))),
+        )
+
+    @cached_property
+    def _texts(self) -> pl.DataFrame:
+        debut = pl.col("time").filter(~pl.col("is_comment")).min().over("user")
+        return (
+            self.corpus.texts.hstack(self.fit.scores)
+            .with_row_index("row")
+            .with_columns(
+                words=self.corpus.tokens.lengths,
+                tenure_days=pl.when(pl.col("user").is_not_null()).then(
+                    (pl.col("time") - debut).dt.total_days()
+                ),
+            )
+            .filter("reported")
+        )
+
+    @property
+    def _reported_posts(self) -> pl.DataFrame:
+        return self._texts.filter(~pl.col("is_comment"))
+
+    def _table(self, kind: str) -> pl.DataFrame:
+        return (
+            self._texts.filter(pl.col("is_comment") == (kind == "comment"))
+            .select(
+                pl.col("id").alias(kind),
+                *("user", "period", "words", "effort", "topic"),
+                *("time", "effort_sd", "evidence", "history"),
+            )
+            .sort("time", kind, maintain_order=True)
+        )

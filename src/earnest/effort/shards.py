@@ -1,0 +1,148 @@
+"""What happens where a shard lives: its chains move on, and their draws are added up."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earnest.arrays import Floats, Ints, compiled
+from earnest.effort.corpus import Groups
+from earnest.effort.gibbs import Model, Shard, number_repeats, scatter, sweep
+from earnest.effort.lanes import ROW, Singles
+from earnest.effort.stanines import Bytes, Stanines
+from earnest.effort.tokens import Tokens, WordIds
+
+TopicCounts = NDArray[np.int32]  # n[j,w], as (chain, word, primary topic)
+
+_MOST_WORDS = 1_000_000  # in a shard, unless one group has more
+
+
+class State(NamedTuple):
+    """Where the chains are, and sums over the kept draws, with labels counted from 0.
+
+    The last axis runs over words in the first three fields, and over posts in the others.
+    """
+
+    cells: Bytes  # (chain, word)
+    topics: Bytes  # (chain, word)
+    word_labels: NDArray[np.uint32]  # (word,)
+    post_labels: Floats  # (chain, half of the kept draws, mean label and its square, post)
+    topic_labels: Floats  # (chain, primary topic, words and their labels, post)
+
+
+class Order(NamedTuple):
+    """All that travels to the shards for one sweep."""
+
+    model: Model
+    keys: NDArray[np.uint64]  # one for each chain
+    phi: Singles  # (chain, word, primary topic)
+    half: int | None  # which half of the kept draws this is; None during burn-in
+
+
+def split(tokens: Tokens, groups: Groups, stanines: Stanines, workers: int) -> list[Shard]:
+    """Cut the corpus between groups, into an equal number of like-sized shards per worker."""
+    total = len(tokens.words)
+    count = workers * -(-total // (workers * _MOST_WORDS))
+    cuts = np.searchsorted(groups.words, np.arange(1, count) * total / count)
+    slots = number_repeats(tokens.words, groups.words, len(tokens.vocabulary))
+    shards = []
+    for first, last in pairwise(np.unique([0, *cuts, len(groups.continues)])):
+        span = slice(groups.words[first], groups.words[last])
+        shards.append(
+            Shard(
+                tokens.words[span],
+                stanines.of_word[span],
+                slots[span],
+                tokens.offsets[groups.texts[first] : groups.texts[last] + 1] - span.start,
+                groups.texts[first : last + 1] - groups.texts[first],
+                stanines.census[first:last],
+                int(span.start),
+            )
+        )
+    return shards
+
+
+def join(states: list[State]) -> State:
+    """The shards' states as one, which no longer depends on how the corpus was cut."""
+    return State(*(np.concatenate(field, axis=-1) for field in zip(*states, strict=True)))
+
+
+def share_out(state: State, shards: list[Shard]) -> list[State]:
+    """Undo `join`, for any set of shards."""
+    words = np.cumsum([len(shard.words) for shard in shards[:-1]], dtype=np.int64)
+    posts = np.cumsum([len(shard.posts) - 1 for shard in shards[:-1]], dtype=np.int64)
+    pieces = (
+        np.split(field, cuts, axis=-1)
+        for field, cuts in zip(state, (words, words, words, posts, posts), strict=True)
+    )
+    return [State(*map(np.ascontiguousarray, fields)) for fields in zip(*pieces, strict=True)]
+
+
+def begin(shard: Shard, state: State | None, order: Order) -> tuple[State, TopicCounts]:
+    """Start the chains, unless they come from a checkpoint."""
+    if state is None:
+        chains, _, topics = order.phi.shape
+        words, posts = len(shard.words), len(shard.posts) - 1
+        state = State(
+            np.empty((chains, words), np.uint8),
+            np.empty((chains, words), np.uint8),
+            np.zeros(words, np.uint32),
+            np.zeros((chains, 2, 2, posts)),
+            np.zeros((chains, topics, 2, posts)),
+        )
+        for chain, key in enumerate(order.keys):
+            scatter(shard, order.model, key, state.cells[chain], state.topics[chain])
+    return state, _count_topics(shard.words, state.topics, *order.phi.shape[1:])
+
+
+def advance(shard: Shard, before: State, order: Order) -> tuple[State, TopicCounts]:
+    """One sweep of every chain."""
+    if order.half is None:
+        state = before._replace(cells=before.cells.copy(), topics=before.topics.copy())
+    else:
+        state = State(*(field.copy() for field in before))
+    for chain, key in enumerate(order.keys):
+        cells, topics = state.cells[chain], state.topics[chain]
+        sweep(shard, order.model, order.phi[chain], key, cells, topics)
+        if order.half is not None:
+            sums = state.post_labels[chain, order.half], state.topic_labels[chain]
+            _record(shard.posts, cells, topics, state.word_labels, *sums)
+    return state, _count_topics(shard.words, state.topics, *order.phi.shape[1:])
+
+
+@compiled
+def _count_topics(words: WordIds, topics: Bytes, size: int, count: int) -> TopicCounts:
+    counts = np.zeros((len(topics), size, count), np.int32)
+    for chain in range(len(topics)):
+        for position in range(len(words)):
+            counts[chain, np.uint32(words[position]), topics[chain, position]] += 1
+    return counts
+
+
+@compiled
+def _record(
+    posts: Ints,
+    cells: Bytes,
+    topics: Bytes,
+    word_labels: NDArray[np.uint32],
+    post_labels: Floats,
+    topic_labels: Floats,
+) -> None:
+    for position in range(len(cells)):
+        word_labels[position] += cells[position] // ROW
+    # Words in the high half and labels in the low, so that a word costs one addition.
+    packed = np.zeros(len(topic_labels), np.int64)
+    for post in range(len(posts) - 1):
+        for position in range(np.uint64(posts[post]), np.uint64(posts[post + 1])):
+            packed[topics[position]] += (1 << 32) + cells[position] // ROW
+        total = 0
+        for topic in range(len(packed)):
+            words, labels = packed[topic] >> 32, packed[topic] & 0xFFFFFFFF
+            topic_labels[topic, 0, post] += words
+            topic_labels[topic, 1, post] += labels
+            total += labels
+            packed[topic] = 0
+        mean = total / max(posts[post + 1] - posts[post], 1)
+        post_labels[0, post] += mean
+        post_labels[1, post] += mean**2
