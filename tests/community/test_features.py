@@ -14,7 +14,7 @@ def read(**columns):
 
 def test_numbers_are_numbers_and_the_rest_is_text():
     _, features = read(
-        **{" Karma  Score": ["1,5", "1.200", "n/a"] * 20},
+        **{" Karma  Score": ["\uff11\uff0c\uff15", "1.200", "n/a"] * 20},
         age=[30, 40, None] * 20,
         paying=["TRUE", "false", ""] * 20,
         staff=[True, False, None] * 20,

@@ -198,7 +198,9 @@ def test_zeros_that_one_table_lost_are_restored():
 
 def test_names_are_one_across_tables_whatever_their_case_and_spacing():
     community = Community(
-        actions=pl.DataFrame({"user": "a", "time": MOMENT, "action": ["Tag  Edit", " tag edit."]}),
+        actions=pl.DataFrame(
+            {"user": "a", "time": MOMENT, "action": ["Tag  Edit", " tag edit.\0"]}
+        ),
         awards=pl.DataFrame({"user": "a", "time": MOMENT, "badge": ["top\u00a0dog ", "Top Dog"]}),
         badges=pl.DataFrame({"badge": "TOP DOG", "action": "TAG EDIT", "threshold": 2}),
     )

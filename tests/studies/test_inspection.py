@@ -66,3 +66,9 @@ def test_without_the_robot_nobody_stands_out(folder):
 def test_a_community_with_no_actions():
     found = inspect(earnest.Community(users=pl.DataFrame({"user": [1]})))
     assert "Add `actions`" in found.describe()
+
+
+def test_a_chosen_start_is_shown(folder):
+    assert "Rows before 2024-01-15" in repr(
+        inspect(earnest.load(folder).select(since="2024-01-15"))
+    )

@@ -10,7 +10,7 @@ NULL_WORDS = ["null", "none", "nil", "na", "n/a", "nan", "nat", "-", "–", "—
 
 TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
-SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
+SPACES = " \0\t\r\n\u00a0\u202f\u200b\ufeff"
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:

@@ -76,7 +76,9 @@ def _numbers(sieve: Sieve, column: str) -> pl.Series | None:
     if sieve.dtype(column).is_numeric():
         return sieve.rows.select(cell.cast(pl.Float64)).collect().to_series()
     text = cell.cast(pl.String)
-    text = pl.when(sieve.passed & ~is_blank(text)).then(trimmed(text).str.to_lowercase())
+    text = pl.when(sieve.passed & ~is_blank(text)).then(
+        trimmed(text).str.normalize("NFKC").str.to_lowercase()
+    )
     cells = sieve.frame.select(text.replace(TRUTH), passed=sieve.passed).collect()
     written = cells.to_series().alias(sieve.columns[column])
     # "no" beside "se" and "dk" is Norway, and one word makes the whole column text.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from textwrap import fill
 
 import polars as pl
@@ -23,6 +24,7 @@ class Inspection(Summarised):
     """What `inspect` found. It prints as an account in words."""
 
     provenance: Provenance
+    since: datetime | None
     tables: pl.DataFrame
     """Each table that has rows: `table`, `count`, and its `first` and `last` time."""
     actions: pl.DataFrame
@@ -40,7 +42,7 @@ class Inspection(Summarised):
 
     def describe(self) -> str:
         sections = {
-            f"Found in {self.provenance.source}": _aligned(self.tables),
+            f"Found in {self.provenance.source}": _aligned(self.tables) + self._since(),
             "Actions": _aligned(self.actions.head(30)),
             "Left out, and other notes": _points(
                 [*self.provenance.skips(), *self.provenance.notes]
@@ -51,6 +53,11 @@ class Inspection(Summarised):
             "Accounts that may be bots": self._bots(),
         }
         return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
+
+    def _since(self) -> list[str]:
+        if self.since is None:
+            return []
+        return [f"  Rows before {self.since:%Y-%m-%d %H:%M} UTC count as history, and no more."]
 
     def _testable(self) -> list[str]:
         testable = self.badges.filter(pl.col("reason").is_null())
@@ -84,7 +91,7 @@ class Inspection(Summarised):
             return []
         share = pl.col("share").map_elements("{:.0%}".format, pl.String)
         ids = ",".join(self.dominant["user"].unique(maintain_order=True))
-        hint = f"  If they are, leave them out with --exclude {ids}"
+        hint = f"  A very keen person looks the same. Leave out any bot, as in --exclude {ids}"
         return [*_aligned(self.dominant.with_columns(share)), hint]
 
 
@@ -94,6 +101,7 @@ def inspect(community: Community) -> Inspection:
     actions, dominant = _activity(community)
     return Inspection(
         provenance=community.provenance,
+        since=community.since,
         tables=_tables(community),
         actions=actions,
         badges=badges,
