@@ -1,0 +1,1 @@
+"""Whatever needs several analyses: a whole community's run, and the papers' reproductions."""
