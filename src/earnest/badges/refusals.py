@@ -78,12 +78,18 @@ def of_records(case: Case) -> Refusal | None:
     missed = int(case.overdue[case.prospects].sum())
     if missed > len(case.holders):
         return Refusal(cause, f"{missed:,} people met the rule and got no award. {check}")
-    seen = case.holders[(case.position[case.holders] > 0) & ~case.backfilled[case.holders]]
-    wait = case.award[seen] - traces.time_of(seen, case.position[seen])
-    if len(seen) and np.median(wait[case.adrift[seen]].tolist() or [0]) > 2 + traces.resolution:
-        if case.adrift[seen].mean() > 0.5:
-            return Refusal(cause, f"Most awards come days after the holder's last action. {check}")
+    if _mostly_in_pauses(case):
+        return Refusal(cause, f"Most awards come long after the holder's last action. {check}")
     return None
+
+
+def _mostly_in_pauses(case: Case) -> bool:
+    traces = case.traces
+    seen = np.flatnonzero((case.position > 1) & ~case.backfilled)
+    earned = traces.time_of(seen, case.position[seen])
+    mean_gap = (earned - traces.time_of(seen, 1)) / (case.position[seen] - 1)
+    late = case.award[seen] - earned > np.maximum(2 + traces.resolution, 3 * mean_gap)
+    return bool(np.sum(late & case.adrift[seen]) > len(seen) / 2)
 
 
 def of_kind(rule: Rule) -> Refusal | None:

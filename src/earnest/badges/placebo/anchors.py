@@ -89,6 +89,11 @@ class Layout:
     period: int
     """For a repeating badge, the actions between awards; else 0."""
 
+    @property
+    def short_window(self) -> int:
+        """A window for a sprint at the very end."""
+        return max(1, round(self.window / 3))
+
     def awards(self, window: int | None = None) -> Windows:
         """The window of each usable holder's award, or awards."""
         return self._cycles([0], window) if self.period else self._about([0], window)
@@ -213,6 +218,7 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
             "awarded outside the time observed": (case.award < case.opens - traces.resolution)
             | (case.award > traces.end + 2),
             "awarded long after meeting the rule": case.overdue,
+            "no recorded action shortly before the award": _stranded(case),
             "too few recorded actions before the award": first >= anchor,
             "another badge lies too close": np.full(len(anchor), above < 1),
         },
@@ -239,6 +245,17 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
         guard=0 if period else int(np.clip(min(below, run_up - 1) - window, 0, window)),
         period=period,
     )
+
+
+def _stranded(case: Case) -> Bools:
+    """Awards that came in a long pause, where others follow an action.
+
+    The action that earned them is missing or long past, and the pause is there by selection.
+    """
+    traces, awarded = case.traces, case.position > 0
+    wait = case.award - traces.time_of(np.arange(len(case.award)), case.position)
+    usually_prompt = case.adrift[awarded].sum() < awarded.sum() / 2
+    return case.adrift & (wait > 2 + traces.resolution) & usually_prompt
 
 
 def _room(case: Case, run_up: int) -> tuple[int, int]:

@@ -62,6 +62,10 @@ class Changes:
     place: Floats
     """Shape (rows, coordinates): how far apart in life the two sides lie."""
 
+    @cached_property
+    def sources_of_variance(self) -> Floats:
+        return np.column_stack([self.information[:, None] ** [-1.0, -2.0, 0.0], self.place**2])
+
 
 def measure(pace: Pace, drift: Drift, windows: Windows, speed: float = 1.0) -> Changes:
     raw, information = pace.differences(windows, speed), windows.information
@@ -116,30 +120,33 @@ class Contrast:
     def spread(self, mix: Floats) -> tuple[Floats, Floats]:
         """The standard deviation that each award and each placebo would have with no effect.
 
-        A longer window averages the noise of single gaps away, but not a user's slow waves.
+        A longer window averages away the noise of single gaps, but not a user's slow waves, nor
+        how much more or less than others they drift.
         """
-        information = self.placebos.information
-        design = np.column_stack([np.ones(len(information)), information])
-        noise, waves = nnls(design, (self.placebos.change @ mix) ** 2 * information)[0]
-        return tuple(  # type: ignore[return-value]
-            np.sqrt(noise / each.information + waves + 1e-12)
-            for each in (self.awards, self.placebos)
-        )
+        sources = self.placebos.sources_of_variance
+        squares, variance = (self.placebos.change @ mix) ** 2, sources[:, 0]
+        for _ in range(3):
+            parts = nnls(sources / variance[:, None], squares / variance)[0]
+            parts[0] = max(parts[0], 0.1 * float(np.mean(squares / sources[:, 0])), 1e-12)
+            variance = sources @ parts
+        return np.sqrt(self.awards.sources_of_variance @ parts), np.sqrt(variance)
 
     def pooled(self, mix: Floats) -> Pooled:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
         awards, people = self.awards, len(self.drift.influence)
-        weights = self.spread(mix)[0] ** -2
+        weights, alike = (scale**-2 for scale in self.spread(mix))
         mean, own = weighted_mean(awards.change @ mix, weights, awards.windows, people)
         place = np.average(awards.place, axis=0, weights=weights)
         correction = float(place @ self.drift.slopes @ mix)
         centre = np.zeros(people)
         if self.recentre:
-            placebos, alike = self.placebos, self.spread(mix)[1] ** -2
+            placebos = self.placebos
             offset, centre = weighted_mean(placebos.change @ mix, alike, placebos.windows, people)
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
-        doubt = (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(mix)
+        doubt = (
+            (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(self.placebos.change @ mix, alike)
+        )
         sampling = float(np.sum((own - centre) ** 2))
         return Pooled(
             mean=mean,
@@ -148,11 +155,10 @@ class Contrast:
             error=np.sqrt(sampling + doubt),
         )
 
-    def _misfit(self, mix: Floats) -> float:
+    def _misfit(self, change: Floats, weights: Floats) -> float:
         """How far, squared, the placebo thresholds stray from zero beyond what chance explains."""
         if self._levels is None:
             return 0.0
-        change, weights = self.placebos.change @ mix, self.spread(mix)[1] ** -2
         total = np.bincount(self._levels, weights)
         means = np.bincount(self._levels, weights * change) / total
         return max(0.0, float(np.average(means**2 - 2 / total, weights=total)))

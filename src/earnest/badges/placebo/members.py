@@ -142,7 +142,7 @@ def _openings(case: Case, evidence: Evidence, moved: Moved, tested: Ints) -> tup
 
 
 def _expected_auc(probability: Floats) -> float:
-    """How well the probabilities would rank moved holders above the rest, if they are calibrated."""
+    """How well the probabilities would rank the moved above the rest, if they are calibrated."""
     ordered = np.sort(probability)
     unmoved = 1 - ordered
     pairs = ordered.sum() * unmoved.sum()

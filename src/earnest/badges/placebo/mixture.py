@@ -22,7 +22,7 @@ Way = Literal["chase", "lift", "both"]
 
 DRAWS = 400
 _PARTICLES = 1200
-_WIDTH_DOUBT = 0.04
+_WIDTH_DOUBT = 0.05
 _HALF_GRID = len(GRID) // 2
 
 

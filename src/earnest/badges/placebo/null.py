@@ -13,7 +13,7 @@ from earnest.badges.placebo.contrast import Contrast, Pooled, weighted_mean
 GRID_STEP = 0.05
 GRID = np.arange(-400, 401) * GRID_STEP
 
-_SPREAD_DOUBT = 0.12  # by how much, relatively, the variance at awards and placebos may differ
+_SPREAD_DOUBT = 0.2  # by how much, relatively, the variance at awards and placebos may differ
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class Scores:
 
     @cached_property
     def density(self) -> Floats:
-        """The null density on `GRID`, with a trace of heavy tails so that no change is impossible."""
+        """The null density on `GRID`, with a trace of heavy tails: no change is impossible."""
         people = len(np.unique(self.contrast.placebos.windows.person))
         width = min(0.8, max(0.15, people**-0.2))
         # Smoothing adds variance, so the points are first drawn in by as much.

@@ -61,7 +61,6 @@ class Pace:
         bounds = np.column_stack(
             [
                 self.traces.offsets[people.user[person]],
-                people.shift[person],
                 people.total[person],
                 windows.opens,
                 windows.anchor,
@@ -102,7 +101,7 @@ def _score(
     times: Floats, bounds: Ints, rhythm: Floats, sitting: float, speed: float, scores: Floats
 ) -> tuple[int, int]:
     """Fill `scores` with a row per gap of one window; give the number before, and in all."""
-    start, shift, total, opens, anchor, resumes, closes = bounds
+    start, total, opens, anchor, resumes, closes = bounds
     rows = pauses = 0
     pause_sum = gap_sum = 0.0
     for gap_index in range(opens, closes):
@@ -116,9 +115,9 @@ def _score(
         scores[rows, 0] = rhythm[low] + (place - low) * (rhythm[low + 1] - rhythm[low])
         scores[rows, 1] = root * is_pause
         scores[rows, 2] = root
-        scores[rows, 3] = np.log(gap_index + shift)
+        scores[rows, 3] = np.log(gap_index)
         scores[rows, 4] = np.log(total - gap_index)
-        scores[rows, 5] = (gap_index + shift) / (total + shift)
+        scores[rows, 5] = gap_index / total
         rows, pauses = rows + 1, pauses + is_pause
         pause_sum, gap_sum = pause_sum + root * is_pause, gap_sum + root
     # Relative to the window's own mean, so that neither slow nor fast users dominate.
@@ -133,7 +132,7 @@ def _score(
 def _scratch(bounds: Ints) -> Floats:
     longest = 1
     for row in range(len(bounds)):
-        longest = max(longest, bounds[row, 6] - bounds[row, 3])
+        longest = max(longest, bounds[row, 5] - bounds[row, 2])
     return np.empty((longest, _COLUMNS))
 
 
@@ -165,9 +164,9 @@ def _differences(
 def _products(times: Floats, bounds: Ints, rhythm: Floats, sitting: float) -> Floats:
     found, scores = np.zeros((len(bounds), _COLUMNS, _COLUMNS)), _scratch(bounds)
     for stretch in range(len(bounds)):
-        for side in (3, 5):
+        for side in (2, 4):
             alone = bounds[stretch].copy()
-            alone[3], alone[4:] = bounds[stretch, side], bounds[stretch, side + 1]
+            alone[2], alone[3:] = bounds[stretch, side], bounds[stretch, side + 1]
             rows = _score(times, alone, rhythm, sitting, 1.0, scores)[1]
             _centre(scores, rows)
             for row in range(rows):
@@ -179,7 +178,7 @@ def _products(times: Floats, bounds: Ints, rhythm: Floats, sitting: float) -> Fl
 
 @compiled
 def _centred(times: Floats, bounds: Ints, rhythm: Floats, sitting: float) -> Floats:
-    sizes = bounds[:, 4] - bounds[:, 3] + bounds[:, 6] - bounds[:, 5]
+    sizes = bounds[:, 3] - bounds[:, 2] + bounds[:, 5] - bounds[:, 4]
     found, filled = np.empty((sizes.sum(), _COLUMNS)), 0
     for window in range(len(bounds)):
         rows = _score(times, bounds[window], rhythm, sitting, 1.0, found[filled:])[1]

@@ -10,7 +10,6 @@ from earnest.badges.placebo.contrast import measure, weighted_mean
 from earnest.badges.placebo.evidence import Evidence
 from earnest.badges.placebo.members import Members
 from earnest.badges.placebo.mixture import DRAWS
-from earnest.badges.placebo.pace import RATE
 from earnest.badges.placebo.share import Moved
 from earnest.badges.result import Estimate
 from earnest.badges.traces import Traces, trace
@@ -30,9 +29,9 @@ def extra_actions(
 
     Someone who does n actions at ρ times their usual pace would have done n / ρ in that time. The
     usual pace is the one before the award for a lift. For a chase it is the one after, once any
-    slump has passed, and the slump counts against the badge. So does all that quitters leave undone.
+    slump has passed, and the slump counts against the badge. So does what quitters leave undone.
     """
-    layout, traces, compared = evidence.layout, case.traces, evidence.contrast
+    layout, traces = evidence.layout, case.traces
     people, tested = layout.people, evidence.tested
     earned = traces.time_of(people.user, people.anchor)
     later = np.maximum(traces.count_by(people.user, earned + horizon) - people.anchor, 0) * tested
@@ -40,7 +39,7 @@ def extra_actions(
     awards = layout.awards()
     approach = np.bincount(awards.person, awards.anchor - awards.opens, len(people))
 
-    rate = compared.pooled(compared.alone(RATE))
+    rate = evidence.readings[0].changes["rate"]
     step = random.normal(rate.mean, rate.error, DRAWS)
     if not (moved.pace_changed or moved.quit_more):
         return Estimate.of(step * approach.sum())

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats
-from earnest.badges.placebo.contrast import Contrast
-from earnest.badges.placebo.evidence import Evidence, neutral_scores
+from earnest.badges.placebo.evidence import Evidence, Reading
 from earnest.badges.placebo.mixture import DRAWS, Mixture, Way, fit_mixture
 from earnest.badges.placebo.null import standardise
 from earnest.badges.placebo.pace import MEASURES, RATE
@@ -52,46 +51,42 @@ class Moved:
 def estimate_share(
     evidence: Evidence, fixed_window: bool, random: np.random.Generator
 ) -> tuple[Moved, pl.DataFrame]:
-    """The share, from the size of window that tells holders apart best, and from each size tried."""
+    """The share from the size of window that tells holders apart best, and from each size tried."""
     layout = evidence.layout
     longest = layout.period // 2 if layout.period else layout.run_up - 1
-    sizes = {layout.window, max(1, round(layout.window / 3)), min(3 * layout.window, longest)}
+    sizes = {layout.short_window, layout.window, min(3 * layout.window, longest)}
     tried = {
-        size: _moved(evidence, compared, random)
+        size: _moved(evidence, reading, random)
         for size in sorted(sizes)
-        if (compared := evidence.at(size))
+        if (reading := evidence.at(size))
     }
-    chosen = tried[layout.window]
+    # Only a window that the verdict rests on can bring a change to light; others may sharpen it.
+    found = [tried[reading.contrast.window] for reading in evidence.readings]
+    chosen = next((moved for moved in found if moved.pace_changed), found[0])
     if chosen.pace_changed and not fixed_window:
         for size, moved in tried.items():
             better = moved.mixture.log_evidence > chosen.mixture.log_evidence + _CLEARLY_BETTER
-            if better and moved.pace_changed and (size < layout.window or _steady(evidence)):
+            if better and moved.pace_changed and (size <= layout.window or _steady(evidence)):
                 chosen = moved
     rows = [
-        (
-            size,
-            len(moved.mixture.scores.awards),
-            moved.p_value,
-            *moved.share,
-        )
+        (size, len(moved.mixture.scores.awards), moved.p_value, *moved.share)
         for size, moved in tried.items()
     ]
     columns = ["window", "tested", "p_value", "share", "low", "high"]
     return chosen, pl.DataFrame(rows, schema=columns, orient="row")
 
 
-def _moved(evidence: Evidence, compared: Contrast, random: np.random.Generator) -> Moved:
-    scores = neutral_scores(compared)
-    p_values = evidence.p_values_of(scores)
+def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) -> Moved:
+    compared, scores, p_values = reading.contrast, reading.neutral, reading.p_values
     mean_changed = min(p_values[name] for name in MEASURES) < LEVEL
     pace_changed = mean_changed or p_values["spread"] < LEVEL
-    quit_more = p_values["quitting"] < LEVEL
+    quit_more = evidence.quitting_p_value < LEVEL
     quitters = np.clip(evidence.quitting.excess(random, DRAWS), 0, 1)
 
     if mean_changed:
-        means = [compared.pooled(compared.alone(index)) for index in range(len(MEASURES))]
-        sign = np.sign(max((each.mean / each.error for each in means), key=abs))
-        scores = standardise(compared, compared.best_mix(sign * np.array([m.mean for m in means])))
+        means = np.array([change.mean for change in reading.changes.values()])
+        sign = np.sign(reading.changes[min(MEASURES, key=p_values.__getitem__)].mean)
+        scores = standardise(compared, compared.best_mix(sign * means))
         mixture = fit_mixture(scores, "chase" if sign > 0 else "lift", random)
         both = fit_mixture(scores, "both", random)
         if both.log_evidence > mixture.log_evidence + _CLEARLY_BETTER:
@@ -113,14 +108,14 @@ def _moved(evidence: Evidence, compared: Contrast, random: np.random.Generator) 
         by_pace=by_pace,
         by_quitting=quitters * quit_more,
         ceiling=ceiling,
-        p_value=min(p_values.values()),
+        p_value=min(evidence.quitting_p_value, *p_values.values()),
         pace_changed=pace_changed,
         quit_more=quit_more,
     )
 
 
 def _steady(evidence: Evidence) -> bool:
-    """Whether placebos vary no more than independent gaps would, so that a longer window is safe."""
+    """Whether placebos vary no more than independent gaps would: a longer window is then safe."""
     placebos = evidence.contrast.placebos
     variance = np.mean(placebos.change[:, RATE] ** 2 * placebos.information)
     return bool(variance < _STEADY * evidence.drift.noise[RATE])
