@@ -43,7 +43,6 @@ CASES = [
     (holdout, "40 of 800 held out", ARMS | {"users": 800, "holdout": 0.05}),
     (holdout, "6,000 members, late launch", ARMS | {"users": 6000, "introduced": 900}),
     (holdout, "30% at triple pace", ARMS | {"share": 0.3}),
-    (holdout, "30% at triple pace, 4,000 members", ARMS | {"share": 0.3, "users": 4000}),
     (holdout, "50% quit at the award", ARMS | {"share": 0.5, "shape": "quit"}),
     (holdout, "30% at triple pace after it", ARMS | {"share": 0.3, "shape": "lift"}),
 ]

@@ -11,7 +11,8 @@ from earnest.badges.launch.dating import FINISHED_KINDS, launch_of, rule_met
 from earnest.badges.result import BadgeResult, Estimate
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL, Settings
 
-_ACTIONS, _PROGRESS, _REACHED = "actions", "actions toward the threshold", "reached the threshold"
+_ACTIONS, _CAPPED = "actions", "actions, capped"
+_PROGRESS, _REACHED = "actions toward the threshold", "reached the threshold"
 _UNBALANCED = 0.001
 _CURVE_STEPS = 12
 
@@ -59,11 +60,11 @@ def analyse(case: Case, settings: Settings) -> BadgeResult | None:
 
     outcomes = _outcomes(case, users, period, met)
     values = adjusted(np.column_stack(list(outcomes.values())), period.covariates)
-    table = _table(list(outcomes), values, treated, p_values(values, treated, random))
-    total, clearest = (
-        table.row(0, named=True),
-        table.sort("p_value", maintain_order=True).row(0, named=True),
-    )
+    # The plain count gives the unbiased size, but is too heavy-tailed to be worth a test.
+    tests = np.concatenate([[np.nan], p_values(values[:, 1:], treated, random)])
+    table = _table(list(outcomes), values, treated, tests)
+    total = table.row(0, named=True)
+    clearest = table.row(int(np.nanargmin(tests)), named=True)
     effect = clearest["p_value"] < LEVEL
     gain = (total["difference"], total["low"], total["high"])
     return case.result(
@@ -92,7 +93,7 @@ def _denied(case: Case, held_out: Bools, offered: Bools) -> bool:
 
 def _outcomes(case: Case, users: Ints, period: Period, met: Floats) -> dict[str, Floats]:
     """Chasing is clearest in progress to the threshold, and quitting or a lift in the total."""
-    outcomes = {_ACTIONS: capped(period.actions)}
+    outcomes = {_ACTIONS: period.actions, _CAPPED: capped(period.actions)}
     if case.rule.kind == "count":
         done = period.covariates[:, 1] + case.prior[users].clip(0)
         outcomes[_PROGRESS] = np.minimum(period.actions, (case.rule.threshold or 1) - done)
@@ -102,14 +103,15 @@ def _outcomes(case: Case, users: Ints, period: Period, met: Floats) -> dict[str,
 
 
 def _table(names: list[str], values: Floats, treated: Bools, p: Floats) -> pl.DataFrame:
-    """Each outcome's mean in each arm, with Welch intervals for their difference and ratio."""
+    """Each outcome's mean in each arm, with intervals for their difference and ratio."""
     arms = values[treated], values[~treated]
-    means = np.array([arm.mean(axis=0) for arm in arms]).clip(0)
-    errors = np.array([arm.var(axis=0, ddof=1) / len(arm) for arm in arms])
+    means = np.array([arm.mean(axis=0) for arm in arms])
+    # A small arm that happens to hold no very busy member must not look precise.
+    errors = np.array([np.maximum(arm.var(axis=0), values.var(axis=0)) / len(arm) for arm in arms])
     critical = special.stdtrit(min(map(len, arms)) - 1, 1 - LEVEL / 2)
     difference, margin = means[0] - means[1], critical * np.sqrt(errors.sum(axis=0))
     with np.errstate(all="ignore"):
-        ratio = means[0] / means[1]
+        ratio = np.where(means.min(axis=0) > 0, means[0] / means[1], np.nan)
         factor = np.exp(critical * np.sqrt((errors / means**2).sum(axis=0)))
         ratios = {"ratio": ratio, "ratio_low": ratio / factor, "ratio_high": ratio * factor}
     return pl.DataFrame(
@@ -123,7 +125,7 @@ def _table(names: list[str], values: Floats, treated: Bools, p: Floats) -> pl.Da
             **ratios,
             "p_value": p,
         }
-    )
+    ).with_columns(pl.col("p_value").fill_nan(None))
 
 
 def _curve(case: Case, users: Ints, treated: Bools, opens: float, closes: float) -> pl.DataFrame:
@@ -162,7 +164,7 @@ def _reason(table: pl.DataFrame, clearest: str | None, treated: Bools, days: flo
         return opening + "Chance alone often sets two groups as far apart."
     row = rows[clearest]
     finding = {
-        _ACTIONS: "That is",
+        _CAPPED: f"With the largest counts capped, it is {row['ratio']:.2f} times, which is",
         _PROGRESS: f"They got {row['treated']:.1f} actions nearer the threshold on average, "
         f"against {row['holdout']:.1f}, which is",
         _REACHED: f"{row['treated']:.1%} of them reached the threshold, against "
@@ -172,7 +174,7 @@ def _reason(table: pl.DataFrame, clearest: str | None, treated: Bools, days: flo
 
 
 def _notes(case: Case, held_out: Bools) -> tuple[str, ...]:
-    notes = ["Counts are capped at the 99th percentile of active members, in both arms alike."]
+    notes = ["Whatever else the holdout group was denied is part of the result."]
     if case.recorded and (leaked := int(held_out[case.holders].sum())):
         notes.append(
             f"{leaked:,} of the holdout group got the badge anyway. They stay in that group, "

@@ -9,7 +9,7 @@ from earnest.badges.traces import Traces
 
 _CAPPED = 0.99
 _DRAWS = 4999
-_LARGE_ARM = 1000
+_LARGE_ARM = 300
 """With this many in each arm, the mean of a capped outcome is as good as normal."""
 
 

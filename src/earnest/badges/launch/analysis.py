@@ -1,6 +1,7 @@
 """The verdict on a launch."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,13 +10,16 @@ import polars as pl
 from earnest.arrays import Bools, Floats
 from earnest.badges.case import Case
 from earnest.badges.launch.contrasts import WEEK, Contrasts, action_contrasts, hazard_contrasts
-from earnest.badges.launch.dating import launch_of, rule_met
+from earnest.badges.launch.dating import FINISHED_KINDS, launch_of, launched_with, rule_met
 from earnest.badges.launch.inference import Comparison, compare
+from earnest.badges.refusals import too_few
 from earnest.badges.result import BadgeResult, Estimate
+from earnest.badges.rules import Rule
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL, Settings
 from earnest.badges.traces import dates
 
 _FEWEST_IN_A_WINDOW = 5
+_FEWEST_CONTROLS = 10
 _FEWEST_PLACEBOS = 10
 """Counting only those that are a whole window apart."""
 _FEWEST_NON_HOLDERS = 0.05
@@ -35,6 +39,8 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
     non_holders = np.count_nonzero(case.traces.counts[case.prospects])
     if not first_time and non_holders < _FEWEST_NON_HOLDERS * len(case.holders):
         return None
+    if len(case.holders) < FEWEST_HOLDERS:
+        return case.refused("launch", too_few(len(case.holders), len(case.holders)))
 
     before, after = (launch - roster.first_day) // WEEK, (roster.last_day - launch) // WEEK
     weeks = int(min(np.clip(round((before + after) / 52), 2, 8), before, after))
@@ -42,10 +48,10 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
     if weeks < 1:
         return _untestable(case, launch, "there is not a whole week of data on each side of it")
     edges, index = launch + WEEK * np.arange(-before, after + 1), int(before)
-    passed = rule_met(case)
-    measure = _measure(case, passed, edges, first_time)
+    passed, siblings = rule_met(case), launched_with(case, launch, weeks * WEEK)
+    measure = _measure(case, passed, siblings, edges, first_time)
     contrasts = measure(weeks)
-    controlled = bool(contrasts.people[index, 2:].min() >= _FEWEST_IN_A_WINDOW)
+    controlled = bool(contrasts.people[index, 2:].min() >= _FEWEST_CONTROLS)
     contrasts = contrasts if controlled else contrasts.without_baseline()
 
     usable = _usable(contrasts, weeks)
@@ -54,10 +60,8 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
         return _untestable(case, launch, "too few of those who could earn it were active around it")
     if placebos.sum() < _FEWEST_PLACEBOS * weeks:
         return _untestable(case, launch, "the history holds too few other dates to compare with")
-    age = np.maximum(edges - roster.first_day, WEEK)
-    found = compare(
-        contrasts.change, contrasts.variance, age, placebos, index, placebos.sum() / weeks
-    )
+    growth = _growth(edges, roster.first_day, passed if controlled else passed[:0], weeks)
+    found = compare(contrasts.change, contrasts.variance, growth, placebos, index, weeks)
 
     ratio = Estimate(*np.exp(found.excess).tolist())
     weekly = measure(1) if controlled else measure(1).without_baseline()
@@ -74,23 +78,38 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
         horizon=weeks * WEEK,
         curve=_curve(weekly, found, placebos, index, weeks),
         details={"dates": _dates(edges, contrasts, found, placebos, index)},
-        notes=_notes(case, first_time, controlled),
+        notes=_notes(case, siblings, first_time, controlled),
     )
 
 
 def _measure(
-    case: Case, passed: Floats, edges: Floats, first_time: bool
+    case: Case, passed: Floats, siblings: list[Rule], edges: Floats, first_time: bool
 ) -> Callable[[int], Contrasts]:
     """The contrasts at every edge, for a window of any number of weeks."""
     traces = case.traces
     included = traces.roster.table["arm"].ne_missing("holdout").to_numpy()
     if not first_time:
-        return partial(action_contrasts, traces, passed, included, edges)
+        # Someone with a nearer new badge ahead of them says nothing about this one.
+        entered = np.where(included, -np.inf, np.inf)
+        for rule in siblings:
+            lower = (rule.threshold or np.inf) < (case.rule.threshold or 0)
+            if lower and rule.kind == case.rule.kind and rule.kind in FINISHED_KINDS:
+                entered = np.maximum(entered, rule_met(replace(case, rule=rule)))
+        return partial(action_contrasts, traces, entered, passed, edges)
     included = included & (passed >= np.fmax(traces.roster.days("start"), edges[0]))
     joined = None
     if _knows_joining(case):
         joined = np.fmin(traces.roster.days("joined"), traces.start)[included]
     return partial(hazard_contrasts, passed[included], joined, edges)
+
+
+def _growth(edges: Floats, first_day: float, passed: Floats, weeks: int) -> Floats:
+    """How fast the site and its number of veterans were growing as each date came.
+
+    A young site's relative growth falls as one over its age.
+    """
+    veterans = np.log1p(np.searchsorted(np.sort(passed), [edges - weeks * WEEK, edges]))
+    return np.column_stack([1 / np.maximum(edges - first_day, WEEK), veterans[1] - veterans[0]])
 
 
 def _knows_joining(case: Case) -> bool:
@@ -194,13 +213,16 @@ def _reason(
     )
 
 
-def _notes(case: Case, first_time: bool, controlled: bool) -> tuple[str, ...]:
+def _notes(case: Case, siblings: list[Rule], first_time: bool, controlled: bool) -> tuple[str, ...]:
     notes = ["Anything else that changed for these members on the same day is part of the result."]
+    if siblings:
+        names = ", ".join(rule.badge for rule in siblings)
+        notes.append(f"Launched at about the same time, on the same action: {names}.")
     if first_time and not _knows_joining(case):
         notes.append(
             "Without joining dates for members who never acted, a rush of newcomers at the launch "
             "would look like an effect. Add them as `joined` in the users table."
         )
-    if not controlled:
+    if not (controlled or first_time):
         notes.append("There is no control group: too few active members were done with the badge.")
     return tuple(notes)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from earnest.arrays import Bools, Floats, Ints, compiled
+from earnest.arrays import Floats, Ints, compiled
 from earnest.badges.traces import Traces
 
 WEEK = 7.0
@@ -53,15 +53,15 @@ _SIGNS = np.array([-1.0, 1.0, 1.0, -1.0])
 
 
 def action_contrasts(
-    traces: Traces, passed: Floats, included: Bools, edges: Floats, weeks: int
+    traces: Traces, entered: Floats, passed: Floats, edges: Floats, weeks: int
 ) -> Contrasts:
-    """Actions in the `weeks` before and after each of `edges`, by those yet to pass the threshold,
-    against a baseline of those who have.
+    """Actions in the `weeks` before and after each of `edges`, by those who have `entered` the
+    race for the badge, against a baseline of those who have `passed` its threshold.
 
     Each window sorts people afresh by where they stood as it opened. Sorting once would favour
     one side, since people pass a threshold when they are unusually busy.
     """
-    data = (traces.offsets, traces.times, np.where(included, traces.start, np.inf), passed, edges)
+    data = (traces.offsets, traces.times, traces.start, entered, passed, edges)
     sizes = _window_sizes(*data, weeks)
     # A few very busy members would otherwise decide the answer.
     caps = np.argmax(sizes.cumsum(axis=1) >= _CAPPED * sizes.sum(axis=1, keepdims=True), axis=1)
@@ -109,13 +109,15 @@ def _days_since(moments: Floats, edges: Floats) -> Floats:
 
 
 @compiled
-def _windows(times: Floats, start: float, edges: Floats, weeks: int, counts: Ints) -> range:
+def _windows(
+    times: Floats, start: float, entered: float, edges: Floats, weeks: int, counts: Ints
+) -> range:
     """Fill `counts` with one user's actions in the window that opens at each edge, over the range
-    of edges that is returned. Outside that range they have none."""
+    of edges that is returned. Outside that range they have none that count."""
     seen = times[np.searchsorted(times, max(start, edges[0])) : np.searchsorted(times, edges[-1])]
     if not len(seen):
         return range(0)
-    low = max(int((seen[0] - edges[0]) / WEEK) - weeks + 1, 0)
+    low = max(int((seen[0] - edges[0]) / WEEK) - weeks + 1, int(np.searchsorted(edges, entered)))
     high = min(int((seen[-1] - edges[0]) / WEEK) + 1, len(edges) - weeks)
     opened = closed = 0
     for edge in range(low, high):
@@ -129,14 +131,20 @@ def _windows(times: Floats, start: float, edges: Floats, weeks: int, counts: Int
 
 @compiled
 def _window_sizes(
-    offsets: Ints, times: Floats, start: Floats, passed: Floats, edges: Floats, weeks: int
+    offsets: Ints,
+    times: Floats,
+    start: Floats,
+    entered: Floats,
+    passed: Floats,
+    edges: Floats,
+    weeks: int,
 ) -> Ints:
     """How often a window holds each positive number of actions, before and past the threshold."""
     sizes = np.zeros((2, 10_000), np.int64)
     counts = np.zeros(len(edges), np.int64)
     for user in range(len(start)):
         own = times[offsets[user] : offsets[user + 1]]
-        for edge in _windows(own, start[user], edges, weeks, counts):
+        for edge in _windows(own, start[user], entered[user], edges, weeks, counts):
             group = int(passed[user] < edges[edge])
             sizes[group, min(counts[edge], sizes.shape[1] - 1)] += counts[edge] > 0
     return sizes
@@ -147,6 +155,7 @@ def _sum_windows(
     offsets: Ints,
     times: Floats,
     start: Floats,
+    entered: Floats,
     passed: Floats,
     edges: Floats,
     weeks: int,
@@ -157,7 +166,7 @@ def _sum_windows(
     counts = np.zeros(len(edges), np.int64)
     for user in range(len(start)):
         own = times[offsets[user] : offsets[user + 1]]
-        active = _windows(own, start[user], edges, weeks, counts)
+        active = _windows(own, start[user], entered[user], edges, weeks, counts)
         for edge in active:
             group = int(passed[user] < edges[edge])
             count = counts[edge] = min(counts[edge], caps[group])

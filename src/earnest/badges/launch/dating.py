@@ -1,11 +1,13 @@
 """When a badge appeared, and who had met its rule by then."""
 
 import numpy as np
+import polars as pl
 
 from earnest.arrays import Floats
 from earnest.badges.case import Case
 from earnest.badges.progress import meeting
-from earnest.badges.traces import day_of
+from earnest.badges.rules import Rule
+from earnest.badges.traces import day_of, days
 
 FINISHED_KINDS = ("first", "count", "sum", "streak")
 """The kinds of rule that hold nothing more for a member who has met them once."""
@@ -46,6 +48,19 @@ def rule_met(case: Case) -> Floats:
     if rule.kind in ("count", "first"):
         met[case.prior >= (rule.threshold or 1)] = -np.inf
     return met
+
+
+def launched_with(case: Case, launch: float, within: float) -> list[Rule]:
+    """The other badges on the same action that appeared `within` so many days of the launch."""
+    community, rule = case.community, case.rule
+    others = community.badges.filter(pl.col("badge") != rule.badge, action=rule.action)
+    awards = community.awards.join(others, on="badge", how="semi")
+    dated = others.join(awards.group_by("badge").agg(pl.col("time").min()), on="badge", how="left")
+    near = pl.any_horizontal(
+        (days(name) - launch).abs() <= within for name in ("introduced", "time")
+    )
+    rows = dated.filter(near).drop("time").sort("badge").collect()
+    return [Rule(**row) for row in rows.iter_rows(named=True)]
 
 
 def _from_awards(case: Case, earliest: float) -> float | None:

@@ -13,7 +13,7 @@ from earnest.badges.settings import LEVEL
 @dataclass(frozen=True)
 class Comparison:
     excess: Estimate
-    """The launch's change, less what was usual for a site of that age."""
+    """The launch's change, less what was usual for a site growing as it was."""
     p_value: float
     usual: Floats
     """The change that was usual at each date."""
@@ -22,16 +22,16 @@ class Comparison:
 
 
 def compare(
-    change: Floats, variance: Floats, age: Floats, placebos: Bools, launch: int, independent: float
+    change: Floats, variance: Floats, growth: Floats, placebos: Bools, launch: int, overlap: int
 ) -> Comparison:
     """Set the change at the date `launch` against those at the `placebos`.
 
-    A date's change varies by its own sampling `variance`, which shrinks as a site grows, and by
-    the site's moods, which do not. Both are allowed for, so that an early launch can be compared
-    with late placebos. The overlapping placebos are worth `independent` separate ones.
+    The usual change at a date follows from the columns of `growth`. It varies by its own sampling
+    `variance`, which shrinks as a site grows, and by the site's moods, which do not. All three are
+    allowed for, so that an early launch can be compared with late placebos. It takes `overlap`
+    neighbouring placebos to be worth one independent one.
     """
-    # A young site's groups all grow fast, at a relative rate that falls as one over its age.
-    design = np.column_stack([np.ones(len(age)), 1 / age])
+    design = np.column_stack([np.ones(len(change)), growth])
     known, seen, sampling = design[placebos], change[placebos], variance[placebos]
     moods = np.concatenate([[0.0], np.geomspace(1e-3, 10, 60) * seen.var()])
     mood = min(moods, key=lambda each: _fit(known, seen, sampling + each)[0])
@@ -44,7 +44,7 @@ def compare(
     # Few placebos, or placebos with wild outliers, both mean that extremes are less surprising.
     scale = np.sqrt(np.mean(sizes**2))
     kurtosis = np.mean(sizes**4) / scale**4 - 3
-    freedom = min(independent - 2, 4 + 6 / max(kurtosis, 1e-9))
+    freedom = min(len(sizes) / overlap - design.shape[1], 4 + 6 / max(kurtosis, 1e-9))
     p_value = max(2 * special.stdtr(freedom, -size / scale), np.mean(sizes >= size))
     critical = max(
         scale * special.stdtrit(freedom, 1 - LEVEL / 2),
