@@ -41,3 +41,27 @@ class Summarised(ABC):
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{words}</p>'
             f"{self.summary()._repr_html_()}</div>"
         )
+
+
+def shortened(text: str, width: int) -> str:
+    """Users' text on one printable line of at most `width` characters."""
+    text = printable(" ".join(text.split()))
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 badge`, `1,200 badges`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def roughly(value: float, *, signed: bool = False) -> str:
+    """An estimated count to two figures, since more would claim a precision that it lacks."""
+    whole = round(float(f"{value:.2g}"))
+    return f"{whole:{'+' if signed and whole else ''},}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, which never rounds something to nothing or to everything."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -4,6 +4,8 @@ from io import StringIO
 from typing import TYPE_CHECKING
 from warnings import catch_warnings, filterwarnings
 
+from earnest.display import printable
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -32,15 +34,25 @@ def axes(ax: "Axes | None" = None) -> "Axes":
 
 def literal(text: str) -> str:
     """Users' text as a label that Matplotlib will not read as mathematics."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
 
 
-def svg(figure: "Figure") -> str:
-    """A figure as SVG whose text stays text, and which depends on nothing but the figure."""
+def blank(ax: "Axes", why: str) -> "Axes":
+    """Say why there is nothing to draw."""
+    ax.text(0.5, 0.5, literal(why), ha="center", va="center", wrap=True, transform=ax.transAxes)
+    ax.set_axis_off()
+    return ax
+
+
+def svg(figure: "Figure", salt: str = "earnest") -> str:
+    """A figure as SVG whose text stays text, and which depends on nothing but the figure.
+
+    Figures that share a page need different `salt`s, from which their elements' ids are made.
+    """
     from matplotlib import rc_context
 
     text = StringIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "earnest"}), catch_warnings():
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": salt}), catch_warnings():
         # The reader's fonts draw the text, so it does not matter which letters ours lack.
         filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None}, dpi=150)

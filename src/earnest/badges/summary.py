@@ -1,0 +1,187 @@
+"""A badge's result as one row of figures, and in words that need no statistics."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from earnest.badges.result import BadgeResult, Estimate
+from earnest.badges.rules import Rule
+from earnest.display import counted, percent, roughly, shortened
+
+_ESTIMATES = ("share", "extra_actions", "rate_ratio", "extra_quitting")
+_ENDS = ("", "_low", "_high")
+
+
+def _with_range(name: str) -> dict[str, pl.DataType]:
+    return {name + end: pl.Float64() for end in _ENDS}
+
+
+SUMMARY = pl.Schema(
+    {
+        **dict.fromkeys(("badge", "method", "verdict", "reason"), pl.String()),
+        **dict.fromkeys(("holders", "tested"), pl.Int64()),
+        **_with_range("share"),
+        **dict.fromkeys(("p_value", "q_value"), pl.Float64()),
+        "direction": pl.String(),
+        **_with_range("extra_actions"),
+        "horizon": pl.Float64(),
+        "share_is_lower_bound": pl.Boolean(),
+        "detectable_share": pl.Float64(),
+        **_with_range("rate_ratio"),
+        **_with_range("extra_quitting"),
+        **dict.fromkeys(("raw_share", "false_alarm_rate", "agreement"), pl.Float64()),
+        "window": pl.Int64(),
+        **dict.fromkeys(("cause", "kind", "action"), pl.String()),
+        "threshold": pl.Float64(),
+        "introduced": pl.Datetime("us", "UTC"),
+    }
+)
+
+VERDICTS = {
+    "effect": "Changed behaviour",
+    "no-effect": "No change near the threshold",
+    "inconclusive": "Cannot tell",
+    "untestable": "Cannot be tested",
+}
+CAUTION = (
+    "No change near the threshold is not, alone, a reason to drop a badge: it may still welcome "
+    "newcomers, show what is valued, or matter long before anyone is close to it."
+)
+
+_DIRECTIONS = {
+    "chase": "Members hurry to earn it, then ease off.",
+    "lift": "Members do more once they have it.",
+    "both": "Some hurry to earn it; others do more afterwards.",
+    "rise": "Members did more with the badge on offer.",
+    "fall": "Members did less with the badge on offer.",
+}
+_NOUNS = {"reply": "replies", "tag-wiki-edit": "tag wiki edits"} | {
+    action: f"{action}s"
+    for action in ("answer", "comment", "edit", "like", "post", "question", "review", "vote")
+}
+
+
+class Finding(NamedTuple):
+    """An answer in a few words, and what it means, with its range."""
+
+    answer: str
+    meaning: str
+
+
+def summary_row(result: BadgeResult) -> pl.DataFrame:
+    return summary_table([result])
+
+
+def summary_table(results: Iterable[BadgeResult]) -> pl.DataFrame:
+    """`badges.csv`: a row for each result."""
+    return pl.DataFrame([_row(result) for result in results], schema=SUMMARY, orient="row")
+
+
+def _row(result: BadgeResult) -> list[Any]:
+    values = vars(result.rule) | vars(result)
+    for name in _ESTIMATES:
+        values |= zip(_with_range(name), values[name] or [None] * len(_ENDS), strict=True)
+    return [values[name] for name in SUMMARY]
+
+
+def sentences(result: BadgeResult) -> str:
+    """The verdict, its grounds, and what the badge moved and bought."""
+    lines = [
+        f"{shortened(result.badge, 80)}: {VERDICTS[result.verdict].lower()} ({result.verdict})"
+    ]
+    details = [result.reason]
+    if result.verdict != "untestable":
+        for title, figure in (("Moved", moved(result)), ("Bought", bought(result))):
+            details += [f"{title}: {figure.answer.lower()} ({figure.meaning})."] if figure else []
+    details += [
+        f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
+        for other in result.beside
+    ]
+    details += [CAUTION] * (result.verdict == "no-effect")
+    return "\n  ".join(lines + details)
+
+
+def gist(result: BadgeResult) -> str:
+    """A tested badge's verdict, explained in a line."""
+    if result.verdict == "no-effect":
+        return "There are enough holders to have shown one."
+    if result.verdict != "effect":
+        return "No change was shown, but one could have been missed."
+    if result.extra_quitting and result.extra_quitting.low > 0 and result.direction == "chase":
+        return "Members work toward it, then ease off or stop."
+    return _DIRECTIONS.get(result.direction or "", "Members change their pace at the award.")
+
+
+def moved(result: BadgeResult) -> Finding | None:
+    """How many people the badge moved, if the design can count them."""
+    share, tested = result.share, result.tested
+    if share is None:
+        return None
+    value, low, high = (_people(part, tested) for part in share)
+    of = f"of the {counted(tested, 'holder')} tested"
+    if result.verdict != "effect":
+        if share.high >= 0.995:
+            return Finding("None shown", f"any number {of} is possible")
+        return Finding("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}")
+    if result.share_is_lower_bound:
+        return Finding(
+            f"About {value} people or more",
+            f"{percent(share.value)} {of}; surely {low}, and smaller changes go uncounted",
+        )
+    return Finding(f"About {value} people", f"{percent(share.value)} {of}; range {low} to {high}")
+
+
+def bought(result: BadgeResult) -> Finding | None:
+    """How many actions the badge added, net, if the design can count them."""
+    extra, things = result.extra_actions, noun(result.rule)
+    if extra is None:
+        return None
+    span = f"range {_range(extra)}"
+    if result.horizon is not None:
+        days = counted(round(result.horizon), "day")
+        span += {"launch": f", in the {days} after its launch", "holdout": f", over {days}"}.get(
+            result.method, f", up to {days} after the award"
+        )
+    if result.verdict != "effect":
+        unsure = "" if extra.low <= 0 <= extra.high else ", but chance could explain it"
+        return Finding(f"No extra {things} shown", span + unsure)
+    if extra.low <= 0 <= extra.high:
+        return Finding("No clear net gain", f"best guess {_signed(extra.value)} {things}; {span}")
+    way = "extra" if extra.value > 0 else "fewer"
+    return Finding(f"About {roughly(abs(extra.value))} {way} {things}", span)
+
+
+def noun(rule: Rule) -> str:
+    """What the rule counts, in the plural."""
+    action, narrowed, _ = (rule.action or "").partition(":")
+    return "qualifying " * bool(narrowed) + _NOUNS.get(action, "actions")
+
+
+def rule_in_words(rule: Rule) -> str:
+    """What earns the badge; empty if that is unknown."""
+    if rule.description or rule.action is None or rule.threshold is None:
+        return (rule.description or "").removesuffix(".")
+    things, level = noun(rule), f"{rule.threshold:,.10g}"
+    if things.endswith("actions") and rule.action != "action":
+        things += f" of the kind “{rule.action}”"
+    words = {
+        "repeating": f"Every {level} {things}",
+        "streak": f"{level} days in a row with {things}",
+        "sum": f"A total of {level} from {things}",
+        "first": f"The first of a member’s {things}",
+    }.get(rule.kind or "", f"{level} {things}")
+    return f"{words}, with or without a badge" if rule.hypothetical else words
+
+
+def _range(estimate: Estimate) -> str:
+    return f"{_signed(estimate.low)} to {_signed(estimate.high)}"
+
+
+def _signed(value: float) -> str:
+    return roughly(value, signed=True)
+
+
+def _people(share: float, tested: int) -> str:
+    """Rounding must not make more people than there are."""
+    return f"{tested:,}" if float(f"{share * tested:.2g}") > tested else roughly(share * tested)
