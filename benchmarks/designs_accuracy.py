@@ -12,6 +12,7 @@ import polars as pl
 import earnest
 from earnest.badges import holdout, launch
 from earnest.badges.awards import open_case
+from earnest.badges.planning import plan_badge
 from earnest.badges.rules import choose_rule
 from earnest.badges.settings import Settings
 from earnest.badges.traces import roster_of, trace
@@ -88,6 +89,19 @@ def measure(design, conditions, runs):
     }
 
 
+def planned_power(runs, weeks=26):
+    """How often an experiment finds the rise that its plan calls detectable. It should be 80%."""
+    site = {"users": 3000, "threshold": 10**6, "rate": 0.05}
+    found = []
+    for seed in range(runs):
+        past = simulate_community(seed=runs + seed, **site).community
+        experiment = plan_badge(past, "edit", thresholds=[10**6]).experiments.filter(weeks=weeks)
+        rise = {"share": 1.0, "pace": 1 + experiment["detectable_lift"].item(), "holdout": 0.5}
+        trial = simulate_community(seed=seed, introduced=1460 - 7 * weeks, **site, **rise)
+        found.append(holdout.analyse(case_of(trial.community, "Badge"), Settings()).verdict)
+    return found.count("effect") / runs
+
+
 def fictitious_launches(community, action, threshold, count=20):
     """The results at evenly spaced dates, for a badge that was not launched on any of them."""
     case = case_of(community, None, action, threshold)
@@ -111,6 +125,8 @@ def main():
                 f"{row['covered']:6.1%}  extra {row['extra']:8.0f}  true {row['true']:8.0f}",
                 flush=True,
             )
+    if arguments.only in "planning":
+        print(f"planning: the planned rise is found in {planned_power(arguments.runs):.1%} of runs")
     if arguments.travel:
         travel = earnest.load(arguments.travel)
         for action in ("comment", "question", "answer"):

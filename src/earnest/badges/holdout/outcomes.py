@@ -43,8 +43,9 @@ def adjusted(outcomes: Floats, covariates: Floats) -> Floats:
     """The outcomes, less the part that the covariates explain. This too is blind to the arms."""
     columns = np.column_stack([capped(column) for column in covariates.T])
     columns = np.hstack([columns, np.sqrt(columns.clip(0))])
-    columns -= columns.mean(axis=0)
-    slopes = np.linalg.pinv(columns.T @ columns, rcond=1e-12) @ (columns.T @ outcomes)
+    columns = columns[:, np.ptp(columns, axis=0) > 1e-9]
+    columns = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+    slopes = np.linalg.pinv(columns.T @ columns, rcond=1e-10) @ (columns.T @ outcomes)
     return np.asarray(outcomes - columns @ slopes)
 
 

@@ -1,0 +1,126 @@
+"""What is known in advance about a badge that does not exist yet."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from earnest.display import Summarised
+from earnest.drawing import BLUE, GREY, axes, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+QUIET_DAYS = 90
+"""A member who has not acted for this long has stopped."""
+
+_COLUMNS = {
+    "threshold": ("", "Threshold", ","),
+    "reached": ("", "Reached", ","),
+    "share": ("", "Share", ".1%"),
+    "per_month": ("New each", "month", ",.1f"),
+    "median_days": ("Median", "days", ",.0f"),
+    "within_90_days": ("Within", "90 days", ".1%"),
+    "approaching": ("Now", "near", ","),
+    "weeks": ("Test:", "weeks", ","),
+    "members_needed": ("members", "needed", ","),
+    "members": ("members", "at hand", ","),
+    "detectable_lift": ("shows a", "rise of", ",.0%"),
+}
+"""Each printed column's two lines of heading, and its format."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Plan(Summarised):
+    """Past behaviour, set against possible thresholds. It forecasts no effect."""
+
+    action: str
+    participants: int
+    """Members who have done the action at all."""
+    uncounted: int
+    """Those of them who may have done it before the data begin."""
+    existing: pl.DataFrame
+    """Each `badge` already given for the action, with its `threshold` and `holders`."""
+    lift: float
+    holdout: float
+    thresholds: pl.DataFrame
+    """Per `threshold`: how many have `reached` it, their `share` of the participants, how many
+    more reach it `per_month` of late, the `median_days` they took from their first action, the
+    share of participants who reach it `within_90_days`, how many active members are `approaching`
+    (two thirds of the way), and the best row of `experiments`."""
+    dropout: pl.DataFrame
+    """Per `count`: how many `reached` it, how many did so long enough ago to be `judged`, how many
+    of those `stopped` there, and that as `stop_share`."""
+    experiments: pl.DataFrame
+    """Per `threshold` and length in `weeks`: the `members` there would be to enrol, the
+    `members_needed` to detect `lift` four times in five, and the `detectable_lift`."""
+
+    def summary(self) -> pl.DataFrame:
+        return self.thresholds
+
+    def describe(self) -> str:
+        columns = [_column(self.thresholds[name], *_COLUMNS[name]) for name in _COLUMNS]
+        table = ["  ".join(row) for row in zip(*columns, strict=True)]
+        opening = f"{self.participants:,} members have done '{self.action}' at least once."
+        closing = [*self._stops(), self._experiment(), *self._caveats()]
+        return "\n".join([opening, "", *table, "", *closing])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw how many members have reached each count, with the thresholds marked."""
+        from matplotlib.ticker import NullFormatter
+
+        ax = axes(ax)
+        marked = self.thresholds.filter(pl.col("reached") > 0)
+        ax.step(self.dropout["count"], self.dropout["reached"], where="pre", color=BLUE)
+        ax.plot(marked["threshold"], marked["reached"], "o", color=BLUE)
+        for point in marked.select("threshold", "reached").iter_rows():
+            offset: dict[str, Any] = {"xytext": (4, 4), "textcoords": "offset points"}
+            ax.annotate(f"{point[1]:,}", point, color=GREY, **offset)
+        ax.set(xscale="log", yscale="log", ylabel="Members who have reached it")
+        ax.set_xlabel(literal(f"Threshold: number of '{self.action}' actions"))
+        ax.set_xticks(marked["threshold"], [f"{each:,}" for each in marked["threshold"]])
+        ax.xaxis.set_minor_formatter(NullFormatter())
+        ax.yaxis.set_major_formatter("{x:,.0f}")
+        return ax
+
+    def _stops(self) -> list[str]:
+        judged = self.dropout.filter(pl.col("judged") >= 20)
+        if judged.is_empty():
+            return []
+        shown = judged.filter(pl.col("count").is_in([1, 2, 3, 5, 10, 25, 50, 100]))
+        parts = [f"{share:.0%} at {count}" for count, share in shown["count", "stop_share"].rows()]
+        return [f"Of those who get to a count, these go no further: {', '.join(parts)}."]
+
+    def _experiment(self) -> str:
+        if self.experiments.is_empty():
+            return "The data hold too little recent activity to size a test."
+        sentence = (
+            f"Each test holds {self.holdout:.0%} of members out, and is the shortest that would "
+            f"show a {self.lift:.0%} rise four times in five."
+        )
+        if (self.thresholds["members"] < self.thresholds["members_needed"]).any():
+            sentence += " Where too few members are at hand, it is the one that comes closest."
+        return sentence
+
+    def _caveats(self) -> list[str]:
+        caveats = ["These figures describe the past. They do not say that a badge would change it."]
+        if not self.existing.is_empty():
+            caveats.append(f"Already given for this action: {', '.join(self.existing['badge'])}.")
+        universal = (pl.col("threshold") > 1) & (pl.col("holders") > 0.95 * self.participants)
+        if names := ", ".join(self.existing.filter(universal)["badge"]):
+            caveats.append(
+                f"Nearly everyone here holds {names}. If the data list only holders, every figure "
+                "is far too hopeful: plan from data on all members."
+            )
+        if self.uncounted:
+            caveats.append(
+                f"{self.uncounted:,} members may have acted before the data begin, so their counts "
+                "are at least what is shown, and they are left out of the timings. Add "
+                "`prior_count` or `joined` to the users table."
+            )
+        return caveats
+
+
+def _column(values: pl.Series, above: str, heading: str, form: str) -> list[str]:
+    cells = [above, heading, *("-" if each is None else format(each, form) for each in values)]
+    return [cell.rjust(max(map(len, cells))) for cell in cells]
