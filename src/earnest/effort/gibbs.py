@@ -10,6 +10,10 @@ Each word w of post d in group g draws its primary topic j, label e and effort t
 The 9 × 15 pairs (e, k) are the cells of a grid with rows of 16, which is handled as one vector.
 The cell is drawn with j summed out, and then j given the cell. Counts exist only for the post and
 the group at hand, and n[g,e,k,w] only for the words that the group uses more than once.
+
+Each word waits on the counts that the last one left, so one chain leaves the processor mostly
+idle. The chains therefore take every step side by side. Indices are unsigned, which spares
+Numba's test for negative ones.
 """
 
 from typing import NamedTuple
@@ -22,6 +26,8 @@ from earnest.effort.lanes import ROW, Singles, aligned_zeros, draw, load, store
 from earnest.effort.settings import LABELS
 from earnest.effort.stanines import Bytes, Census
 from earnest.effort.tokens import WordIds
+
+Keys = NDArray[np.uint64]  # of the random streams, one for each chain
 
 GRID = LABELS * ROW
 
@@ -77,107 +83,133 @@ def scatter(shard: Shard, model: Model, key: np.uint64, cells: Bytes, topics: By
 
 @compiled
 def sweep(
-    shard: Shard, model: Model, phi: Singles, key: np.uint64, cells: Bytes, topics: Bytes
+    shard: Shard, model: Model, phi: Singles, keys: Keys, cells: Bytes, topics: Bytes
 ) -> None:
-    """Draw every word's cell and primary topic anew, in place. `phi` is (word, primary topic)."""
+    """Draw every word's cell and primary topic anew, in place, in every chain.
+
+    `phi` is (chain, word, primary topic); `cells` and `topics` are (chain, word written).
+    """
     words, stanines, slots, posts, groups, census, start = shard
     alpha, beta, beta_prime, gamma, effort_topics = model
-    count = len(beta_prime)
+    chains, count = np.uint64(len(keys)), len(beta_prime)
     all_beta = np.float32(effort_topics) * beta
+    unit, word_prior = _constants(gamma, effort_topics)
 
-    unit, word_prior = aligned_zeros(ROW * ROW), aligned_zeros(len(gamma) * GRID)
-    for column in range(effort_topics):  # the spare columns keep a weight of zero
-        unit[column * ROW + column] = 1
-        for row in range(len(gamma) * LABELS):
-            word_prior[row * ROW + column] = gamma[row // LABELS, row % LABELS]
-
-    in_group, scale = aligned_zeros(GRID), aligned_zeros(GRID)
-    in_post, mix = aligned_zeros(count * GRID), aligned_zeros(count * GRID)
-    of_word = aligned_zeros((np.max(slots) + 1 if len(slots) else 1) * GRID)
-    of_pair = np.zeros(count * LABELS, np.float32)
-    of_topic, pull = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    of_label, prior_mass = np.zeros(LABELS, np.float32), np.zeros(LABELS, np.float32)
+    # Grids, one for each chain, and for each of its primary topics or each repeated word.
+    in_group, scale = aligned_zeros(len(keys) * GRID), aligned_zeros(len(keys) * GRID)
+    in_post, mix = aligned_zeros(count * len(scale)), aligned_zeros(count * len(scale))
+    of_word = aligned_zeros((np.max(slots) + 1 if len(slots) else 1) * len(scale))
+    of_pair = np.zeros(len(keys) * count * LABELS, np.float32)
+    of_topic = np.zeros(len(keys) * count, np.float32)
+    of_label = np.zeros(len(keys) * LABELS, np.float32)
+    pull, prior_mass = np.zeros_like(of_topic), np.zeros(LABELS, np.float32)
 
     def add(counts: Singles, grid: int, cell: int, amount: np.float32) -> None:
         # A whole row is written, because a vector load stalls on a recent narrower store.
         row = grid * GRID + (cell & -ROW)
-        store(counts, row, load(counts, row, ROW) + load(unit, (cell % ROW) * ROW, ROW) * amount)
+        store(counts, row, load(counts, row, ROW) + load(unit, cell % ROW * ROW, ROW) * amount)
 
-    def count_in_group(position: int, amount: np.float32) -> None:
-        at = np.uint64(position)
-        add(in_group, 0, cells[at], amount)
-        add(of_word, slots[at], cells[at], amount * np.float32(slots[at] > 0))
+    def count_in_group(chain: int, slot: int, cell: int, amount: np.float32) -> None:
+        add(in_group, chain, cell, amount)
+        add(of_word, slot * len(keys) + chain, cell, amount * np.float32(slot > 0))
 
-    def count_in_post(position: int, amount: np.float32) -> None:
-        cell, topic = cells[np.uint64(position)], topics[np.uint64(position)]
-        add(in_post, topic, cell, amount)
-        of_topic[topic] += amount
-        of_label[cell // ROW] += amount
-        of_pair[topic * LABELS + cell // ROW] += amount
+    def count_in_post(chain: int, topic: int, cell: int, amount: np.float32) -> None:
+        own_topic, label = chain * count + topic, cell // ROW
+        add(in_post, own_topic, cell, amount)
+        of_topic[np.uint64(own_topic)] += amount
+        of_label[np.uint64(chain * LABELS + label)] += amount
+        of_pair[np.uint64(own_topic * LABELS + label)] += amount
 
     def refresh_mix(pair: int) -> None:
-        row = pair * ROW
-        store(mix, row, (load(in_post, row, ROW) + beta) / (of_pair[pair] + all_beta))
+        total = of_pair[np.uint64(pair)] + all_beta
+        store(mix, pair * ROW, (load(in_post, pair * ROW, ROW) + beta) / total)
 
-    def refresh_scale(label: int) -> None:
-        total = load(in_group, label * ROW, ROW) + prior_mass[label]
-        store(scale, label * ROW, (of_label[label] + alpha) / total)
+    def refresh_scale(chain: int, label: int) -> None:
+        row = chain * LABELS + label
+        total = load(in_group, row * ROW, ROW) + prior_mass[np.uint64(label)]
+        store(scale, row * ROW, (of_label[np.uint64(row)] + alpha) / total)
 
-    def move(position: int, amount: np.float32) -> None:
-        label, topic = cells[np.uint64(position)] // ROW, topics[np.uint64(position)]
-        count_in_group(position, amount)
-        count_in_post(position, amount)
-        refresh_mix(topic * LABELS + label)
-        refresh_scale(label)
+    def move(at: int, amount: np.float32) -> None:
+        slot = slots[at]
+        for each in range(chains):
+            chain, cell, topic = np.int64(each), cells[each, at], topics[each, at]
+            count_in_group(chain, slot, cell, amount)
+            count_in_post(chain, topic, cell, amount)
+            refresh_mix((chain * count + topic) * LABELS + cell // ROW)
+            refresh_scale(chain, cell // ROW)
+
+    def draw_cells(at: int) -> None:
+        word, slot, stanine = np.uint32(words[at]), slots[at], stanines[at]
+        for each in range(chains):
+            chain = np.int64(each)
+            first = chain * count
+            for j in range(count):
+                own = np.uint64(first + j)
+                pull[own] = (of_topic[own] + beta_prime[j]) * phi[each, word, j]
+            weights = load(mix, first * GRID, GRID) * pull[np.uint64(first)]
+            for j in range(1, count):
+                weights = weights + load(mix, (first + j) * GRID, GRID) * pull[np.uint64(first + j)]
+            seen = load(of_word, (slot * len(keys) + chain) * GRID, GRID)
+            fit = (seen + load(word_prior, stanine * GRID, GRID)) * load(scale, chain * GRID, GRID)
+            for_column, for_row = uniforms(keys[each], 2 * (start + np.int64(at)))
+            cells[each, at] = draw(weights * fit, for_column, for_row)
+
+    def draw_topics(at: int) -> None:
+        for each in range(chains):
+            first, cell, total = np.int64(each) * count, cells[each, at], np.float32(0)
+            for j in range(count):
+                total += pull[np.uint64(first + j)] * mix[np.uint64((first + j) * GRID + cell)]
+                pull[np.uint64(first + j)] = total
+            target = total * uniforms(keys[each], 2 * (start + np.int64(at)) + 1)[0]
+            topic = 0
+            for j in range(count - 1):
+                topic += pull[np.uint64(first + j)] < target
+            topics[each, at] = topic
+
+    def count_group(group: int, amount: np.float32) -> None:
+        for at in range(np.uint64(posts[groups[group]]), np.uint64(posts[groups[group + 1]])):
+            for each in range(chains):
+                count_in_group(np.int64(each), slots[at], cells[each, at], amount)
 
     one = np.float32(1)
     for group in range(len(groups) - 1):
-        group_words = range(posts[groups[group]], posts[groups[group + 1]])
         for label in range(LABELS):
             mass = 0.0
             for stanine in range(len(gamma)):
                 mass += census[group, stanine] * gamma[stanine, label]
             prior_mass[label] = mass
-        for position in group_words:
-            count_in_group(position, one)
+        count_group(group, one)
 
         for post in range(groups[group], groups[group + 1]):
+            places = range(np.uint64(posts[post]), np.uint64(posts[post + 1]))
             for counts in (in_post, of_pair, of_topic, of_label):
                 counts.fill(0)
-            for position in range(posts[post], posts[post + 1]):
-                count_in_post(position, one)
-            for pair in range(count * LABELS):
+            for at in places:
+                for each in range(chains):
+                    count_in_post(np.int64(each), topics[each, at], cells[each, at], one)
+            for pair in range(len(of_pair)):
                 refresh_mix(pair)
-            for label in range(LABELS):
-                refresh_scale(label)
+            for row in range(len(of_label)):
+                refresh_scale(row // LABELS, row % LABELS)
 
-            for position in range(posts[post], posts[post + 1]):
-                at = np.uint64(position)
-                move(position, -one)
-                for j in range(count):
-                    pull[j] = (of_topic[j] + beta_prime[0]) * phi[np.uint32(words[at]), j]
-                weights = load(mix, 0, GRID) * pull[0]
-                for j in range(1, count):
-                    weights = weights + load(mix, j * GRID, GRID) * pull[j]
-                seen = load(of_word, slots[at] * GRID, GRID)
-                prior = load(word_prior, stanines[at] * GRID, GRID)
-                weights = weights * ((seen + prior) * load(scale, 0, GRID))
-                for_column, for_row = uniforms(key, 2 * (start + position))
-                cell = draw(weights, for_column, for_row)
+            for at in places:
+                move(at, -one)
+                draw_cells(at)
+                draw_topics(at)
+                move(at, one)
 
-                total = np.float32(0)
-                for j in range(count):
-                    total += pull[j] * mix[np.uint64(j * GRID + cell)]
-                    pull[j] = total
-                target = total * uniforms(key, 2 * (start + position) + 1)[0]
-                topic = 0
-                for j in range(count - 1):
-                    topic += pull[j] < target
-                cells[at], topics[at] = cell, topic
-                move(position, one)
+        count_group(group, -one)
 
-        for position in group_words:
-            count_in_group(position, -one)
+
+@compiled
+def _constants(gamma: Floats, effort_topics: int) -> tuple[Singles, Singles]:
+    """The identity matrix, and a grid of γ for each stanine. Spare columns keep zero weight."""
+    unit, word_prior = aligned_zeros(ROW * ROW), aligned_zeros(len(gamma) * GRID)
+    for column in range(effort_topics):
+        unit[column * ROW + column] = 1
+        for row in range(len(gamma) * LABELS):
+            word_prior[row * ROW + column] = gamma[row // LABELS, row % LABELS]
+    return unit, word_prior
 
 
 @compiled

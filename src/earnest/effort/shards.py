@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from earnest.arrays import Floats, Ints, compiled
 from earnest.effort.corpus import Groups
-from earnest.effort.gibbs import Model, Shard, number_repeats, scatter, sweep
+from earnest.effort.gibbs import Keys, Model, Shard, number_repeats, scatter, sweep
 from earnest.effort.lanes import ROW, Singles
 from earnest.effort.stanines import Bytes, Stanines
 from earnest.effort.tokens import Tokens, WordIds
@@ -35,7 +35,7 @@ class Order(NamedTuple):
     """All that travels to the shards for one sweep."""
 
     model: Model
-    keys: NDArray[np.uint64]  # one for each chain
+    keys: Keys
     phi: Singles  # (chain, word, primary topic)
     half: int | None  # which half of the kept draws this is; None during burn-in
 
@@ -102,10 +102,9 @@ def advance(shard: Shard, before: State, order: Order) -> tuple[State, TopicCoun
         state = before._replace(cells=before.cells.copy(), topics=before.topics.copy())
     else:
         state = State(*(field.copy() for field in before))
-    for chain, key in enumerate(order.keys):
-        cells, topics = state.cells[chain], state.topics[chain]
-        sweep(shard, order.model, order.phi[chain], key, cells, topics)
-        if order.half is not None:
+    sweep(shard, order.model, order.phi, order.keys, state.cells, state.topics)
+    if order.half is not None:
+        for chain, (cells, topics) in enumerate(zip(state.cells, state.topics, strict=True)):
             sums = state.post_labels[chain, order.half], state.topic_labels[chain]
             _record(shard.posts, cells, topics, state.word_labels, *sums)
     return state, _count_topics(shard.words, state.topics, *order.phi.shape[1:])

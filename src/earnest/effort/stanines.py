@@ -12,13 +12,11 @@ from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.effort.corpus import Groups
 from earnest.effort.settings import LABELS, Settings
 from earnest.effort.tokens import Tokens, WordIds
-from earnest.effort.vocabulary import word_counts
 
 Bytes = NDArray[np.uint8]
 Census = NDArray[np.int32]
 
 _LEAST_DEVIATION = 0.5
-_SMOOTHING = 300.0
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,11 @@ def stanines(tokens: Tokens, groups: Groups, settings: Settings) -> Stanines:
         return Stanines(
             *_deviation(tokens.words, groups.words, groups.continues, size, settings.memory)
         )
-    frequency = word_counts(tokens.words, size) / len(tokens.words)
-    return Stanines(*_familiarity(tokens.words, groups.words, groups.continues, frequency))
+    overall = np.zeros(size, np.int64)
+    _count_texts(tokens.words, tokens.offsets, overall, np.full(size, -1))
+    debuts = np.append(np.flatnonzero(~groups.continues), len(groups.continues))
+    careers = tokens.words, tokens.offsets, groups.texts, debuts
+    return Stanines(*_familiarity(*careers, overall, np.sort(overall), settings.by_author))
 
 
 def label_weights() -> Floats:
@@ -88,30 +89,90 @@ def _deviation(
 
 @compiled
 def _familiarity(
-    words: WordIds, offsets: Ints, continues: Bools, frequency: Floats
+    words: WordIds,
+    texts: Ints,
+    groups: Ints,
+    debuts: Ints,
+    overall: Ints,
+    ranked: Ints,
+    against_others: bool,
 ) -> tuple[Bytes, Census]:
+    """Each word's use in its author's earlier periods, against its use by everyone else.
+
+    Use is counted in texts, because a word that comes up once in a text tends to come up again.
+    The community as a whole has no one else, and is compared with itself over all time.
+    """
     of_word = np.zeros(len(words), np.uint8)
-    census = np.zeros((len(continues), LABELS + 1), np.int32)
-    uses = np.zeros(len(frequency), np.int64)
-    level = np.zeros(len(frequency), np.uint8)
-    used = np.empty(len(frequency), np.int32)
-    distinct = history = 0
-    for group in range(len(continues)):
-        if not continues[group]:
-            uses[used[:distinct]] = 0
-            distinct = history = 0
-        unused = _stanine(np.log(_SMOOTHING / (history + _SMOOTHING))) if history else 0
-        census[group, unused] = len(frequency) - distinct
-        for word in used[:distinct]:
-            ratio = (uses[word] / frequency[word] + _SMOOTHING) / (history + _SMOOTHING)
-            level[word] = _stanine(np.log(ratio))
-            census[group, level[word]] += 1
-        for position in range(offsets[group], offsets[group + 1]):
-            of_word[position] = level[words[position]] if uses[words[position]] else unused
-        for word in words[offsets[group] : offsets[group + 1]]:
-            if not uses[word]:
-                used[distinct] = word
-                distinct += 1
-            uses[word] += 1
-            history += 1
+    census = np.zeros((len(groups) - 1, LABELS + 1), np.int32)
+    size, total = len(overall), overall.sum()
+    own, earlier = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    latest, level = np.full(size, -1), np.zeros(size, np.uint8)
+    for author in range(len(debuts) - 1):
+        first, last = debuts[author], debuts[author + 1]
+        if last - first == 1:
+            census[first, 0] = size
+            continue
+        career = texts[groups[first] : groups[last] + 1]
+        written = _count_texts(words, career, own, latest)
+        lexicon = own.nonzero()[0]
+        history = 0
+        for group in range(first, last):
+            # The uses to expect in this much history, for each use by others (and one more).
+            rate = history / (total - against_others * written + size)
+            if history:
+                _count_as_unused(census[group], ranked, rate)
+                for word in lexicon:
+                    others = overall[word] - against_others * own[word]
+                    level[word] = _familiar(earlier[word], rate, others)
+                    census[group, level[word]] += 1
+                    census[group, _familiar(0, rate, overall[word])] -= 1
+                for position in range(texts[groups[group]], texts[groups[group + 1]]):
+                    of_word[position] = level[words[position]]
+            else:
+                census[group, 0] = size
+            history += _count_texts(
+                words, texts[groups[group] : groups[group + 1] + 1], earlier, latest
+            )
+        for word in lexicon:
+            own[word] = earlier[word] = 0
     return of_word, census
+
+
+@compiled
+def _familiar(uses: int, rate: float, others: int) -> int:
+    """The stanine of the log ratio of uses to expected uses, with half a use added to each."""
+    return _stanine(np.log((uses + 0.5) / (rate * (others + 1) + 0.5)))
+
+
+@compiled
+def _count_as_unused(census: Census, ranked: Ints, rate: float) -> None:
+    """Fill in a census as if the author had used no word. Stanines only fall along `ranked`."""
+    done = 0
+    while done < len(ranked):
+        level = _familiar(0, rate, ranked[done])
+        low, high = done + 1, len(ranked)
+        while low < high:
+            middle = (low + high) // 2
+            if _familiar(0, rate, ranked[middle]) == level:
+                low = middle + 1
+            else:
+                high = middle
+        census[level], done = low - done, low
+
+
+@compiled
+def _count_texts(words: WordIds, texts: Ints, counts: Ints, latest: Ints) -> int:
+    """Add to `counts` the number of texts that hold each word, and return the sum added.
+
+    `latest` is scratch space that is -1 before and after.
+    """
+    added = 0
+    for text in range(len(texts) - 1):
+        for word in words[texts[text] : texts[text + 1]]:
+            new = latest[word] != text
+            latest[word] = text
+            counts[word] += new
+            added += new
+    for word in words[texts[0] : texts[-1]]:
+        latest[word] = -1
+    return added

@@ -21,6 +21,7 @@ _NAMES = """
     sv swedish  sw swahili  ta tamil  th thai  tr turkish  uk ukrainian  ur urdu  vi vietnamese
     yi yiddish  zh chinese
 """.split()  # noqa: SIM905
+_AUXILIARIES = ("did", "does", "doing", "having")  # which scikit-learn's list lacks
 _CODES = dict(zip(_NAMES[1::2], _NAMES[::2], strict=True))
 
 
@@ -39,7 +40,7 @@ def content_words(tokens: Tokens, language: str) -> Tokens:
         {
             "form": tokens.vocabulary,
             "stem": _stems(tokens.vocabulary, language),
-            "count": word_counts(tokens.words, len(tokens.vocabulary)),
+            "count": _word_counts(tokens.words, len(tokens.vocabulary)),
         }
     )
     stems = (
@@ -66,7 +67,7 @@ def content_words(tokens: Tokens, language: str) -> Tokens:
 
 def _stems(forms: pl.Series, language: str) -> pl.Series:
     """Each form's stem, or null for a stop word or a lone letter."""
-    stop_words = sorted(stopwordsiso.stopwords(_CODES[language])) if language in _CODES else []
+    stop_words = sorted(_stop_words(language))
     # An apostrophe ties a clitic to its word, on either side: l'homme, brewer's.
     parts = forms.str.split("'")
     core = parts.list.get(parts.list.eval(pl.element().str.len_chars()).list.arg_max())
@@ -80,8 +81,18 @@ def _stems(forms: pl.Series, language: str) -> pl.Series:
     return pl.select(pl.when(~dropped).then(core)).to_series()
 
 
+def _stop_words(language: str) -> set[str]:
+    listed: set[str] = stopwordsiso.stopwords(_CODES[language]) if language in _CODES else set()
+    if language != "english":
+        return listed
+    # That English list holds a thousand words of substance, such as "work", "test" and "value".
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return {*ENGLISH_STOP_WORDS, *_AUXILIARIES, *(word for word in listed if "'" in word)}
+
+
 @compiled
-def word_counts(words: WordIds, size: int) -> Ints:
+def _word_counts(words: WordIds, size: int) -> Ints:
     """`numpy.bincount`, without its copy of all the words at twice the width."""
     counts = np.zeros(size, np.int64)
     for word in words:
