@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from earnest.arrays import Floats
 from earnest.badges.paper.em import climb
 from earnest.badges.paper.gaussian import GaussianMixture, dirichlet_priors
-from earnest.badges.paper.methods import Scaler
 from earnest.badges.paper.poisson import PoissonMixture
 from earnest.badges.paper.priors import Logistic
 from earnest.badges.paper.ratio_test import bootstrap_p_values, chi2_p_values
+from earnest.badges.paper.scaling import Scaler
 from earnest.studies.badge_paper.synthetic import trial
 from tests.badges.paper import reference
 
@@ -50,7 +50,7 @@ def contests(holders: int) -> Iterator[tuple[str, Routine, Routine]]:
         ),
     )
 
-    features = Scaler.of(sample.features)(sample.features)
+    features = Scaler.standardising(sample.features)(sample.features)
     groups = sample.rejected("bootstrap").astype(int)
     influenced = np.where(groups, 1 - options.fpr, options.fnr)
     start = np.array([1 - influenced, influenced])

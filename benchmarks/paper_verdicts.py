@@ -33,6 +33,8 @@ CONDITIONS: dict[str, Callable[..., Simulation]] = {
     "none: whole days, deleted actions": partial(
         bursty, whole_days=True, deleted=0.1, threshold=20
     ),
+    "none: every tenth action": partial(bursty, kind="repeating"),
+    "none: a sum of amounts": partial(bursty, kind="sum"),
     "none: late launch": partial(bursty, introduced=900),
     "none: a sprint for another badge": partial(bursty, second_threshold=130, second_share=0.6),
     "effect: the paper's setting, Δλ = 4": partial(simulate_paper, delta_rate=4.0),

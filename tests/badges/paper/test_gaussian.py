@@ -35,7 +35,7 @@ def test_one_group_without_priors_is_scikit_learns_mixture():
     ).fit(features)
     assert fit.parameters.means == pytest.approx(peer.means_)
     assert fit.parameters.covariances == pytest.approx(peer.covariances_)
-    assert fit.responsibilities.T == pytest.approx(peer.predict_proba(features))
+    assert pytest.approx(peer.predict_proba(features)) == fit.responsibilities.T
     assert fit.objectives[-1] == pytest.approx(peer.score(features) * 300)
 
 
@@ -44,7 +44,7 @@ def test_fit_agrees_with_the_plain_one():
     concentration = dirichlet_priors(groups, np.array([0, 1, 1]), **BELIEFS)
     fit = climb(GaussianMixture(features.T, groups, concentration, 5.0), start)
     shares, objective = reference.gaussian_fit(features, groups, concentration, 5.0, start.T)
-    assert fit.responsibilities.T == pytest.approx(shares)
+    assert pytest.approx(shares) == fit.responsibilities.T
     assert fit.objectives[-1] == pytest.approx(objective)
 
 

@@ -21,7 +21,7 @@ from earnest.badges.paper.timelines import frames, plainest, timelines
 from earnest.badges.paper.verdicts import judged, unjudged
 from earnest.badges.paper.windows import windows_around
 from earnest.badges.placebo.anchors import Layout, lay_out
-from earnest.badges.refusals import too_few
+from earnest.badges.refusals import of_kind, too_few
 from earnest.badges.result import BadgeResult
 from earnest.badges.settings import FEWEST_HOLDERS, Settings
 from earnest.errors import unknown
@@ -73,7 +73,6 @@ class Cohort:
     case: Case
     layout: Layout
     settings: Settings
-    names: tuple[str, ...]
     sample: Sample
     reasons: pl.Series
     """For each of `case.holders`, why they are not in `sample`; null if they are."""
@@ -100,7 +99,7 @@ class Cohort:
         sample = Sample(
             times=traces.times,
             windows=windows[reasons.is_null().to_numpy()],
-            covariates=features.values,
+            covariates=features,
             options=options,
             seed=settings.seed,
         )
@@ -108,7 +107,6 @@ class Cohort:
             case=case,
             layout=layout,
             settings=settings,
-            names=features.names,
             sample=sample,
             reasons=reasons,
             complete=complete,
@@ -128,7 +126,7 @@ class Cohort:
     def fit(self, method: str) -> Fitted:
         usable = len(self.sample.windows)
         if usable < FEWEST_HOLDERS:
-            raise CannotFitError(too_few(usable, len(self.case.holders)))
+            raise CannotFitError(of_kind(self.case.rule) or too_few(usable, len(self.case.holders)))
         return fit(method, self.sample, self.prospects)
 
     def result(self, method: str, fitted: Fitted, calls: Bools) -> BadgeResult:
@@ -157,7 +155,9 @@ class Cohort:
         shown = plainest(sample.windows, calls)
         details = {
             "ranking": rank_features(
-                self.names, sample.features, chances if fitted.probability else calls.astype(float)
+                sample.covariates.names,
+                sample.features,
+                chances if fitted.probability else calls.astype(float),
             ),
             "shares": self._shares(calls, predictions if fitted.predict else None),
             "timeline": frames(self.case, sample.windows[shown]),

@@ -78,7 +78,7 @@ def controls_for(
 
 
 def _step(holders: People, run_up: int, window: int | None) -> int:
-    """A third of the threshold, or what most holders' records and the other badges leave room for."""
+    """A third of the threshold, or as much as most holders' records and other badges allow."""
     below = np.median(holders.anchor - holders.first)
     above = np.max(holders.last - holders.anchor - holders.skip)
     step = int(min(window or max(run_up // 3, 2), below // 2, above // 2))

@@ -51,7 +51,7 @@ class GaussianMixture:
     """The objective is the log-likelihood, plus Σ α log π, less a penalty on thin clusters."""
 
     columns: Floats
-    """Scaled features, shape (features, users)."""
+    """Whitened features, shape (features, users)."""
     groups: Ints
     concentration: Floats
     """α_G, shape (clusters, groups)."""
@@ -101,7 +101,7 @@ def refine(
     restarts: int,
     seed: int,
 ) -> Fit[Clusters]:
-    """Fit the mixture to scaled features. `classes` is 1 for each cluster of influenced users."""
+    """Fit the mixture to whitened features. `classes` is 1 for each cluster of influenced users."""
     mixture = GaussianMixture(
         columns=np.ascontiguousarray(features.T),
         groups=groups,

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from itertools import compress
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
 from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.features import Features
 from earnest.badges.paper.gaussian import NEGATIVE, POSITIVE, UNTESTED, Clusters, refine
 from earnest.badges.paper.options import PaperOptions
 from earnest.badges.paper.poisson import RATES, Clustering, cluster
 from earnest.badges.paper.priors import Logistic
 from earnest.badges.paper.ratio_test import bootstrap_p_values, chi2_p_values
+from earnest.badges.paper.scaling import Scaler
 from earnest.badges.paper.windows import Windows
 from earnest.badges.result import Refusal
 
@@ -22,6 +24,14 @@ _HOLDERS_PER_DIMENSION = 3  # in each Gaussian cluster
 _MOST_CO_CLUSTERED = 100_000  # more prospects than this would add time and change nothing
 _BATCH = 200_000  # prospects predicted at once
 _UNSETTLED = "EM was still climbing when it stopped, so the data barely tell the classes apart."
+_FEATURES_DECIDE = (
+    "The second phase agrees with the test no more than by chance: it has found clusters in the "
+    "features that have nothing to do with the award. Try more clusters, or fewer features."
+)
+_NOTHING_TO_CLUSTER = (
+    "No feature varies enough among the holders to cluster them, so the second phase only "
+    "restates the test. Add columns to the users table or, for a dump, use the paper's features."
+)
 
 
 class CannotFitError(Exception):
@@ -38,14 +48,14 @@ class Sample:
 
     times: Floats
     windows: Windows
-    covariates: Floats
+    covariates: Features
     """x_u for the whole roster."""
     options: PaperOptions
     seed: int
 
     @cached_property
     def features(self) -> Floats:
-        return self.covariates[self.windows.users]
+        return self.covariates.values[self.windows.users]
 
     @cached_property
     def chi2(self) -> Floats:
@@ -63,23 +73,6 @@ class Sample:
 
     def rejected(self, test: str) -> Bools:
         return self.p_values(test) <= self.options.level
-
-
-@dataclass(frozen=True)
-class Scaler:
-    """Gives features a mean of 0 and a deviation of 1, and drops those that do not vary."""
-
-    varying: Bools
-    centre: Floats
-    spread: Floats
-
-    @classmethod
-    def of(cls, features: Floats) -> Self:
-        varying = np.ptp(features, axis=0) > 1e-12 * np.abs(features).max(axis=0)
-        return cls(varying, features[:, varying].mean(axis=0), features[:, varying].std(axis=0))
-
-    def __call__(self, features: Floats) -> Floats:
-        return (features[:, self.varying] - self.centre) / self.spread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,13 +93,13 @@ class Fitted:
             return self.probability(sample) > 0.5
         return sample.rejected(str(self.test))
 
-    def predictions(self, covariates: Floats, users: Ints) -> Floats:
+    def predictions(self, covariates: Features, users: Ints) -> Floats:
         """`predict` for these users of the roster; NaN from a method that cannot predict."""
         chances = np.full(len(users), np.nan)
         if self.predict is not None:
             for start in range(0, len(users), _BATCH):
                 batch = slice(start, start + _BATCH)
-                chances[batch] = self.predict(covariates[users[batch]])
+                chances[batch] = self.predict(covariates.values[users[batch]])
         return chances
 
 
@@ -120,7 +113,7 @@ def fit(method: str, sample: Sample, prospects: Ints) -> Fitted:
 
 
 def _poisson(sample: Sample) -> Fitted:
-    options, windows, scaled = sample.options, sample.windows, Scaler.of(sample.features)
+    options, windows, scaled = sample.options, sample.windows, Scaler.standardising(sample.features)
     found = cluster(
         windows.counts,
         windows.lengths,
@@ -141,10 +134,7 @@ def _poisson(sample: Sample) -> Fitted:
 
 
 def _two_phase(test: str, sample: Sample, prospects: Ints) -> Fitted:
-    options, scaled = sample.options, Scaler.of(sample.features)
-    classes = np.repeat([0, 1], options.clusters_by_class)
-    features, groups = scaled(sample.features), _groups(sample, test)
-    _require_enough(len(features), features.shape[1], len(classes))
+    options, groups = sample.options, _groups(sample, test)
     if not (groups == POSITIVE).any():
         return Fitted(
             test=test,
@@ -152,10 +142,13 @@ def _two_phase(test: str, sample: Sample, prospects: Ints) -> Fitted:
             predict=lambda features: np.zeros(len(features)),
             notes=("The test rejected nobody, so there was no influenced class to refine.",),
         )
+    scaled, clustered = Scaler.standardising(sample.features), Scaler.whitening(sample.features)
+    classes = np.repeat([0, 1], options.clusters_by_class)
+    _require_enough(len(groups), clustered.axes.shape[1], len(classes))
     co_clustering = options.predict == "co-clustering"
     joining = _at_most(_MOST_CO_CLUSTERED if co_clustering else 0, prospects, sample.seed)
     found = refine(
-        np.vstack([features, scaled(sample.covariates[joining])]),
+        clustered(np.vstack([sample.features, sample.covariates.values[joining]])),
         np.concatenate([groups, np.full(len(joining), UNTESTED)]),
         classes,
         fpr=options.fpr,
@@ -166,22 +159,30 @@ def _two_phase(test: str, sample: Sample, prospects: Ints) -> Fitted:
     )
 
     def posterior(features: Floats, groups: Ints) -> Floats:
-        shares = found.parameters.responsibilities(scaled(features), groups)
+        shares = found.parameters.responsibilities(clustered(features), groups)
         return np.asarray(np.minimum(classes @ shares, 1))
 
-    classifier = Logistic.fitted(features, posterior(sample.features, groups))
+    chances = posterior(sample.features, groups)
+    classifier = Logistic.fitted(scaled(sample.features), chances)
 
-    def predict(others: Floats) -> Floats:
-        if co_clustering:
-            return posterior(others, np.full(len(others), UNTESTED))
-        return np.asarray(expit(classifier.log_odds(scaled(others))))
+    def predict(features: Floats) -> Floats:
+        if co_clustering and clustered.kept.any():
+            return posterior(features, np.full(len(features), UNTESTED))
+        return np.asarray(expit(classifier.log_odds(scaled(features))))
 
+    notes = [] if found.converged else [_UNSETTLED]
+    if _unrelated(chances > 0.5, groups == POSITIVE):
+        notes.append(_FEATURES_DECIDE)
+    if not clustered.kept.any():
+        notes.append(_NOTHING_TO_CLUSTER)
+    elif lumpy := ", ".join(compress(sample.covariates.names, scaled.kept & ~clustered.kept)):
+        notes.append(f"Left out of the clustering, as half the holders share one value: {lumpy}.")
     return Fitted(
         test=test,
         probability=lambda other: posterior(other.features, _groups(other, test)),
         predict=predict,
         parameters=_cluster_weights(found.parameters, classes),
-        notes=() if found.converged else (_UNSETTLED,),
+        notes=tuple(notes),
     )
 
 
@@ -189,13 +190,13 @@ def _groups(sample: Sample, test: str) -> Ints:
     return np.where(sample.rejected(test), POSITIVE, NEGATIVE)
 
 
+def _unrelated(calls: Bools, rejected: Bools) -> bool:
+    """Whether the calls side with the test by less than two standard errors."""
+    covariance = (calls & rejected).mean() - calls.mean() * rejected.mean()
+    return bool(covariance < 2 * calls.std() * rejected.std() / np.sqrt(len(calls)))
+
+
 def _require_enough(holders: int, features: int, clusters: int) -> None:
-    if features == 0:
-        reason = (
-            "The second phase clusters holders by their features, and no feature varies among "
-            "them. Add columns to the users table, or use the test alone."
-        )
-        raise CannotFitError(Refusal("no features", reason))
     needed = _HOLDERS_PER_DIMENSION * clusters * (features + 1)
     if holders < needed:
         reason = (

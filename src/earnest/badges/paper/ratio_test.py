@@ -3,7 +3,7 @@
 from math import log
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.special import erfc, xlogy
 
 from earnest.arrays import Floats, Ints, compiled
 from earnest.badges.paper.windows import Windows
@@ -22,7 +22,8 @@ def log_likelihood_ratio(counts: Ints, lengths: Floats) -> Floats:
 
 def chi2_p_values(windows: Windows) -> Floats:
     """P-values from Wilks's theorem, which holds if actions are a steady Poisson process."""
-    return np.asarray(chdtrc(1, 2 * log_likelihood_ratio(windows.counts, windows.lengths)))
+    # The tail of a chi-square with one degree of freedom, at twice the ratio.
+    return np.asarray(erfc(np.sqrt(log_likelihood_ratio(windows.counts, windows.lengths))))
 
 
 def bootstrap_p_values(
@@ -53,12 +54,12 @@ def _count_rivals(
     margin: float,
 ) -> Ints:
     """How many of each window's virtual badges have a statistic of at least `observed`."""
-    rivals = np.full(len(observed), draws)
+    rivals, tally = np.full(len(observed), draws), np.empty(draws + 1, np.int64)
     for row in range(len(observed)):
         opens, anchor, closes = limits[row, 0], limits[row, 1], limits[row, 2]
         first, split, last = slots[row, 0], slots[row, 1], slots[row, 2]
         before, after = max(anchor - margin - opens, 0.0), max(closes - anchor - margin, 0.0)
-        if before + after == 0:
+        if before + after == 0 or observed[row] <= 0:
             continue
         stop, resume = split, split
         while stop > first and times[stop - 1] > anchor - margin:
@@ -68,44 +69,49 @@ def _count_rivals(
         gap = (before + after) / draws
         early = min(int(np.ceil(before / gap - phases[row])), draws)
         lead = phases[row] * gap
+        late_lead = lead + early * gap - before
         rivals[row] = _rivals_within(
-            times[first:stop], opens, before, lead, gap, early, observed[row]
+            times[first:stop], opens, before, lead, gap, observed[row], tally[: early + 1]
         ) + _rivals_within(
-            times[resume:last],
-            anchor + margin,
-            after,
-            lead + early * gap - before,
-            gap,
-            draws - early,
-            observed[row],
+            times[resume:last], anchor + margin, after, late_lead, gap, observed[row], tally[early:]
         )
     return rivals
 
 
 @compiled
 def _rivals_within(
-    times: Floats, opens: float, length: float, lead: float, gap: float, draws: int, observed: float
+    times: Floats,
+    opens: float,
+    length: float,
+    lead: float,
+    gap: float,
+    observed: float,
+    tally: Ints,
 ) -> int:
-    """The same on one side, whose virtual badges lie `lead`, `lead + gap`, ... days into it."""
-    total = len(times)
-    if observed <= 0 or total == 0:
-        return draws if observed <= 0 else 0
-    rivals, done, pace = 0, 0, total / length
+    """The same on one side, whose virtual badges lie `lead`, `lead + gap`, ... days into it.
+
+    `tally` is scratch space, one longer than the number of those badges.
+    """
+    total, draws = len(times), len(tally) - 1
+    if total == 0 or draws == 0:
+        return 0
+    tally[:] = 0
+    for time in times:
+        tally[min(max(int(np.ceil((time - opens - lead) / gap)), 0), draws)] += 1
+    rivals, done, pace, bar = 0, 0, total / length, 2 * observed / total
     for draw in range(draws):
-        elapsed = lead + draw * gap
-        while done < total and times[done] <= opens + elapsed:
-            done += 1
-        expected = elapsed * pace
-        # The statistic is a Kullback-Leibler divergence, so it lies between Pinsker's bound and
-        # the chi-square divergence. Those settle most draws without a logarithm.
+        done += tally[draw]
+        rest, expected = total - done, (lead + draw * gap) * pace
+        # The statistic is the squared surprise over twice the binomial variance at some count
+        # between the actual and the expected one. Its extremes settle nearly every draw without
+        # a logarithm.
         squared = (done - expected) ** 2
-        if squared * total < observed * expected * (total - expected):
-            continue
-        if 2 * squared >= observed * total:
-            rivals += 1
-            continue
-        rest = total - done
-        ratio = done * log(done / expected) if done else 0.0
-        ratio += rest * log(rest / (total - expected)) if rest else 0.0
-        rivals += ratio >= observed
+        widest = min(max(total / 2, min(done, expected)), max(done, expected))
+        surely = squared > bar * widest * (total - widest)
+        maybe = squared >= bar * min(done * rest, expected * (total - expected))
+        if surely != maybe:
+            ratio = done * log(done / expected) if done else 0.0
+            ratio += rest * log(rest / (total - expected)) if rest else 0.0
+            surely = ratio >= observed
+        rivals += surely
     return rivals

@@ -15,8 +15,8 @@ _SHOWN = 3
 def plainest(windows: Windows, calls: Bools) -> Ints:
     """The rows of a few called holders whose rate falls most plainly at the award."""
     evidence = log_likelihood_ratio(windows.counts, windows.lengths)
-    # Someone who earned the badge in one sitting has the strongest evidence, and nothing to see.
-    hasty = windows.lengths[0] < np.median(windows.lengths[0])
+    # One sitting and then silence is the strongest evidence, and nothing to look at.
+    hasty = (windows.lengths[0] < np.median(windows.lengths[0])) | (windows.counts[1] == 0)
     return np.lexsort([-evidence, hasty, ~windows.slows, ~calls])[:_SHOWN]
 
 

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from earnest.badges.paper import METHODS
 from earnest.display import Summarised
+from earnest.drawing import svg
 from earnest.errors import InputError, unknown
 from earnest.execution import executor, step
 from earnest.folders import publish
@@ -73,14 +74,12 @@ class Reproduction(Summarised):
 
     def write(self, directory: str | PathLike[str]) -> None:
         """Save each figure as SVG and CSV, with every repeat's scores and the claims."""
-        from earnest.studies.badge_paper.saving import save
-
         with publish(Path(directory), part="reproduce figures") as staging:
             self.scores.write_csv(staging / "scores.csv")
             self.claims.write_csv(staging / "claims.csv")
             for number in self.figures:
                 self.summary().filter(figure=number).write_csv(staging / f"figure-{number}.csv")
-                save(self.figure(number), staging / f"figure-{number}.svg")
+                (staging / f"figure-{number}.svg").write_text(svg(self.figure(number)), "utf-8")
 
 
 def reproduce_figures(

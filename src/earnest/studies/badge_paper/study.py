@@ -17,6 +17,7 @@ from earnest.badges.result import BadgeResult, Refusal
 from earnest.badges.rules import choose_rule
 from earnest.community import Community
 from earnest.display import Summarised
+from earnest.drawing import svg
 from earnest.errors import InputError, unknown
 from earnest.execution import executor, step
 from earnest.folders import publish
@@ -88,6 +89,7 @@ class PaperStudy(Summarised):
             lines.append(f"  {method:<19}{held:>7}{false:>13}{prospects:>11}  {verdict}")
         unchecked = [each for each in self.results if each.false_alarm_rate is None]
         lines += [f"{each.method}: {each.reason}" for each in (*unchecked, self.default)]
+        lines += [f"{last.method}: {note}" for note in last.notes]
 
         pair = self.agreement.filter(method=first.method, other=last.method)
         _, _, _, agreed, by_chance, p_value = pair.row(0)
@@ -103,9 +105,7 @@ class PaperStudy(Summarised):
             for feature, divergence, own, others in ranks.iter_rows():
                 lines.append(f"  {divergence:>10.3f}{own:>12.3g}{others:>10.3g}  {feature}")
         if last.verdict != "effect":
-            lines.append(
-                f"{last.method} shows no effect, so its classes are not the badge's doing."
-            )
+            lines.append(f"{last.method} did not beat its placebos: these may be any two groups.")
         return "\n".join(lines)
 
     def plot_timeline(self, ax: "Axes | None" = None) -> "Axes":
@@ -131,7 +131,6 @@ class PaperStudy(Summarised):
         from matplotlib.figure import Figure
 
         from earnest.report import write_csv
-        from earnest.studies.badge_paper.saving import save
 
         members = pl.concat(
             result.members.select(
@@ -151,9 +150,9 @@ class PaperStudy(Summarised):
                 write_csv(table, staging / f"{name}.csv")
             page = Figure(figsize=(6.4, 3.6), layout="constrained")
             self.plot_timeline(page.subplots())
-            save(page, staging / "figure-1.svg")
+            (staging / "figure-1.svg").write_text(svg(page), "utf-8")
             if len(self._telling_features()) >= 2:
-                save(self.scatter(), staging / "figure-5.svg")
+                (staging / "figure-5.svg").write_text(svg(self.scatter()), "utf-8")
 
     def _telling_features(self) -> list[str]:
         """The paper's two where they exist, then those that best tell the classes apart."""

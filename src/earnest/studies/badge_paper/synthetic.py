@@ -8,6 +8,7 @@ import numpy as np
 from earnest.arrays import Bools, Floats
 from earnest.badges.awards import open_case
 from earnest.badges.case import Case
+from earnest.badges.features import stated_features
 from earnest.badges.paper import METHODS, PaperOptions
 from earnest.badges.paper.methods import Sample, fit
 from earnest.badges.paper.windows import windows_around
@@ -84,7 +85,7 @@ def trial(*, seed: int = 0, options: PaperOptions | None = None, **setting: Any)
     sample = Sample(
         times=traces.times,
         windows=windows[windows.two_sided],
-        covariates=roster.table.select("x1", "x2").to_numpy(),
+        covariates=stated_features(roster),
         options=options,
         seed=seed,
     )
