@@ -11,7 +11,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
@@ -28,28 +28,29 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 class _Entry(TypedDict):
     kind: str
-    part: str | None
     sha256: str
 
 
 @contextmanager
-def publish(directory: Path, *, kind: str = "results", part: str | None = None) -> Iterator[Path]:
+def publish(
+    directory: Path, *, kind: str = "results", keep: Collection[str] = (), part: str | None = None
+) -> Iterator[Path]:
     """Yield an empty staging folder, and move its files into `directory` if the block succeeds.
 
     The new files supersede those that earlier runs wrote as the same `kind` ("results", "tables",
-    "store"): the ones not written again are deleted, so that none lingers as if current. A run
-    that renews only one `part` of its kind ("badges", "effort") deletes only that part's files.
-    A file of another kind, an edited one and anyone else's are left alone, and a name that
-    clashes with one of them is an `InputError`, raised before anything moves.
+    "store"): the ones not written again are deleted, so that none lingers as if current, unless
+    `keep` names them. A file of another kind, an edited one and anyone else's are left alone, and
+    a name that clashes with one of them is an `InputError`, raised before anything moves.
     """
+    kind = part or kind
     directory = Path(directory)
     with _workspace(directory) as work:
         yield work / "new"
         written = {
-            name: _Entry(kind=kind, part=part, sha256=_digest(work / "new" / name, sync=True))
+            name: _Entry(kind=kind, sha256=_sealed(work / "new" / name))
             for name in _files(work / "new")
         }
-        _commit(work, directory, written, kind, part)
+        _commit(work, directory, written, kind, keep)
 
 
 def check_writable(directory: Path, names: Iterable[str] = (), *, kind: str = "results") -> None:
@@ -73,22 +74,33 @@ def _workspace(directory: Path) -> Iterator[Path]:
         host = next(folder for folder in (place, *place.parents) if folder.exists())
         if not host.is_dir():
             raise InputError(f"Cannot write to {directory}: {host} is a file. Name a folder.")
-        label = hashlib.sha256(os.fsencode(place)).hexdigest()[:8]
-        work = host / (_STAGING if host == place else f"{_STAGING}-{label}")
-        work.mkdir(exist_ok=True)
-        try:
-            with FileLock(work / "lock", timeout=_PATIENCE):
+        outside = f"{_STAGING}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:8]}"
+        # A run that was killed before the folder existed has left its workspace further up.
+        for abandoned in filter(os.path.isdir, (parent / outside for parent in host.parents)):
+            with suppress(OSError), _locked(abandoned, directory, patience=0):
+                pass
+        work = host / (_STAGING if host == place else outside)
+        with _locked(work, directory, _PATIENCE):
+            (work / "new").mkdir(parents=True)
+            yield work
+
+
+@contextmanager
+def _locked(work: Path, directory: Path, patience: float) -> Iterator[None]:
+    """Have a workspace to oneself: empty at the start, and gone at the end."""
+    work.mkdir(exist_ok=True)
+    try:
+        with FileLock(work / "lock", timeout=patience):
+            _reset(work, directory)
+            try:
+                yield
+            finally:
                 _reset(work, directory)
-                try:
-                    (work / "new").mkdir(parents=True)
-                    yield work
-                finally:
-                    _reset(work, directory)
-                    with suppress(OSError):
-                        (work / "lock").unlink()
-        finally:
-            with suppress(OSError):  # another run may already be waiting inside
-                work.rmdir()
+                with suppress(OSError):
+                    (work / "lock").unlink()
+    finally:
+        with suppress(OSError):  # another run may already be waiting inside
+            work.rmdir()
 
 
 @contextmanager
@@ -117,14 +129,14 @@ def explained(
 
 
 def _commit(
-    work: Path, directory: Path, written: dict[str, _Entry], kind: str, part: str | None
+    work: Path, directory: Path, written: dict[str, _Entry], kind: str, keep: Collection[str]
 ) -> None:
     earlier = _manifest(directory)
     _refuse_clashes(directory, written, earlier, kind)
     dropped = [
         name
         for name, entry in earlier.items()
-        if name not in written and entry["kind"] == kind and part in (None, entry["part"])
+        if entry["kind"] == kind and name not in written and name not in keep
     ]
     stale = [name for name in dropped if _holds(directory / name, earlier[name]["sha256"])]
     files = {name: entry for name, entry in earlier.items() if name not in dropped} | written
@@ -135,7 +147,7 @@ def _commit(
         return
 
     journal = dict.fromkeys(stale, "") | {name: entry["sha256"] for name, entry in written.items()}
-    journal[MANIFEST] = _digest(manifest, sync=True)
+    journal[MANIFEST] = _sealed(manifest)
     (work / "draft").write_text(json.dumps(journal))
     _move(work / "draft", work / "journal")
     for name, digest in journal.items():
@@ -193,7 +205,7 @@ def _manifest(directory: Path) -> dict[str, _Entry]:
         return {}
     try:
         return {
-            name: _Entry(kind=entry["kind"], part=entry["part"], sha256=entry["sha256"])
+            name: _Entry(kind=entry["kind"], sha256=entry["sha256"])
             for name, entry in json.loads(path.read_bytes())["files"].items()
             if _is_inside(name)
         }
@@ -213,11 +225,16 @@ def _files(folder: Path) -> list[str]:
     return sorted(name for name in names if name != MANIFEST)
 
 
-def _digest(path: Path, *, sync: bool = False) -> str:
-    with path.open("r+b" if sync else "rb") as file:
-        if sync:  # some disks admit to being full only now
-            os.fsync(file.fileno())
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _sealed(path: Path) -> str:
+    """The digest of a new file, once it is on the disk: some admit to being full only then."""
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
+    return _digest(path)
 
 
 def _holds(path: Path, digest: str) -> bool:

@@ -131,7 +131,9 @@ def _read_index(directory: Path) -> tuple[dict[str, list[int]], Provenance]:
 
 def _provenance(saved: dict[str, Any]) -> Provenance:
     known = {field.name: saved[field.name] for field in fields(Provenance) if field.name in saved}
-    values = {name: tuple(v) if isinstance(v, list) else v for name, v in known.items()}
+    values: dict[str, Any] = {
+        name: tuple(v) if isinstance(v, list) else v for name, v in known.items()
+    }
     values["rows"] = {name: RowCount(**count) for name, count in saved["rows"].items()}
     return Provenance(**values)
 

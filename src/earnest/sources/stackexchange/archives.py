@@ -3,7 +3,7 @@
 import io
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from queue import Empty, Queue
 from threading import Event, Thread
 
@@ -13,7 +13,7 @@ from py7zr.io import Py7zIO, WriterFactory
 from earnest.errors import InputError
 from earnest.sources.stackexchange.framing import BLOCK_BYTES
 
-_WAITING_BLOCKS = 32
+_WAITING_BLOCKS = 24
 _SIGNATURE = b"7z\xbc\xaf\x27\x1c"
 
 
@@ -24,6 +24,11 @@ def sizes_in(archive: Path) -> dict[str, int]:
     sizes = {entry.filename: entry.uncompressed for entry in files}
     if len(sizes) < len(files):
         raise InputError(f"{archive} holds two files of one name. Unpack it, and keep one.")
+    if strays := [name for name in sizes if ".." in PureWindowsPath(name).parts]:
+        raise InputError(
+            f"{archive} has a member outside its own folder, {strays[0]!r}, which no dump has. "
+            "Download the dump from its publisher."
+        )
     return sizes
 
 

@@ -1,7 +1,8 @@
-"""Reads the members of a dump one after another, as chunks that any worker can take."""
+"""Reads the members of a dump as chunks that any worker can take."""
 
+from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path, PurePosixPath
@@ -40,31 +41,51 @@ def chunks_of(
 ) -> Generator[Chunk, None, None]:
     """Every row of the dump. `advance` hears of each byte, counted as `Member.size` is."""
     large = sum(m.size * (5 if m.is_compressed else 1) for m in dump.members) >= SCAN_FROM_BYTES
-    with closing(_streams(dump)) as streams:
-        for member, blocks in streams:
-            if member.is_xml:
-                for rows in chunks_of_rows(blocks, member.label):
-                    yield Chunk(member, rows, options, worth_scanning=large)
-                    advance(0 if member.is_compressed else len(rows))
+
+    def in_file(members: list[Member]) -> Generator[Chunk, None, None]:
+        with _streams(members) as streams:
+            for member, blocks in zip(members, streams, strict=True):
+                measured = member.is_xml and not member.is_compressed
+                if member.is_xml:
+                    for rows in chunks_of_rows(blocks, member.label):
+                        yield Chunk(member, rows, options, worth_scanning=large)
+                        advance(len(rows) if measured else 0)
+                else:
+                    file = _unpacked(member, blocks, scratch) if member.packed_as else member.path
+                    yield from _csv_chunks(member, open_table(member, file, options), options)
+                advance(0 if measured else member.size)
+
+    with ExitStack() as stack:
+        archives: deque[Iterator[Chunk]] = deque()
+        for _, group in groupby(dump.members, lambda member: member.path):
+            members = list(group)
+            chunks = stack.enter_context(closing(in_file(members)))
+            if members[0].packed_as and members[0].is_xml:
+                archives.append(chunks)
             else:
-                file = _unpacked(member, blocks, scratch) if member.packed_as else member.path
-                yield from _csv_chunks(member, open_table(member, file, options), options)
-            advance(0 if member.is_xml and not member.is_compressed else member.size)
+                yield from chunks
+        # Unpacking is the slow part. Drawn from in turn, the archives all unpack at once.
+        while archives:
+            if chunk := next(archives[0], None):
+                yield chunk
+                archives.rotate(-1)
+            else:
+                archives.popleft()
 
 
-def _streams(dump: Dump) -> Generator[tuple[Member, Iterator[bytes]], None, None]:
-    for path, group in groupby(dump.members, lambda member: member.path):
-        members = list(group)
-        if not members[0].packed_as:
-            yield members[0], _blocks(path)
-            continue
-        from earnest.sources.stackexchange.archives import unpacking
+@contextmanager
+def _streams(members: list[Member]) -> Iterator[list[Iterator[bytes]]]:
+    """The bytes of each member of one file, to be read in order."""
+    if not members[0].packed_as:
+        yield [_blocks(members[0].path)]
+        return
+    from earnest.sources.stackexchange.archives import unpacking
 
-        for member in members:
-            if not member.size:
-                raise InputError(f"{member.label} is empty. Download the dump again.")
-        with unpacking(path, [member.packed_as or "" for member in members]) as pipe:
-            yield from ((member, pipe.next_member()) for member in members)
+    for member in members:
+        if not member.size:
+            raise InputError(f"{member.label} is empty. Download the dump again.")
+    with unpacking(members[0].path, [member.packed_as or "" for member in members]) as pipe:
+        yield [pipe.next_member() for _ in members]
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

@@ -10,12 +10,8 @@ from earnest.sources.stackexchange import layout
 from earnest.sources.stackexchange.actions import FACTS, named
 from earnest.sources.stackexchange.chunks import Chunk
 from earnest.sources.stackexchange.faults import RowError
-from earnest.sources.stackexchange.members import Member
 from earnest.sources.stackexchange.parsing import parse
 from earnest.sources.stackexchange.values import SKIP, typed
-
-SCAN_FROM_BYTES = 1 << 20
-"""The real parser is done with less than this before the compiled scanner has loaded."""
 
 _FAKE_IDS = 1_000_000_000
 _USER, _TYPE, _SCORE = pl.col("user"), pl.col("PostTypeId"), pl.col("Score")
@@ -45,7 +41,7 @@ def convert(chunk: Chunk, repeats: pl.Series | None = None) -> Batch | RowError:
     """Parse and sort out a chunk. `repeats` marks the rows whose id has come before."""
     table = chunk.member.table
     try:
-        rows = typed(_cells(chunk.member, chunk.rows), table, chunk.options)
+        rows = typed(_cells(chunk), table, chunk.options)
     except RowError as error:
         return error
     ids = rows.select(pl.when(_KEPT).then("Id")).to_series()
@@ -65,11 +61,11 @@ def convert(chunk: Chunk, repeats: pl.Series | None = None) -> Batch | RowError:
     )
 
 
-def _cells(member: Member, rows: bytes | pl.DataFrame) -> pl.DataFrame:
+def _cells(chunk: Chunk) -> pl.DataFrame:
+    rows, columns = chunk.rows, list(chunk.member.table.columns)
     if isinstance(rows, pl.DataFrame):
         return rows
-    columns = list(member.table.columns)
-    if len(rows) >= SCAN_FROM_BYTES:
+    if chunk.worth_scanning:
         from earnest.sources.stackexchange.scanning import scan
 
         if (cells := scan(rows, columns)) is not None:

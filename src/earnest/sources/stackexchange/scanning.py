@@ -22,12 +22,13 @@ _ROW, _LT, _GT, _AMP, _QUOT, _APOS = (
     int.from_bytes(word, "little") for word in (b"<row", b"lt;", b"gt;", b"amp;", b"quot", b"apos")
 )
 _LOWER_CASE = 0x20
+_STRIDE = 32
 
 
 def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
     """What `parsing.parse` would give, or None for a chunk that needs it."""
-    # The zeros stop every loop, so that none has to look out for the end.
-    data = np.frombuffer(chunk + bytes(16), np.uint8)
+    # The quotation marks stop every loop, so that none has to look out for the end.
+    data = np.frombuffer(chunk + b'"' * 2 * _STRIDE, np.uint8)
     names = np.zeros((len(columns), 1 + max(map(len, columns))), np.uint8)
     for name, column in zip(names, columns, strict=True):
         name[: len(column)] = list(column.lower().encode())
@@ -57,11 +58,15 @@ def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
 def _locate(data: Bytes, size: int, names: Bytes, lengths: Ints) -> tuple[Ints, Ints]:
     """Where each wanted value starts and ends, of shape (columns, rows); no rows if declined."""
     rows = 0
+    holes = False
     for at in range(size):
         rows += data[at] == _LESS
+        holes |= data[at] == 0
     starts = np.zeros((len(names), rows), np.int64)
     ends = np.zeros((len(names), rows), np.int64)
     declined = starts[:, :0].copy(), ends[:, :0].copy()
+    if holes:
+        return declined
     at = _past_spaces(data, 0)
     # A stray `<` inside a value makes one row too many, which is then not found.
     for row in range(rows):
@@ -78,12 +83,9 @@ def _locate(data: Bytes, size: int, names: Bytes, lengths: Ints) -> tuple[Ints, 
                 equals += 1
             if not at < name < equals or data[equals] != _EQUALS or data[equals + 1] != _QUOTE:
                 return declined
-            end = np.uint64(equals + 2)
-            while data[end] != _QUOTE and data[end] != 0:
-                end += np.uint64(1)
-            if data[end] == 0:
+            at = _next_quote(data, equals + 2) + 1
+            if at > size:
                 return declined
-            at = int(np.int64(end)) + 1
             for column in range(len(names)):
                 if lengths[column] == equals - name and _spells(data, name, names, column):
                     if ends[column, row]:
@@ -139,7 +141,24 @@ def _reference(data: Bytes, at: int) -> tuple[int, int]:
         if not 0 <= digit < base or code > 127:
             return _DECLINED, 0
         end += 1
-    return (code if code > _SPACE or _is_space(code) else _DECLINED), end + 1 - at
+    if code == 0:
+        return _DECLINED, 0
+    return (code if code > _SPACE or _is_space(code) else _SPACE), end + 1 - at
+
+
+@compiled
+def _next_quote(data: Bytes, at: int) -> int:
+    """Most of a dump is text that is only stepped over, so look at many bytes in one go."""
+    while True:
+        found = False
+        for place in range(_STRIDE):
+            found |= data[np.uint64(at + place)] == _QUOTE
+        if found:
+            break
+        at += _STRIDE
+    while data[np.uint64(at)] != _QUOTE:
+        at += 1
+    return at
 
 
 @compiled

@@ -30,16 +30,21 @@ class Tally:
 
 
 class SeenIds:
-    """A bit for every 32-bit id. Only the pages that ids fall on ever take up memory."""
+    """A bit for every id up to the largest so far."""
 
     def __init__(self) -> None:
-        self._bits = np.zeros(2**29, np.uint8)
+        self._bits = np.zeros(0, np.uint8)
 
     def repeats(self, ids: pl.Series) -> pl.Series:
         """Remember `ids`, and mark those that have come before."""
         known = ids.is_not_null().to_numpy()
-        numbers = ids.drop_nulls().to_numpy().view(np.uint32)
+        signed = ids.drop_nulls().to_numpy().astype(np.int64)
+        numbers = 2 * np.abs(signed) - (signed < 0)  # 0, -1, 1, -2, ... as 0, 1, 2, 3, ...
         places, bits = numbers >> 3, (1 << (numbers & 7)).astype(np.uint8)
+        if (last := places.max(initial=0)) >= len(self._bits):
+            # Pages of zeros take no memory until they are written to.
+            self._bits, earlier = np.zeros(2 * last + 1, np.uint8), self._bits
+            self._bits[: len(earlier)] = earlier
         repeated = np.zeros(len(ids), bool)
         repeated[known] = self._bits[places] & bits
         if not (numbers[1:] > numbers[:-1]).all():

@@ -9,7 +9,7 @@ from earnest.community.cells import SPACES, is_blank
 from earnest.community.numbers import parse_numbers
 from earnest.community.parsing import OR_SKIP
 from earnest.community.raw import shortened
-from earnest.community.times import parse_times
+from earnest.community.times import EARLIEST, LATEST, parse_times
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.layout import Table, Type
 
@@ -21,7 +21,7 @@ _FLAGS = {"true": True, "false": False, "1": True, "0": False, "t": True, "f": F
 _FLAGS |= {"yes": True, "no": False}
 _EXPECTED = {
     "integer": "is not a whole number within ±2,147,483,647. Correct it.",
-    "time": "is not a time. Write it like 2024-01-31T14:05:00.000.",
+    "time": "is not a time from 1970 to 2200. Write it like 2024-01-31T14:05:00.000.",
     "flag": "is neither True nor False. Correct it.",
     "name": "is no name. Correct it.",
 }
@@ -63,7 +63,8 @@ def _values(text: pl.Series, type_: Type, options: ReadOptions) -> pl.Series:
         return _integers(text, options)
     if type_ == "time":
         form = options.dates if options.dates and "%" in options.dates else None
-        return parse_times(text, options.timezone, form, partial(_date_order, text, options))
+        times = parse_times(text, options.timezone, form, partial(_date_order, text, options))
+        return times.set(~times.is_between(EARLIEST, LATEST), None)
     tidy = text.str.strip_chars(SPACES)
     if type_ == "flag":
         return tidy.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
