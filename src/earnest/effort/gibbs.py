@@ -12,8 +12,7 @@ The cell is drawn with j summed out, and then j given the cell. Counts exist onl
 the group at hand, and n[g,e,k,w] only for the words that the group uses more than once.
 
 Each word waits on the counts that the last one left, so one chain leaves the processor mostly
-idle. The chains therefore take every step side by side. Indices are unsigned, which spares
-Numba's test for negative ones.
+idle. The chains therefore take every step side by side.
 """
 
 from typing import NamedTuple
@@ -22,7 +21,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earnest.arrays import Floats, Ints, compiled
-from earnest.effort.lanes import ROW, Singles, aligned_zeros, draw, load, store
+from earnest.effort.lanes import (
+    ROW,
+    Lanes,
+    Singles,
+    aligned_zeros,
+    draw,
+    fused,
+    get,
+    load,
+    put,
+    store,
+)
 from earnest.effort.settings import LABELS
 from earnest.effort.stanines import Bytes, Census
 from earnest.effort.tokens import WordIds
@@ -30,6 +40,21 @@ from earnest.effort.tokens import WordIds
 Keys = NDArray[np.uint64]  # of the random streams, one for each chain
 
 GRID = LABELS * ROW
+
+# A chain's counts lie together, at fixed offsets, so that one register finds them all.
+_IN_GROUP = 0  # n[g,e,k]
+_SCALE = _IN_GROUP + GRID
+_MASS = _SCALE + GRID  # Σ_v γ[g,e,v]
+_LABELS = _MASS + ROW  # n[d,e]
+_TOPICS = _LABELS + ROW  # then, for each primary topic:
+_IN_POST = 0  # n[d,j,e,k]
+_MIX = _IN_POST + GRID
+_PAIRS = _MIX + GRID  # n[d,j,e]
+_WORDS = _PAIRS + LABELS  # n[d,j]
+_PULL = _WORDS + 1
+_TOPIC_SIZE = _PAIRS + ROW
+
+_AHEAD = 64  # words whose random numbers are made together
 
 
 class Shard(NamedTuple):
@@ -91,114 +116,146 @@ def sweep(
     """
     words, stanines, slots, posts, groups, census, start = shard
     alpha, beta, beta_prime, gamma, effort_topics = model
-    chains, count = np.uint64(len(keys)), len(beta_prime)
+    chains, count = len(keys), len(beta_prime)
     all_beta = np.float32(effort_topics) * beta
     unit, word_prior = _constants(gamma, effort_topics)
+    chain_size = _TOPICS + count * _TOPIC_SIZE
+    space = aligned_zeros(chains * chain_size)
+    # Slot 0 takes the counts of words used once. They are read from the last, which stays empty.
+    empty_slot = (np.max(slots) if len(slots) else 0) + 1
+    of_word = aligned_zeros((empty_slot + 1) * chains * GRID)
+    noise = np.empty((chains, 4, _AHEAD), np.float32)
 
-    # Grids, one for each chain, and for each of its primary topics or each repeated word.
-    in_group, scale = aligned_zeros(len(keys) * GRID), aligned_zeros(len(keys) * GRID)
-    in_post, mix = aligned_zeros(count * len(scale)), aligned_zeros(count * len(scale))
-    of_word = aligned_zeros((np.max(slots) + 1 if len(slots) else 1) * len(scale))
-    of_pair = np.zeros(len(keys) * count * LABELS, np.float32)
-    of_topic = np.zeros(len(keys) * count, np.float32)
-    of_label = np.zeros(len(keys) * LABELS, np.float32)
-    pull, prior_mass = np.zeros_like(of_topic), np.zeros(LABELS, np.float32)
+    def bump(counts: Singles, at: int, amount: float) -> None:
+        put(counts, at, get(counts, at) + np.float32(amount))
 
-    def add(counts: Singles, grid: int, cell: int, amount: np.float32) -> None:
-        # A whole row is written, because a vector load stalls on a recent narrower store.
-        row = grid * GRID + (cell & -ROW)
-        store(counts, row, load(counts, row, ROW) + load(unit, cell % ROW * ROW, ROW) * amount)
+    def add(counts: Singles, at: int, change: Lanes) -> None:
+        store(counts, at, load(counts, at, ROW) + change)
 
-    def count_in_group(chain: int, slot: int, cell: int, amount: np.float32) -> None:
-        add(in_group, chain, cell, amount)
-        add(of_word, slot * len(keys) + chain, cell, amount * np.float32(slot > 0))
+    def refresh(own: int, label: int) -> None:
+        total = load(space, own + _IN_GROUP + label * ROW, ROW) + get(space, own + _MASS + label)
+        store(
+            space, own + _SCALE + label * ROW, (get(space, own + _LABELS + label) + alpha) / total
+        )
 
-    def count_in_post(chain: int, topic: int, cell: int, amount: np.float32) -> None:
-        own_topic, label = chain * count + topic, cell // ROW
-        add(in_post, own_topic, cell, amount)
-        of_topic[np.uint64(own_topic)] += amount
-        of_label[np.uint64(chain * LABELS + label)] += amount
-        of_pair[np.uint64(own_topic * LABELS + label)] += amount
+    def remix(topic: int, label: int) -> None:
+        share = load(space, topic + _IN_POST + label * ROW, ROW) + beta
+        store(
+            space,
+            topic + _MIX + label * ROW,
+            share / (get(space, topic + _PAIRS + label) + all_beta),
+        )
 
-    def refresh_mix(pair: int) -> None:
-        total = of_pair[np.uint64(pair)] + all_beta
-        store(mix, pair * ROW, (load(in_post, pair * ROW, ROW) + beta) / total)
-
-    def refresh_scale(chain: int, label: int) -> None:
-        row = chain * LABELS + label
-        total = load(in_group, row * ROW, ROW) + prior_mass[np.uint64(label)]
-        store(scale, row * ROW, (of_label[np.uint64(row)] + alpha) / total)
-
-    def move(at: int, amount: np.float32) -> None:
-        slot = slots[at]
-        for each in range(chains):
-            chain, cell, topic = np.int64(each), cells[each, at], topics[each, at]
-            count_in_group(chain, slot, cell, amount)
-            count_in_post(chain, topic, cell, amount)
-            refresh_mix((chain * count + topic) * LABELS + cell // ROW)
-            refresh_scale(chain, cell // ROW)
+    def move(at: int, amount: float) -> None:
+        """Count a word in or out. Whole rows are written: a vector load stalls on less."""
+        slot = get(slots, at)
+        for chain in range(chains):
+            cell, own = get(cells, chain * len(words) + at), chain * chain_size
+            topic = own + _TOPICS + get(topics, chain * len(words) + at) * _TOPIC_SIZE
+            label, row = cell // ROW, cell & -ROW
+            change = load(unit, cell % ROW * ROW, ROW) * amount
+            add(space, topic + _IN_POST + row, change)
+            add(space, own + _IN_GROUP + row, change)
+            add(of_word, (slot * chains + chain) * GRID + row, change)
+            bump(space, topic + _WORDS, amount)
+            bump(space, topic + _PAIRS + label, amount)
+            bump(space, own + _LABELS + label, amount)
+            remix(topic, label)
+            refresh(own, label)
 
     def draw_cells(at: int) -> None:
-        word, slot, stanine = np.uint32(words[at]), slots[at], stanines[at]
-        for each in range(chains):
-            chain = np.int64(each)
-            first = chain * count
-            for j in range(count):
-                own = np.uint64(first + j)
-                pull[own] = (of_topic[own] + beta_prime[j]) * phi[each, word, j]
-            weights = load(mix, first * GRID, GRID) * pull[np.uint64(first)]
+        word, slot, prior = get(words, at), get(slots, at) or empty_slot, get(stanines, at) * GRID
+        for chain in range(chains):
+            own, chance = chain * chain_size, (chain * phi.shape[1] + word) * count
+            first = own + _TOPICS
+            pull = (get(space, first + _WORDS) + beta_prime[0]) * get(phi, chance)
+            weights = load(space, first + _MIX, GRID) * pull
+            put(space, first + _PULL, pull)
             for j in range(1, count):
-                weights = weights + load(mix, (first + j) * GRID, GRID) * pull[np.uint64(first + j)]
-            seen = load(of_word, (slot * len(keys) + chain) * GRID, GRID)
-            fit = (seen + load(word_prior, stanine * GRID, GRID)) * load(scale, chain * GRID, GRID)
-            for_column, for_row = uniforms(keys[each], 2 * (start + np.int64(at)))
-            cells[each, at] = draw(weights * fit, for_column, for_row)
+                topic = first + j * _TOPIC_SIZE
+                pull = (get(space, topic + _WORDS) + beta_prime[0]) * get(phi, chance + j)
+                weights = fused(load(space, topic + _MIX, GRID), pull, weights)
+                put(space, topic + _PULL, pull)
+            fit = load(of_word, (slot * chains + chain) * GRID, GRID) + load(
+                word_prior, prior, GRID
+            )
+            weights = weights * (fit * load(space, own + _SCALE, GRID))
+            luck = chain * 4 * _AHEAD + at % _AHEAD
+            cell = draw(weights, get(noise, luck), get(noise, luck + _AHEAD))
+            put(cells, chain * len(words) + at, cell)
 
     def draw_topics(at: int) -> None:
-        for each in range(chains):
-            first, cell, total = np.int64(each) * count, cells[each, at], np.float32(0)
-            for j in range(count):
-                total += pull[np.uint64(first + j)] * mix[np.uint64((first + j) * GRID + cell)]
-                pull[np.uint64(first + j)] = total
-            target = total * uniforms(keys[each], 2 * (start + np.int64(at)) + 1)[0]
-            topic = 0
-            for j in range(count - 1):
-                topic += pull[np.uint64(first + j)] < target
-            topics[each, at] = topic
+        for chain in range(chains):
+            cell, first = get(cells, chain * len(words) + at), chain * chain_size + _TOPICS
+            total = np.float32(0)
+            for topic in range(first, first + count * _TOPIC_SIZE, _TOPIC_SIZE):
+                total += get(space, topic + _PULL) * get(space, topic + _MIX + cell)
+                put(space, topic + _PULL, total)
+            target, j = total * get(noise, (chain * 4 + 2) * _AHEAD + at % _AHEAD), 0
+            for earlier in range(count - 1):
+                j += get(space, first + earlier * _TOPIC_SIZE + _PULL) < target
+            put(topics, chain * len(words) + at, j)
 
-    def count_group(group: int, amount: np.float32) -> None:
-        for at in range(np.uint64(posts[groups[group]]), np.uint64(posts[groups[group + 1]])):
-            for each in range(chains):
-                count_in_group(np.int64(each), slots[at], cells[each, at], amount)
-
-    one = np.float32(1)
-    for group in range(len(groups) - 1):
+    def open_group(group: int, chain: int) -> None:
+        own = chain * chain_size
+        for at in range(own + _IN_GROUP, own + _IN_GROUP + GRID):
+            put(space, at, 0)
         for label in range(LABELS):
             mass = 0.0
             for stanine in range(len(gamma)):
                 mass += census[group, stanine] * gamma[stanine, label]
-            prior_mass[label] = mass
-        count_group(group, one)
+            put(space, own + _MASS + label, mass)
+        for at in range(posts[groups[group]], posts[groups[group + 1]]):
+            cell = get(cells, chain * len(words) + at)
+            bump(space, own + _IN_GROUP + cell, 1)
+            bump(of_word, (get(slots, at) * chains + chain) * GRID + cell, 1)
 
+    def open_post(post: int, chain: int) -> None:
+        own = chain * chain_size
+        for at in range(own + _LABELS, own + chain_size):
+            put(space, at, 0)
+        for at in range(chain * len(words) + posts[post], chain * len(words) + posts[post + 1]):
+            cell, topic = get(cells, at), own + _TOPICS + get(topics, at) * _TOPIC_SIZE
+            bump(space, topic + _IN_POST + cell, 1)
+            bump(space, topic + _PAIRS + cell // ROW, 1)
+        for label in range(LABELS):
+            for j in range(count):
+                topic = own + _TOPICS + j * _TOPIC_SIZE
+                bump(space, topic + _WORDS, get(space, topic + _PAIRS + label))
+                bump(space, own + _LABELS + label, get(space, topic + _PAIRS + label))
+                remix(topic, label)
+            refresh(own, label)
+
+    for group in range(len(groups) - 1):
+        for chain in range(chains):
+            open_group(group, chain)
         for post in range(groups[group], groups[group + 1]):
-            places = range(np.uint64(posts[post]), np.uint64(posts[post + 1]))
-            for counts in (in_post, of_pair, of_topic, of_label):
-                counts.fill(0)
-            for at in places:
-                for each in range(chains):
-                    count_in_post(np.int64(each), topics[each, at], cells[each, at], one)
-            for pair in range(len(of_pair)):
-                refresh_mix(pair)
-            for row in range(len(of_label)):
-                refresh_scale(row // LABELS, row % LABELS)
-
-            for at in places:
-                move(at, -one)
+            for chain in range(chains):
+                open_post(post, chain)
+            for at in range(posts[post], posts[post + 1]):
+                if at % _AHEAD == 0:
+                    _fill(noise, keys, start + at)
+                move(at, -1)
                 draw_cells(at)
                 draw_topics(at)
-                move(at, one)
+                move(at, 1)
+        for chain in range(chains):
+            for at in range(posts[groups[group]], posts[groups[group + 1]]):
+                cell = get(cells, chain * len(words) + at)
+                put(of_word, (get(slots, at) * chains + chain) * GRID + cell, 0)
 
-        count_group(group, -one)
+
+@compiled
+def _fill(noise: Singles, keys: Keys, first: int) -> None:
+    """Four uniform numbers for each chain and each of the next words, which vectorises."""
+    for chain in range(len(keys)):
+        key = keys[chain]
+        for pair in range(2):
+            row = (chain * 4 + 2 * pair) * _AHEAD
+            for ahead in range(_AHEAD):
+                high, low = uniforms(key, 2 * (first + ahead) + pair)
+                put(noise, row + ahead, high)
+                put(noise, row + _AHEAD + ahead, low)
 
 
 @compiled

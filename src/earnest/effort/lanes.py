@@ -1,8 +1,8 @@
-"""Fixed-width vectors of floats for Numba, which stay in the processor's vector registers.
+"""Rows of 16 floats for Numba, which stay in the processor's vector registers.
 
 Numba vectorises long loops well and loops of 15 badly. These few operations are emitted as
-portable LLVM vector instructions. None reorders a sum, so every processor gives the same bits.
-Offsets count floats from the start of a contiguous float32 array, and are not checked.
+portable LLVM vector instructions, and none reorders a sum, so wider or narrower registers give
+the same bits. Offsets count items from the start of a contiguous array, and are not checked.
 """
 
 import operator
@@ -22,21 +22,23 @@ Singles = NDArray[np.float32]
 
 ROW = 16
 
-_INDEX = ir.IntType(32)
+_INT = ir.IntType(32)
+_FLOATS, _INTS = ir.VectorType(ir.FloatType(), ROW), ir.VectorType(_INT, ROW)
+_ZEROS = _FLOATS(None)
 
 
-class Lanes(types.Type):  # type: ignore[misc]
-    """The Numba type of `width` floats side by side."""
+class Lanes(types.Type):
+    """The Numba type of a fixed number of rows."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(name=f"Lanes({width})")
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+        super().__init__(name=f"Lanes({rows})")
 
 
 @register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(ir.FloatType(), lanes.width))
+        super().__init__(manager, lanes, ir.ArrayType(_FLOATS, lanes.rows))
 
 
 @compiled
@@ -47,98 +49,136 @@ def aligned_zeros(size: int) -> Singles:
     return spare[start : start + size]
 
 
-@intrinsic(prefer_literal=True)
-def load(_typing: Any, array: Any, offset: Any, width: Any) -> Any:
-    """`array[offset : offset + width]`, for a constant `width`."""
-    lanes = Lanes(width.literal_value)
+@intrinsic
+def get(_typing: Any, array: Any, _offset: Any) -> Any:
+    """`array.flat[offset]`, without Numba's test for a negative index."""
+    wide = types.int64 if isinstance(array.dtype, types.Integer) else array.dtype
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], lanes), align=4)
+        value = builder.load(_address(context, builder, array, *values))
+        return context.cast(builder, value, array.dtype, wide)
 
-    return lanes(array, types.int64, width), emit
+    return wide(array, types.int64), emit
 
 
 @intrinsic
-def store(_typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+def put(_typing: Any, array: Any, _offset: Any, value: Any) -> Any:
+    """`array.flat[offset] = value`, likewise."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        narrow = context.cast(builder, values[2], value, array.dtype)
+        builder.store(narrow, _address(context, builder, array, *values[:2]))
+
+    return types.void(array, types.int64, value), emit
+
+
+@intrinsic(prefer_literal=True)
+def load(_typing: Any, array: Any, _offset: Any, size: Any) -> Any:
+    """`array[offset : offset + size]`, for a constant `size` of whole rows."""
+    lanes = Lanes(size.literal_value // ROW)
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        rows = _row_addresses(builder, _address(context, builder, array, *values[:2]), lanes)
+        return cgutils.pack_array(builder, [builder.load(row, align=4) for row in rows])
+
+    return lanes(array, types.int64, size), emit
+
+
+@intrinsic
+def store(_typing: Any, array: Any, _offset: Any, lanes: Any) -> Any:
     """Write `lanes` into `array`, from `offset` on."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, *values[:2], lanes), align=4)
+        places = _row_addresses(builder, _address(context, builder, array, *values[:2]), lanes)
+        for row, place in zip(_rows(builder, values[2], lanes), places, strict=True):
+            builder.store(row, place, align=4)
 
     return types.void(array, types.int64, lanes), emit
 
 
 @intrinsic
-def draw(_typing: Any, grid: Any, _first: Any, _second: Any) -> Any:
+def fused(_typing: Any, lanes: Any, _factor: Any, _addend: Any) -> Any:
+    """`lanes * factor + addend`, in one instruction a row."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+        fma = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{ROW}f32")
+        return _row_by_row(builder, lambda *rows: builder.call(fma, rows), values, lanes)
+
+    return lanes(lanes, types.float32, lanes), emit
+
+
+@intrinsic
+def draw(_typing: Any, weights: Any, _first: Any, _second: Any) -> Any:
     """The offset of a cell, drawn in proportion to its weight, from two uniform numbers in (0, 1).
 
-    `grid` holds rows of 16. One number picks the column, and the other a row within every column
-    at once, so there is no branch to mispredict.
+    One number picks the column, and the other a row within every column at once, so there is no
+    branch to mispredict.
     """
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        weights, first, second = values
-        rows = [_pick(builder, weights, range(at, at + ROW)) for at in range(0, grid.width, ROW)]
-        *down, column_totals = accumulate(rows, builder.fadd)
-        across = column_totals
+        *down, totals = accumulate(_rows(builder, values[0], weights), builder.fadd)
+        across = totals
         for shift in (1, 2, 4, 8):
-            shifted = [lane - shift if lane >= shift else ROW for lane in range(ROW)]
-            across = builder.fadd(across, _pick(builder, across, shifted))
-
-        target = builder.fmul(_pick(builder, across, [ROW - 1] * ROW), _spread(builder, first, ROW))
+            earlier = [lane - shift if lane >= shift else ROW for lane in range(ROW)]
+            across = builder.fadd(across, builder.shuffle_vector(across, _ZEROS, _INTS(earlier)))
+        whole = builder.shuffle_vector(across, _ZEROS, _INTS([ROW - 1] * ROW))
+        target = builder.fmul(whole, _spread(builder, values[1]))
         # Rounding must not let an empty column be the one that reaches the target.
         reached = builder.and_(
-            builder.fcmp_ordered(">=", across, target),
-            builder.fcmp_ordered(">", column_totals, ir.Constant(across.type, None)),
+            builder.fcmp_ordered(">=", across, target), builder.fcmp_ordered(">", totals, _ZEROS)
         )
-        bits = builder.zext(builder.bitcast(reached, ir.IntType(ROW)), _INDEX)
-        column = builder.and_(builder.cttz(bits, cgutils.false_bit), _INDEX(ROW - 1))
+        bits = builder.zext(builder.bitcast(reached, ir.IntType(ROW)), _INT)
+        column = builder.and_(builder.cttz(bits, cgutils.false_bit), _INT(ROW - 1))
 
-        target = builder.fmul(column_totals, _spread(builder, second, ROW))
-        counter = ir.VectorType(_INDEX, ROW)
-        passed = ir.Constant(counter, None)
+        target, passed = builder.fmul(totals, _spread(builder, values[2])), _INTS(None)
         for running in down:
             below = builder.fcmp_ordered("<", running, target)
-            passed = builder.add(passed, builder.zext(below, counter))
-        row = builder.extract_element(passed, column)
-        cell = builder.add(builder.mul(row, _INDEX(ROW)), column)
+            passed = builder.select(below, builder.add(passed, _INTS([ROW] * ROW)), passed)
+        cell = builder.add(builder.extract_element(passed, column), column)
         return builder.zext(cell, context.get_value_type(types.int64))
 
-    return types.int64(grid, types.float32, types.float32), emit
+    return types.int64(weights, types.float32, types.float32), emit
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Lanes) -> Any:
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
-    return builder.bitcast(first, context.get_value_type(lanes).as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    first = context.make_array(kind)(context, builder, array).data
+    return builder.gep(first, [offset], inbounds=True)
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
-    """The listed lanes of a vector. A lane past its end is zero."""
-    mask = ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, ir.Constant(vector.type, None), mask)
+def _row_addresses(builder: Any, address: Any, lanes: Lanes) -> list[Any]:
+    rows = (builder.gep(address, [_INT(row * ROW)], inbounds=True) for row in range(lanes.rows))
+    return [builder.bitcast(row, _FLOATS.as_pointer()) for row in rows]
 
 
-def _spread(builder: Any, number: Any, width: int) -> Any:
-    single = ir.Constant(ir.VectorType(ir.FloatType(), 1), None)
-    return _pick(builder, builder.insert_element(single, number, _INDEX(0)), [0] * width)
+def _spread(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_ZEROS, number, _INT(0))
+    return builder.shuffle_vector(first, _ZEROS, _INTS(None))
+
+
+def _rows(builder: Any, value: Any, lanes: Lanes) -> list[Any]:
+    """The rows of a value; a number fills every one."""
+    if value.type == ir.FloatType():
+        return [_spread(builder, value)] * lanes.rows
+    return [builder.extract_value(value, row) for row in range(lanes.rows)]
+
+
+def _row_by_row(builder: Any, operation: Any, values: Any, lanes: Lanes) -> Any:
+    operands = (_rows(builder, value, lanes) for value in values)
+    return cgutils.pack_array(builder, list(map(operation, *operands)))
 
 
 def _define(symbol: Any, instruction: str) -> None:
-    """Let an arithmetic operator join two vectors, or a vector and a number."""
+    """Let an arithmetic operator join lanes with lanes, or with a number."""
 
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:
         lanes = left if isinstance(left, Lanes) else right
-        kinds = [kind if kind == lanes else types.float32 for kind in (left, right)]
 
         def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            vectors = [
-                value if kind == lanes else _spread(builder, value, lanes.width)
-                for kind, value in zip(kinds, values, strict=True)
-            ]
-            return getattr(builder, instruction)(*vectors)
+            return _row_by_row(builder, getattr(builder, instruction), values, lanes)
 
-        return lanes(*kinds), emit
+        return lanes(*(kind if kind == lanes else types.float32 for kind in (left, right))), emit
 
     @overload(symbol)
     def resolve(left: Any, right: Any) -> Any:
