@@ -33,7 +33,7 @@ def analyse(case: Case, features: FeatureSource, settings: Settings) -> BadgeRes
     members = judge_members(case, evidence, moved, features, random)
     verdict, reason = _verdict(evidence, moved, settings)
     effect, scores = verdict == "effect", moved.mixture.scores
-    quitting = evidence.quitting
+    stopping = evidence.quitting.excess(random, DRAWS) * (1 - evidence.quitting.base_rate)
     return case.result(
         METHOD,
         verdict,
@@ -46,7 +46,7 @@ def analyse(case: Case, features: FeatureSource, settings: Settings) -> BadgeRes
         detectable_share=evidence.detectable_share,
         extra_actions=extra_actions(case, evidence, moved, members, settings.horizon, random),
         horizon=settings.horizon,
-        extra_quitting=Estimate.of(quitting.excess(random, DRAWS) * (1 - quitting.base_rate)),
+        extra_quitting=Estimate.of(stopping) if stopping.any() else None,
         window=layout.window,
         notes=members.notes,
         curve=curves.event_study(case, evidence),

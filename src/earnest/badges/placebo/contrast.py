@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.placebo.anchors import Layout, Windows
 from earnest.badges.placebo.pace import MEASURES, Pace
+from earnest.badges.placebo.regression import fit_variance, nonnegative
 
 DOUBLING = float(np.log(2))
 """Changes are in log pace, so this is the change of someone twice as fast before the award."""
@@ -64,7 +64,9 @@ class Changes:
 
     @cached_property
     def sources_of_variance(self) -> Floats:
-        return np.column_stack([self.information[:, None] ** [-1.0, -2.0, 0.0], self.place**2])
+        by_length = self.information[:, None] ** [-1.0, -2.0, 0.0]
+        newness = 1 / (self.information * np.sqrt(self.windows.anchor))
+        return np.column_stack([by_length, newness, self.place**2])
 
 
 def measure(pace: Pace, drift: Drift, windows: Windows, speed: float = 1.0) -> Changes:
@@ -99,6 +101,8 @@ class Contrast:
     drift: Drift
     awards: Changes
     placebos: Changes
+    slowness: Floats
+    """Per award: the log of its mean gap over the median award's."""
     units: Floats
     """What each measure gains per unit of log pace."""
     recentre: bool
@@ -112,9 +116,9 @@ class Contrast:
         """The mix that best shows a change like `towards`, by default a change of time scale."""
         residuals = self.placebos.change / self.units * np.sqrt(self.placebos.information)[:, None]
         spread = residuals.T @ residuals / len(residuals)
-        root = np.linalg.cholesky(spread + 0.05 * np.diag(np.diag(spread)) + 1e-9 * np.eye(_M))
+        spread += 0.05 * np.diag(np.diag(spread))
         target = np.ones(_M) if towards is None else towards
-        mix = nnls(root.T, np.linalg.solve(root, target))[0]
+        mix = nonnegative(spread, target)
         return (mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units  # type: ignore[no-any-return]
 
     def spread(self, mix: Floats) -> tuple[Floats, Floats]:
@@ -124,12 +128,8 @@ class Contrast:
         how much more or less than others they drift.
         """
         sources = self.placebos.sources_of_variance
-        squares, variance = (self.placebos.change @ mix) ** 2, sources[:, 0]
-        for _ in range(3):
-            parts = nnls(sources / variance[:, None], squares / variance)[0]
-            parts[0] = max(parts[0], 0.1 * float(np.mean(squares / sources[:, 0])), 1e-12)
-            variance = sources @ parts
-        return np.sqrt(self.awards.sources_of_variance @ parts), np.sqrt(variance)
+        parts = fit_variance(sources, (self.placebos.change @ mix) ** 2)
+        return np.sqrt(self.awards.sources_of_variance @ parts), np.sqrt(sources @ parts)
 
     def pooled(self, mix: Floats) -> Pooled:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
@@ -177,10 +177,13 @@ def contrast(
     sample = placebos[:: max(1, len(placebos) // 5000)]
     plain, doubled = (measure(pace, drift, sample, speed) for speed in (1.0, 2.0))
     gain = np.average(doubled.change - plain.change, axis=0, weights=plain.information)
+    awards = measure(pace, drift, layout.awards(window))
+    slowness = np.log(pace.mean_gap(awards.windows))
     return Contrast(
         window=window,
         drift=drift,
-        awards=measure(pace, drift, layout.awards(window)),
+        awards=awards,
+        slowness=np.clip(slowness - np.median(slowness), -1.5, 1.5),
         placebos=measure(pace, drift, placebos),
         units=np.maximum(gain / DOUBLING, 1e-3),
         recentre=recentre,

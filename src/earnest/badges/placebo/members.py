@@ -129,9 +129,11 @@ def _openings(case: Case, evidence: Evidence, moved: Moved, tested: Ints) -> tup
     size, people, prospects = max(compared.window, layout.window), layout.people, case.prospects
     placebos = compared.placebos.windows[_placebo_sample(moved)]
     users = np.concatenate([people.user[tested], prospects, people.user[placebos.person]])
+    # Where an award follows no action, the count at the award is itself a sign of pace.
+    earned = np.where(people.skip, layout.run_up, people.anchor)
     nth = np.concatenate(
         [
-            np.maximum(people.anchor - size, people.first)[tested],
+            np.clip(earned - size, people.first, people.anchor)[tested],
             np.maximum(layout.run_up - size - np.maximum(case.prior[prospects], 0), 1),
             placebos.opens,
         ]

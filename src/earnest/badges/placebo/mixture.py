@@ -1,13 +1,15 @@
 """How many holders were moved: a mixture of the placebos' distribution and a shifted copy.
 
 A holder's change is drawn from the null with probability 1 − π, and else from the null shifted by
-δ, up for a chase or down for a lift. The null's own centre and width are uncertain too. Arbitrarily
-small changes by everyone would look like larger ones by a few, so δ has a floor: a doubling of
-pace, or one holder's noise if that is less.
+δ, up for a chase or down for a lift, where δ is log-normal over the moved and may be larger for
+slow people, as it is if the badge adds so many actions a day. The null's own centre and width are
+uncertain too. Arbitrarily small changes by everyone would look like larger ones by a few, so the
+median δ has a floor: a doubling of pace, or one holder's noise if that is less.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -21,8 +23,10 @@ from earnest.badges.placebo.null import GRID, GRID_STEP, Scores
 Way = Literal["chase", "lift", "both"]
 
 DRAWS = 400
-_PARTICLES = 1200
+_PARTICLES = 1500
+_PARAMETERS = 8
 _WIDTH_DOUBT = 0.05
+_MOVED_WIDTH_DOUBT = 0.12  # a hurried person's slow waves last more actions, so they vary less
 _HALF_GRID = len(GRID) // 2
 
 
@@ -33,7 +37,9 @@ class Mixture:
     scores: Scores
     way: Way
     draws: Floats
-    """Shape (DRAWS, 5): share π, size δ, fraction of the moved who chase, centre, width."""
+    """A row per draw: the share π, the median δ, the fraction of the moved who chase, the null's
+    centre and width, the width for the moved, the ratio of a large δ to the median, and the
+    power of a holder's slowness to which δ is proportional."""
     log_evidence: float
     """The log Bayes factor against nobody being moved."""
 
@@ -46,11 +52,11 @@ class Mixture:
         """Whether smaller changes by more people would fit as well."""
         return bool(np.quantile(self.draws[:, 1], 0.05) < 1.15 * smallest_change(self.scores))
 
-    def likelihood_ratios(self, awards: Floats | None = None) -> tuple[Floats, Floats]:
+    def likelihood_ratios(self, changes: Floats) -> tuple[Floats, Floats]:
         """Per award, against not being moved: the evidence for a chase, and for a lift."""
         scores = self.scores
-        changes = scores.awards if awards is None else awards
-        chased, lifted = _posteriors(changes, scores.scale, scores.density, self.draws[::10].copy())
+        rows = np.column_stack([changes, scores.scale, scores.contrast.slowness])
+        chased, lifted = _posteriors(rows, scores.density, self.draws[::10].copy())
         share = self.share[::10].mean()
         odds = (1 - share) / share / np.maximum(1 - chased - lifted, 1e-9)
         return chased * odds, lifted * odds
@@ -67,7 +73,7 @@ def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixtur
     width_error = np.hypot(scores.variance_error / 2, _WIDTH_DOUBT)
 
     def parameters(normals: Floats) -> Floats:
-        """Independent standard normals, carried to the priors of the five parameters."""
+        """Independent standard normals, carried to the priors of the parameters."""
         uniform = ndtr(normals)
         chasing = uniform[:, 2] if way == "both" else np.full(len(normals), float(way == "chase"))
         return np.column_stack(
@@ -77,14 +83,19 @@ def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixtur
                 chasing,
                 normals[:, 3] * scores.pooled.centre_error,
                 np.exp(normals[:, 4] * width_error),
+                np.exp(normals[:, 4] * width_error + normals[:, 5] * _MOVED_WIDTH_DOUBT),
+                np.exp(np.sqrt(3) * 0.9 * uniform[:, 6] ** 2),
+                normals[:, 7] * 0.5,
             ]
         )
 
-    def log_likelihood(normals: Floats, moved: float) -> Floats:
-        return _log_likelihood(cells, scores.density, parameters(normals) * [moved, 1, 1, 1, 1])
+    def log_likelihood(normals: Floats, anyone: bool = True) -> Floats:
+        values = parameters(normals)
+        values[:, 0] *= anyone
+        return _log_likelihood(cells, scores.density, values)
 
-    draws, evidence = sample_posterior(lambda normals: log_likelihood(normals, 1), 5, random)
-    baseline = sample_posterior(lambda normals: log_likelihood(normals, 0), 5, random)[1]
+    draws, evidence = sample_posterior(log_likelihood, _PARAMETERS, random)
+    baseline = sample_posterior(partial(log_likelihood, anyone=False), _PARAMETERS, random)[1]
     return Mixture(
         scores=scores, way=way, draws=parameters(draws), log_evidence=evidence - baseline
     )
@@ -123,25 +134,36 @@ def _effective(weights: Floats) -> float:
 
 
 def _cells(scores: Scores) -> Floats:
-    """Like awards taken together, so that cost does not grow with holders: change, scale, count."""
-    keys = np.round(scores.awards / 0.2) * 1000 + np.round(np.log(scores.scale) / 0.2)
-    cell = np.unique(keys, return_inverse=True)[1]
+    """Like awards together, so that cost does not grow with holders: their means, and a count."""
+    columns = scores.awards, scores.scale, scores.contrast.slowness
+    keys = np.round(scores.awards / 0.3) * 1e6 + np.round(np.log(scores.scale) / 0.4) * 1e3
+    cell = np.unique(keys + np.round(columns[2] / 0.6), return_inverse=True)[1]
     counts = np.bincount(cell)
-    means = [np.bincount(cell, values) / counts for values in (scores.awards, scores.scale)]
-    return np.column_stack([*means, counts])
+    return np.column_stack([*(np.bincount(cell, values) / counts for values in columns), counts])
 
 
 @compiled
-def _components(
-    change: float, scale: float, density: Floats, draw: Floats
-) -> tuple[float, float, float]:
-    """The joint density of a change and of being unmoved, a chaser, or lifted."""
-    share, size, chasing, centre, width = draw[0], draw[1], draw[2], draw[3], draw[4]
-    here, shift = (change - centre / scale) / width, size / scale / width
+def _components(award: Floats, density: Floats, draw: Floats) -> tuple[float, float, float]:
+    """The joint density of an award's change and of being unmoved, a chaser, or lifted."""
+    change, scale, slowness = award[0], award[1], award[2]
+    share, chasing, width, moved_width = draw[0], draw[2], draw[4], draw[5]
+    here, median = change - draw[3] / scale, draw[1] * np.exp(draw[7] * slowness) / scale
+    chased = lifted = 0.0
+    if share > 0:
+        # Three-point Gauss-Hermite quadrature over log δ.
+        for shift, weight in (
+            (median / draw[6], 1 / 6),
+            (median, 2 / 3),
+            (median * draw[6], 1 / 6),
+        ):
+            if chasing > 0:
+                chased += weight * _look_up(density, (here - shift) / moved_width)
+            if chasing < 1:
+                lifted += weight * _look_up(density, (here + shift) / moved_width)
     return (
-        (1 - share) * _look_up(density, here) / width,
-        share * chasing * _look_up(density, here - shift) / width,
-        share * (1 - chasing) * _look_up(density, here + shift) / width,
+        (1 - share) * _look_up(density, here / width) / width,
+        share * chasing * chased / moved_width,
+        share * (1 - chasing) * lifted / moved_width,
     )
 
 
@@ -157,23 +179,17 @@ def _log_likelihood(cells: Floats, density: Floats, draws: Floats) -> Floats:
     total = np.zeros(len(draws))
     for row in range(len(draws)):
         for cell in range(len(cells)):
-            unmoved, chased, lifted = _components(
-                cells[cell, 0], cells[cell, 1], density, draws[row]
-            )
-            total[row] += cells[cell, 2] * np.log(unmoved + chased + lifted)
+            unmoved, chased, lifted = _components(cells[cell], density, draws[row])
+            total[row] += cells[cell, 3] * np.log(unmoved + chased + lifted)
     return total
 
 
 @compiled
-def _posteriors(
-    changes: Floats, scales: Floats, density: Floats, draws: Floats
-) -> tuple[Floats, Floats]:
-    chasers, lifts = np.zeros(len(changes)), np.zeros(len(changes))
+def _posteriors(awards: Floats, density: Floats, draws: Floats) -> tuple[Floats, Floats]:
+    chasers, lifts = np.zeros(len(awards)), np.zeros(len(awards))
     for row in range(len(draws)):
-        for award in range(len(changes)):
-            unmoved, chased, lifted = _components(
-                changes[award], scales[award], density, draws[row]
-            )
+        for award in range(len(awards)):
+            unmoved, chased, lifted = _components(awards[award], density, draws[row])
             total = (unmoved + chased + lifted) * len(draws)
             chasers[award] += chased / total
             lifts[award] += lifted / total

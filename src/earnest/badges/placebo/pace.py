@@ -48,6 +48,12 @@ class Pace:
         """
         return _differences(*self._arguments(windows), speed)
 
+    def mean_gap(self, windows: Windows) -> Floats:
+        """In days, over both sides of each window."""
+        users = self.people.user[windows.person]
+        opens, closes = (self.traces.time_of(users, end) for end in (windows.opens, windows.closes))
+        return np.maximum((closes - opens) / (windows.closes - windows.opens), _SECOND)
+
     def products(self, stretches: Windows) -> Floats:
         """Cross-products of the six columns within each side: shape (stretches, 6, 6)."""
         return _products(*self._arguments(stretches))
@@ -108,8 +114,8 @@ def _score(
         if anchor <= gap_index < resumes:
             continue
         gap = max(times[start + gap_index] - times[start + gap_index - 1], _SECOND)
-        is_pause = gap > sitting
         gap /= speed if gap_index < anchor else 1.0
+        is_pause = gap > sitting
         place, root = _bin(gap), np.sqrt(gap)
         low = int(place)
         scores[rows, 0] = rhythm[low] + (place - low) * (rhythm[low + 1] - rhythm[low])

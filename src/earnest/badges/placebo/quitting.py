@@ -12,6 +12,7 @@ from scipy.stats import nbinom
 from earnest.arrays import Bools, Floats
 from earnest.badges.placebo.anchors import Layout
 from earnest.badges.placebo.regression import fit_hazard
+from earnest.badges.settings import FEWEST_HOLDERS
 from earnest.badges.traces import Traces
 
 _SILENCE = 3.0  # mean gaps without an action, after which a user has stopped
@@ -34,11 +35,15 @@ class Quitting:
 
     @property
     def p_value(self) -> float:
+        if self.holders < FEWEST_HOLDERS:
+            return 1.0
         size = self.uncertainty**-2
         return float(nbinom.sf(self.stopped.sum() - 1, size, size / (size + self.expected)))
 
     def excess(self, random: np.random.Generator, draws: int) -> Floats:
         """Draws of the fraction who stop because of the badge, of those who would have gone on."""
+        if self.holders < FEWEST_HOLDERS:
+            return np.zeros(draws)
         stops = int(self.stopped.sum())
         observed = random.beta(stops + 0.5, self.holders - stops + 0.5, draws)
         usual = np.minimum(self.base_rate * random.lognormal(0, self.uncertainty, draws), 0.99)

@@ -1,12 +1,15 @@
-"""Logistic regression of a hazard, with a normal prior that keeps sparse data from diverging."""
+"""The small regressions that the placebos are summarised by."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import nnls
 from scipy.special import expit
 
 from earnest.arrays import Floats, Ints
+
+_CLEAR_GAIN = 16.0  # chi-square that a source of variance must add; windows overlap, hence so high
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class HazardFit:
 def fit_hazard(
     design: Floats, events: Ints, at_risk: Ints, *, centre: ArrayLike, width: ArrayLike
 ) -> HazardFit:
-    """The posterior mode and covariance, by Newton's method with steps of at most one log odds."""
+    """Logistic regression under a normal prior, which keeps sparse data from diverging."""
     prior_mean = np.broadcast_to(np.asarray(centre, float), design.shape[1])
     precision = np.broadcast_to(np.asarray(width, float) ** -2, design.shape[1])
     coefficients = prior_mean.copy()
@@ -34,3 +37,43 @@ def fit_hazard(
         if np.abs(step).max() < 1e-7:
             break
     return HazardFit(coefficients, np.linalg.inv(curvature))
+
+
+def nonnegative(gram: Floats, moments: Floats) -> Floats:
+    """The x ≥ 0 that minimises x·gram·x / 2 − moments·x."""
+    root = np.linalg.cholesky(gram + np.diag(1e-9 * np.diag(gram) + 1e-12))
+    return nnls(root.T, np.linalg.solve(root, moments))[0]
+
+
+def fit_variance(sources: Floats, squares: Floats) -> Floats:
+    """Weights under which the columns of `sources` add up to the mean of `squares`.
+
+    The first column always counts. Another must clearly improve the fit, because the result is
+    also applied to windows longer than any in it.
+    """
+    least = max(float(np.mean(squares / sources[:, 0])), 1e-12)
+    parts = np.eye(sources.shape[1])[0] * least
+    for _ in range(2):
+        variance = sources @ parts
+        design, target = sources / variance[:, None], squares / variance
+        gram, moments = design.T @ design, design.T @ target
+        chosen = [0]
+        parts, fit = _restricted(gram, moments, chosen)
+        while options := [
+            (*_restricted(gram, moments, [*chosen, column]), column)
+            for column in range(len(moments))
+            if column not in chosen
+        ]:
+            wider, better, column = max(options, key=lambda option: option[1])
+            if better - fit < _CLEAR_GAIN * max(target.var(), 2.0):
+                break
+            parts, fit, chosen = wider, better, [*chosen, column]
+        parts[0] = max(parts[0], 0.1 * least)
+    return parts
+
+
+def _restricted(gram: Floats, moments: Floats, columns: list[int]) -> tuple[Floats, float]:
+    """The non-negative fit on some columns only, and the sum of squares that it explains."""
+    parts = np.zeros(len(moments))
+    parts[columns] = nonnegative(gram[np.ix_(columns, columns)], moments[columns])
+    return parts, float(parts @ moments)
