@@ -102,7 +102,7 @@ def test_the_default_method_takes_the_papers_features(vectors):
 
 def test_missing_inputs_are_explained(vectors):
     plain = simulate_paper(users=60).community
-    with pytest.raises(InputError, match="these data have none. Use the default features"):
+    with pytest.raises(InputError, match="Use the default features"):
         features_of(plain)
     with pytest.raises(InputError, match="min_reputation needs users' reputations"):
         earnest.badge_influence(plain, "Centurion", method="chi2", min_reputation=1)

@@ -68,9 +68,9 @@ def test_wrong_names_are_explained(study):
 
 def test_a_badge_that_cannot_be_studied_is_explained():
     community = simulate_community(holders=10).community
-    with pytest.raises(InputError, match="Badge cannot be studied. Too few holders"):
+    with pytest.raises(InputError, match=r"Badge cannot be studied\. Too few holders"):
         reproduce_study(community, "Badge", features="default")
-    with pytest.raises(InputError, match="Badge cannot be studied. Its rule is unknown"):
+    with pytest.raises(InputError, match=r"Badge cannot be studied\. Its rule is unknown"):
         paper_methods(earnest.Community(awards=community.awards.collect()), "Badge")
     with pytest.raises(InputError, match="fall where the rule says"):
-        paper_methods(simulate_paper(users=100).community, "Centurion", threshold=30)
+        paper_methods(simulate_community(holders=40).community, "Badge", threshold=20)

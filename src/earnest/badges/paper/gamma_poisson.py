@@ -13,6 +13,7 @@ from earnest.arrays import Floats, Ints, compiled
 # Users who all share one rate send the shape to infinity, and users who never act send the mean
 # to zero. At these bounds the likelihood has long stopped changing.
 _BOUND = 20.0
+_LONGEST_STEP = 2.0
 
 
 @compiled
@@ -85,4 +86,5 @@ def _uphill(by_shape: float, by_mean: float, shapes: float, mixed: float, means:
         mean = (mixed * by_shape - shapes * by_mean) / determinant
     else:
         shape, mean = by_shape / (abs(shapes) + 1e-12), by_mean / (abs(means) + 1e-12)
-    return np.array([shape, mean]) / max(1.0, abs(shape) / 2, abs(mean) / 2)
+    excess = max(1.0, abs(shape) / _LONGEST_STEP, abs(mean) / _LONGEST_STEP)
+    return np.array([shape / excess, mean / excess])

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.case import Case
 from earnest.badges.traces import Traces
 
 
@@ -64,4 +65,12 @@ def windows_around(
     )
     return Windows(
         users=users, opens=opens, anchor=anchor, closes=closes, first=first, split=split, last=last
+    )
+
+
+def award_windows(case: Case, days: float) -> Windows:
+    """A window for each of `case.holders`, which opens no earlier than the badge's launch (τ)."""
+    users, traces = case.holders, case.traces
+    return windows_around(
+        traces, users, case.award[users], case.opens[users], traces.end[users], days
     )

@@ -15,7 +15,7 @@ _TIE = 0.01  # AUCs closer than this are the same
 _LOW = 0.05  # a smaller change of AUC is a low impact
 _FAILING = 0.6  # an AUC under this is a failure
 
-Claim = tuple[str, bool, str]
+Claim = tuple[str, bool | np.bool_, str]
 """What the paper says, whether it held, and the figures that decide it."""
 
 

@@ -9,9 +9,10 @@ from earnest.arrays import Bools, Floats
 from earnest.badges.awards import open_case
 from earnest.badges.case import Case
 from earnest.badges.features import stated_features
+from earnest.badges.influence import badge_influence
 from earnest.badges.paper import METHODS, PaperOptions
 from earnest.badges.paper.methods import Sample, fit
-from earnest.badges.paper.windows import windows_around
+from earnest.badges.paper.windows import award_windows
 from earnest.badges.rules import choose_rule
 from earnest.badges.traces import roster_of, trace
 from earnest.simulate.paper import BADGE, simulate_paper
@@ -64,24 +65,20 @@ class Trial:
 
     def _default_probabilities(self) -> Floats:
         """A user whom the default leaves untested is ranked with the average holder."""
-        from earnest.badges import badge_influence
-
-        members = badge_influence(self.case.community, BADGE, seed=self.sample.seed).members
+        community, seed = self.case.community, self.sample.seed
+        members = badge_influence(community, BADGE, seed=seed, workers=1).members
         average = members.filter(stage="holder")["probability"].mean()
         return members.sort("user")["probability"].fill_null(average or 0.5).to_numpy()
 
 
-def trial(*, seed: int = 0, options: PaperOptions | None = None, **setting: Any) -> Trial:
+def trial(*, seed: int = 0, **setting: Any) -> Trial:
     """Draw `simulate_paper(**setting)` and open a window around each award."""
-    options = options or PaperOptions()
-    simulation = simulate_paper(seed=seed, **setting)
+    options, simulation = PaperOptions(), simulate_paper(seed=seed, **setting)
     community = simulation.community
     roster = roster_of(community)
     traces = trace(community, roster, "action", seed)
     case = open_case(community, choose_rule(community, BADGE), traces, seed)
-    holders = case.holders
-    limits = case.award[holders], case.opens[holders], traces.end[holders]
-    windows = windows_around(traces, holders, *limits, options.window_days)
+    windows = award_windows(case, options.window_days)
     sample = Sample(
         times=traces.times,
         windows=windows[windows.two_sided],
