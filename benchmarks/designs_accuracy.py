@@ -112,21 +112,23 @@ def fictitious_launches(community, action, threshold, count=20):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument(
+        "--runs", type=int, default=200, help="with no effect; half as many with one"
+    )
     parser.add_argument("--travel", type=Path, help="the Travel Stack Exchange dump")
     parser.add_argument("--only", default="", help="run the cases whose label holds this text")
     arguments = parser.parse_args()
     for design, name, conditions in CASES:
         label = f"{design.__name__.rpartition('.')[2]}: {name}"
         if arguments.only in label:
-            row = measure(design, conditions, arguments.runs)
+            row = measure(design, conditions, arguments.runs // (1 + ("share" in conditions)))
             print(
                 f"{label:<48} tested {row['tested']:>4}  effect {row['effect']:6.1%}  covered "
                 f"{row['covered']:6.1%}  extra {row['extra']:8.0f}  true {row['true']:8.0f}",
                 flush=True,
             )
     if arguments.only in "planning":
-        print(f"planning: the planned rise is found in {planned_power(arguments.runs):.1%} of runs")
+        print(f"planning: the planned rise is found in {planned_power(arguments.runs // 2):.1%}")
     if arguments.travel:
         travel = earnest.load(arguments.travel)
         for action in ("comment", "question", "answer"):

@@ -28,12 +28,12 @@ def compare(
 
     The usual change at a date follows from the columns of `growth`. It varies by its own sampling
     `variance`, which shrinks as a site grows, and by the site's moods, which do not. All three are
-    allowed for, so that an early launch can be compared with late placebos. It takes `overlap`
-    neighbouring placebos to be worth one independent one.
+    allowed for, so that an early launch can be compared with late placebos. A window spans
+    `overlap` dates, so only placebos twice that far apart share no data.
     """
     design = np.column_stack([np.ones(len(change)), growth])
     known, seen, sampling = design[placebos], change[placebos], variance[placebos]
-    moods = np.concatenate([[0.0], np.geomspace(1e-3, 10, 60) * seen.var()])
+    moods = np.concatenate([[0.0], np.geomspace(1e-3, 3, 24) * seen.var()])
     mood = min(moods, key=lambda each: _fit(known, seen, sampling + each)[0])
     _, slopes, covariance = _fit(known, seen, sampling + mood)
     usual = design @ slopes
@@ -42,9 +42,10 @@ def compare(
     sizes, size = np.abs(scores[placebos]), abs(scores[launch])
 
     # Few placebos, or placebos with wild outliers, both mean that extremes are less surprising.
-    scale = np.sqrt(np.mean(sizes**2))
-    kurtosis = np.mean(sizes**4) / scale**4 - 3
-    freedom = min(len(sizes) / overlap - design.shape[1], 4 + 6 / max(kurtosis, 1e-9))
+    windows = len(sizes) / overlap
+    scale = np.sqrt(np.mean(sizes**2) * windows / (windows - design.shape[1]))
+    kurtosis = np.mean(sizes**4) / np.mean(sizes**2) ** 2 - 3
+    freedom = min(windows / 2, 4 + 6 / max(kurtosis, 1e-9))
     p_value = max(2 * special.stdtr(freedom, -size / scale), np.mean(sizes >= size))
     critical = max(
         scale * special.stdtrit(freedom, 1 - LEVEL / 2),
