@@ -87,7 +87,7 @@ class PlantedSimulation(Simulation):
 
         def within(timelines: Timelines) -> Ints:
             # A time that was rounded to microseconds must still name its own action.
-            times, owners = timelines.times - 1 / DAY, timelines.owners
+            times, owners = timelines.times - 1000 / DAY, timelines.owners
             return timelines.count((start[owners] < times) & (times <= end[owners]))
 
         done, without = within(world.history), within(world.replay(start))
