@@ -68,6 +68,7 @@ def test_an_edited_file_is_no_longer_deleted(tmp_path):
         (lambda out: (out / MANIFEST).unlink(), "a.csv: Earnest did not write it"),
         (lambda out: (out / "more").write_text(""), "more: it is in the way of a folder"),
         (lambda out: (out / "more").symlink_to("figures"), "more: it is in the way of a folder"),
+        (lambda out: (out / ".earnest-staging").symlink_to("figures"), "Earnest did not make it"),
         (lambda out: write(out, {"more/c.csv": ""}, kind="tables"), "belongs to the tables"),
         (lambda out: (out / MANIFEST).write_text("[]"), "is damaged, so Earnest cannot tell"),
     ],

@@ -88,6 +88,8 @@ def _workspace(directory: Path) -> Iterator[Path]:
 @contextmanager
 def _locked(work: Path, directory: Path, patience: float) -> Iterator[None]:
     """Have a workspace to oneself: empty at the start, and gone at the end."""
+    if work.is_symlink() or work.is_file():
+        raise InputError(f"Will not write in {work}: Earnest did not make it. Move it away.")
     work.mkdir(exist_ok=True)
     try:
         with FileLock(work / "lock", timeout=patience):

@@ -23,6 +23,8 @@ PLAIN = {
             "plain",
         ),
         ({name.lower(): text for name, text in csv_files().items()}, "stackexchange"),
+        ({"comments.csv": csv_files()["Comments.csv"], "posts.csv": PLAIN["Posts.csv"]}, "plain"),
+        ({"Badges.csv": csv_files()["Badges.csv"].replace("UserId", "User Id")}, "stackexchange"),
         (xml_files() | {"badges.csv": "badge,method,verdict\n"}, "stackexchange"),
     ],
 )

@@ -43,5 +43,6 @@ def through_a_store(write: Callable[[Path], None]) -> Community:
 def _clear_abandoned() -> None:
     """Delete what killed runs left. A live run takes its lock before it makes its store."""
     for store in Path(gettempdir()).glob(f"{_PREFIX}*/store"):
-        with suppress(OSError), FileLock(store.parent / "lock", timeout=0):
-            shutil.rmtree(store.parent)
+        if not store.parent.is_symlink():
+            with suppress(OSError), FileLock(store.parent / "lock", timeout=0):
+                shutil.rmtree(store.parent)

@@ -58,10 +58,10 @@ def test_every_row_is_counted_and_every_skip_has_its_reason(clean):
 def test_posts_hold_title_and_body_as_html(clean):
     posts = clean.posts.collect().rows_by_key("post", named=True, unique=True)
     assert sorted(posts) == list("1234789")
-    assert posts["1"]["text"] == "<h1>Is 1 &lt; 2?</h1>\n<p>Café 1 &amp; co</p>\n"
+    assert posts["1"]["text"] == "<h1>Is 1 &lt; 2?</h1>\n<p>Café 1 &amp; co</p>"
     assert posts["1"]["tags"] == ["stout", "c#"]
     assert posts["1"]["time"].isoformat() == "2020-01-13T12:00:00.250000+00:00"
-    assert (posts["2"]["text"], posts["2"]["parent"]) == ("<p>Café 2 &amp; co</p>\n", "1")
+    assert (posts["2"]["text"], posts["2"]["parent"]) == ("<p>Café 2 &amp; co</p>", "1")
     assert posts["4"]["user"] is None
 
 

@@ -126,6 +126,9 @@ CSV = {
     "Data Explorer's times": lambda text: re.sub(TIME, r"2020-\1-\2 ", text),
     "month first": lambda text: re.sub(TIME, r"\1/\2/2020 ", text),
     "pandas' floats": lambda text: re.sub(r",(-?\d)(?=[,\r])", r",\1.0", text),
+    "NULL for nothing": lambda text: re.sub(r"(?<=,)(?=[,\r])", "NULL", text),
+    "quoted blanks": lambda text: re.sub(r"(?<=,)(?=[,\r])", '""', text),
+    "names as typed": lambda text: text.replace("Student", " STUDENT "),
     "thousands": lambda text: text.replace(",1234,", ',"1,234",'),
     "pages that overlap": lambda text: text + "\r\n" + text,
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Type = Literal["integer", "time", "flag", "name", "text"]
+Type = Literal["integer", "time", "flag", "text"]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ BADGES = Table(
     {
         "Id": "integer",
         "UserId": "integer",
-        "Name": "name",
+        "Name": "text",
         "Date": "time",
         "Class": "integer",
         "TagBased": "flag",

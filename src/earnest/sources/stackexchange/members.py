@@ -6,10 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from earnest.community import ReadOptions
 from earnest.community.columns import key, listed
+from earnest.community.options import INPUT_TABLES
 from earnest.community.raw import RawTable
 from earnest.errors import InputError
 from earnest.sources.plain.delimited import open_delimited
-from earnest.sources.stackexchange.layout import BADGES, TABLES, USERS, Table
+from earnest.sources.stackexchange.layout import HISTORY, POSTS, TABLES, Table
 
 _TABLE_FILE = re.compile(
     rf"(?:[^.].*[-_ ])?({'|'.join(TABLES)})\.(xml|csv|tsv)(\.gz|\.bz2|\.xz|\.zst|\.zip)?"
@@ -53,11 +54,10 @@ def find_dump(path: Path, options: ReadOptions) -> Dump | None:
     headers = {m: open_table(m, m.path, options).headers for m in loose if not m.is_xml}
     lacking = {m: lacks for m in headers if (lacks := missing_columns(m.table, headers[m]))}
     loose = [member for member in loose if member not in lacking]
-    # Anyone's table of users or awards may have a dump's columns, so those prove little.
-    if not packed and not any(
-        m.is_xml or (_is_distinctive(m.table, headers[m]) and not (lacking and m.table is BADGES))
-        for m in loose
-    ):
+    read = {member.path for member in loose}
+    others = [e for e in entries if e not in read and e.name.lower().split(".")[0] in INPUT_TABLES]
+    # Beside files that are named like plain tables, one table's likeness may be chance.
+    if not packed and sum(_likeness(m, headers.get(m, [])) for m in loose) < (2 if others else 1):
         return None
     members = _one_each(loose, packed, path)
     notes = [
@@ -78,13 +78,13 @@ def missing_columns(table: Table, headers: list[str]) -> list[str]:
     return [name for name in (*table.required, table.user) if key(name) not in present]
 
 
-def _is_distinctive(table: Table, headers: list[str]) -> bool:
-    """Whether the headers are a dump's own, beyond such common ones as `user_id` and `date`."""
-    spelt = {header.strip().lower() for header in headers}
-    marks = {"posttypeid", "posthistorytypeid"}
-    if table is USERS:
-        return {"creationdate", "reputation"} <= spelt
-    return table.user.lower() in spelt or not marks.isdisjoint(map(key, headers))
+def _likeness(member: Member, headers: list[str]) -> int:
+    """How sure a sign of a dump a table is, given that it has the dump's required columns."""
+    if member.is_xml or member.table in (POSTS, HISTORY):
+        return 2
+    # Anyone's users have an id and a creation date, and anyone's awards a name and a date.
+    telling = {"reputation", "tagbased", "postid"}
+    return int(not telling.isdisjoint(map(key, headers)) or "UserId" in headers)
 
 
 def _member(path: Path, packed_as: str | None, size: int) -> Member | None:

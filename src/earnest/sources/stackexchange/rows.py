@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from earnest.community.store import encode
+from earnest.sources.catalogue import builtin
 from earnest.sources.stackexchange import layout
 from earnest.sources.stackexchange.actions import FACTS, named
 from earnest.sources.stackexchange.chunks import Chunk
@@ -162,7 +163,10 @@ def _badges(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
     # Before dumps had TagBased, only the lack of a capital told a tag from a named badge.
     for_a_tag = pl.col("TagBased").fill_null(pl.col("Name").str.contains(r"^[a-z0-9.#+-]+$"))
     folded = pl.col("Class").replace_strict(layout.TAG_BADGES, default=pl.lit("Tag badge"))
-    badge = pl.when(for_a_tag).then(folded).otherwise("Name")
+    spelling = {name.lower(): name for name in builtin("stackexchange")["badge"]}
+    name = pl.col("Name").str.normalize("NFKC")
+    name = name.str.to_lowercase().replace_strict(spelling, default=name)
+    badge = pl.when(for_a_tag).then(folded).otherwise(name)
     return rows, {"awards": rows.filter(_KEPT).select("user", badge=badge, time="Date")}
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from earnest.community import ReadOptions
-from earnest.community.cells import SPACES, is_blank
+from earnest.community.cells import SPACES, is_blank, trimmed
 from earnest.community.numbers import parse_numbers
 from earnest.community.parsing import OR_SKIP
 from earnest.community.raw import shortened
@@ -23,7 +23,7 @@ _EXPECTED = {
     "integer": "is not a whole number within ±2,147,483,647. Correct it.",
     "time": "is not a time from 1970 to 2200. Write it like 2024-01-31T14:05:00.000.",
     "flag": "is neither True nor False. Correct it.",
-    "name": "is no name. Correct it.",
+    "text": "is no name. Correct it.",
 }
 
 
@@ -33,7 +33,7 @@ def typed(cells: pl.DataFrame, table: Table, options: ReadOptions) -> pl.DataFra
     columns = []
     for name, type_ in table.columns.items():
         text = cells[name]
-        values = text if type_ == "text" else _values(text, type_, options)
+        values = _values(text, type_, options)
         if values.null_count() > (0 if name in table.required else text.null_count()):
             lost = values.is_null() & skip.is_null()
             if name not in table.required:
@@ -65,10 +65,10 @@ def _values(text: pl.Series, type_: Type, options: ReadOptions) -> pl.Series:
         form = options.dates if options.dates and "%" in options.dates else None
         times = parse_times(text, options.timezone, form, partial(_date_order, text, options))
         return times.set(~times.is_between(EARLIEST, LATEST), None)
-    tidy = text.str.strip_chars(SPACES)
+    tidy = text.to_frame().select(trimmed(pl.first())).to_series()
     if type_ == "flag":
         return tidy.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
-    return tidy.set(tidy == "", None)
+    return tidy
 
 
 def _integers(text: pl.Series, options: ReadOptions) -> pl.Series:
