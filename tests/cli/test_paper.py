@@ -46,3 +46,10 @@ def test_a_bad_figure_is_refused_before_any_work(run, tmp_path):
     assert status == 2
     assert "are 2, 3 and 4, not 1" in err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_file_in_the_way_is_noticed_before_any_work(run, tmp_path):
+    (tmp_path / "scores.csv").write_text("mine")
+    status, _, err = run("reproduce figures -o . --repeats 100000")
+    assert status == 2
+    assert "scores.csv" in err

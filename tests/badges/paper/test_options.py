@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
 from earnest import InputError
 from earnest.badges.paper import PaperOptions
@@ -11,7 +12,8 @@ from earnest.badges.paper import PaperOptions
     ("options", "message"),
     [
         ({"prior": "logistc"}, "Did you mean 'logistic'"),
-        ({"prior": 0.5}, "classifier with `fit` and `predict_proba`"),
+        ({"prior": 0.5}, "classifier with `predict_proba`"),
+        ({"prior": KNeighborsClassifier()}, "takes `sample_weight`"),
         ({"predict": "guess"}, "no way to predict 'guess'"),
         ({"window_days": 0}, "window_days must be a positive number"),
         ({"window_days": float("nan")}, "window_days must be a positive number"),

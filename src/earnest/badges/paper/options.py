@@ -1,6 +1,7 @@
 """The paper's methods by name, and their options. This module imports no numerical library."""
 
 from dataclasses import dataclass
+from inspect import signature
 from math import inf
 from pathlib import Path
 from typing import Any, Protocol
@@ -56,10 +57,10 @@ class PaperOptions:
     def __post_init__(self) -> None:
         if isinstance(self.prior, str) and self.prior not in PRIORS:
             raise unknown("prior", self.prior, PRIORS)
-        if not isinstance(self.prior, str) and not hasattr(self.prior, "predict_proba"):
+        if not isinstance(self.prior, str) and not _is_classifier(self.prior):
             raise InputError(
-                "prior must be 'logistic', 'constant' or a classifier with `fit` and "
-                f"`predict_proba`, not {self.prior!r}."
+                "prior must be 'logistic', 'constant' or a classifier with `predict_proba` and a "
+                f"`fit` that takes `sample_weight`, not {self.prior!r}."
             )
         if self.predict not in PREDICTIONS:
             raise unknown("way to predict", self.predict, PREDICTIONS)
@@ -95,6 +96,11 @@ class PaperOptions:
         if isinstance(self.clusters, tuple | list):
             return tuple(self.clusters)
         return self.clusters, self.clusters
+
+
+def _is_classifier(model: Any) -> bool:
+    methods = hasattr(model, "fit") and hasattr(model, "predict_proba")
+    return methods and "sample_weight" in signature(model.fit).parameters
 
 
 def _counts(value: Any) -> bool:

@@ -21,10 +21,9 @@ def figures(
     workers: Workers = None,
 ) -> None:
     """The badge paper's Figures 2 to 4, with the default method beside its five."""
-    from earnest.folders import check_writable
-    from earnest.studies.badge_paper import reproduce_figures
+    from earnest.studies.badge_paper import Reproduction, reproduce_figures
 
-    check_writable(output)
+    Reproduction.check_writable(output)
     reproduction = reproduce_figures(
         figures=figure or (), repeats=repeats, users=users, seed=seed, workers=workers
     )

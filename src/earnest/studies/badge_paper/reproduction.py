@@ -15,7 +15,7 @@ from earnest.display import Summarised
 from earnest.drawing import svg
 from earnest.errors import InputError, unknown
 from earnest.execution import executor, step
-from earnest.folders import publish
+from earnest.folders import check_writable, publish
 from earnest.studies.badge_paper.claims import judge_claims
 from earnest.studies.badge_paper.design import FIGURES, Setting
 from earnest.studies.badge_paper.synthetic import DEFAULT_METHOD, trial
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TASKS = ("validation", "prediction")
+_KIND = "reproduction of the badge figures"
 _FEWEST_USERS = 200  # with fewer, the rarest class is often empty
 
 
@@ -72,9 +73,15 @@ class Reproduction(Summarised):
             raise unknown("figure", str(number), map(str, self.figures))
         return draw(number, self.summary().filter(figure=number))
 
+    @staticmethod
+    def check_writable(directory: str | PathLike[str]) -> None:
+        """Raise now what `write` would raise after a long run."""
+        names = [f"figure-{number}.{form}" for number in FIGURES for form in ("csv", "svg")]
+        check_writable(Path(directory), ["scores.csv", "claims.csv", *names], kind=_KIND)
+
     def write(self, directory: str | PathLike[str]) -> None:
         """Save each figure as SVG and CSV, with every repeat's scores and the claims."""
-        with publish(Path(directory), part="reproduce figures") as staging:
+        with publish(Path(directory), kind=_KIND) as staging:
             self.scores.write_csv(staging / "scores.csv")
             self.claims.write_csv(staging / "claims.csv")
             for number in self.figures:

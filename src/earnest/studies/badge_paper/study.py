@@ -145,7 +145,7 @@ class PaperStudy(Summarised):
             "ranking": self.ranking,
             "calls": members,
         }
-        with publish(Path(directory), part="reproduce study") as staging:
+        with publish(Path(directory), kind="reproduction of the badge study") as staging:
             for name, table in tables.items():
                 write_csv(table, staging / f"{name}.csv")
             page = Figure(figsize=(6.4, 3.6), layout="constrained")
