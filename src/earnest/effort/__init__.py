@@ -3,5 +3,6 @@
 from earnest.effort.analysis import contribution_effort
 from earnest.effort.result import EffortResult
 from earnest.effort.tokens import Tokens, tokenize
+from earnest.effort.vocabulary import NoWordsError
 
-__all__ = ["EffortResult", "Tokens", "contribution_effort", "tokenize"]
+__all__ = ["EffortResult", "NoWordsError", "Tokens", "contribution_effort", "tokenize"]

@@ -9,9 +9,7 @@ from earnest.effort.checkpoint import Checkpoint
 from earnest.effort.corpus import read_corpus
 from earnest.effort.fit import fit
 from earnest.effort.result import EffortResult
-from earnest.effort.settings import PRESETS, Settings
-from earnest.effort.vocabulary import language_name
-from earnest.errors import InputError, unknown
+from earnest.effort.settings import choose
 from earnest.execution import executor
 
 
@@ -52,25 +50,17 @@ def contribution_effort(
         checkpoint: A file to save progress in, and to resume from if it exists.
         checkpoint_seconds: The time between two saves.
     """
-    if preset not in PRESETS:
-        raise unknown("preset", preset, PRESETS)
-    if memory is not None and preset != "paper":
-        raise InputError(
-            "memory applies to the paper's preset only: the default one uses all earlier periods."
-        )
-    usual = PRESETS[preset]
-    settings = Settings(
+    settings = choose(
         model=model,
         preset=preset,
         period=period,
-        language=language_name(language),
+        language=language,
         comments=comments,
-        memory=3 if memory is None else memory,
+        memory=memory,
         topics=topics,
-        sweeps=usual.sweeps if sweeps is None else sweeps,
-        chains=usual.chains if chains is None else chains,
+        sweeps=sweeps,
+        chains=chains,
         seed=seed,
-        priors=usual.priors,
     )
     saving = None if checkpoint is None else Checkpoint(Path(checkpoint), checkpoint_seconds)
     with executor(workers, cluster) as pool:

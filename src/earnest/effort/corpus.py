@@ -10,8 +10,7 @@ from earnest.arrays import Bools, Ints
 from earnest.community import Community
 from earnest.effort.settings import PERIODS, Settings
 from earnest.effort.tokens import TEXTS_AT_ONCE, Tokens, merge, tokenize_batch
-from earnest.effort.vocabulary import content_words
-from earnest.errors import InputError
+from earnest.effort.vocabulary import NoWordsError, content_words
 from earnest.execution import Executor, step
 
 
@@ -39,7 +38,7 @@ class Groups:
 def read_corpus(community: Community, settings: Settings, pool: Executor) -> Corpus:
     """Tokenise the texts a batch at a time, so that they never need to be in memory together."""
     if community.posts.filter(pl.col("text").is_not_null()).head(1).collect().is_empty():
-        raise InputError(
+        raise NoWordsError(
             "These data have no post text, so effort cannot be measured. It needs a dump with "
             "the posts' bodies, or a `posts` table with `post`, `user`, `time` and `text`."
         )
@@ -64,6 +63,10 @@ def read_corpus(community: Community, settings: Settings, pool: Executor) -> Cor
         )
         .sort("user", "time", "is_comment", "id")
     )
+    if not table.filter("reported", ~pl.col("is_comment")).height:
+        raise NoWordsError(
+            f"No post was written on or after {since:%Y-%m-%d}: there is none to score."
+        )
     return Corpus(table.drop("row"), tokens.take(table["row"].to_numpy().astype(np.int64)))
 
 

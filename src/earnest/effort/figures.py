@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from earnest.drawing import BLUE, axes, literal
+from earnest.display import shortened
+from earnest.drawing import BLUE, axes, blank, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +20,7 @@ def over_time(periods: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     ax = axes(ax)
     scored = periods.drop_nulls("effort")
     if scored.is_empty():
-        return _nothing(ax)
+        return blank(ax, "No post has a score.")
     when, effort, low, high = (
         scored[name].to_numpy() for name in ("period", "effort", "effort_low", "effort_high")
     )
@@ -41,17 +42,11 @@ def compared(table: pl.DataFrame, label: str, ax: "Axes | None" = None) -> "Axes
     ax = axes(ax)
     scored = table.drop_nulls("effort")
     if scored.is_empty():
-        return _nothing(ax)
+        return blank(ax, "No post has a score.")
     rows = range(len(scored))
     ax.hlines(rows, scored["effort_low"].to_numpy(), scored["effort_high"].to_numpy(), color=BLUE)
     ax.plot(scored["effort"].to_numpy(), rows, "o", color=BLUE)
-    ax.set_yticks(rows, [literal(name) for name in scored[label]])
+    ax.set_yticks(rows, [literal(shortened(name, 32)) for name in scored[label]])
     ax.set_ylim(len(scored) - 0.5, -0.5)
     ax.set_xlabel(_SCALE)
-    return ax
-
-
-def _nothing(ax: "Axes") -> "Axes":
-    ax.text(0.5, 0.5, "No scores to show", ha="center", va="center", transform=ax.transAxes)
-    ax.set_axis_off()
     return ax

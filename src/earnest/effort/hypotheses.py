@@ -1,5 +1,6 @@
 """The paper's three expectations about effort, each beside a control with shuffled texts."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,8 @@ from earnest.effort.fit import fit
 from earnest.effort.settings import Settings
 from earnest.effort.tokens import WordIds
 from earnest.execution import Executor
+
+Control = tuple[Corpus, pl.Series]
 
 LEVEL = 0.05
 
@@ -34,21 +37,22 @@ SCHEMA = pl.Schema(
 )
 
 
-def assess(
-    corpus: Corpus, effort: pl.Series, settings: Settings, shuffles: int, pool: Executor
-) -> pl.DataFrame:
-    """Test each hypothesis, and again after dealing the texts out at random `shuffles` times.
+def shuffled(corpus: Corpus, settings: Settings, times: int, pool: Executor) -> Iterator[Control]:
+    """The corpus with its texts dealt out at random, and the effort that one chain finds in it.
 
     A shuffle keeps who posted when, and destroys every personal habit. What a test still finds
     then comes from volume, or from the way effort and the trait are both computed.
     """
-    found = _compare(corpus, effort)
-    controls = []
-    for shuffle in range(shuffles):
+    for shuffle in range(times):
         order = np.random.default_rng([settings.seed, shuffle, 2]).permutation(len(corpus.texts))
         dealt = Corpus(corpus.texts, corpus.tokens.take(order))
-        scores = fit(dealt, replace(settings, chains=1), pool).scores
-        controls.append(_compare(dealt, scores["effort"]))
+        yield dealt, fit(dealt, replace(settings, chains=1), pool).scores["effort"]
+
+
+def assess(corpus: Corpus, effort: pl.Series, shuffles: Iterable[Control]) -> pl.DataFrame:
+    """Test each hypothesis, and judge it against the same test on the `shuffled` corpora."""
+    found = _compare(corpus, effort)
+    controls = [_compare(*shuffle) for shuffle in shuffles]
     rows = []
     for name, (_, claim) in HYPOTHESES.items():
         usable = [control[name] for control in controls if "t" in control[name]]

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
-from earnest.display import Summarised
+from earnest.display import Summarised, counted
 from earnest.effort import averages, figures
 from earnest.effort.archive import read_archive, write_archive
 from earnest.effort.convergence import Convergence, check
 from earnest.effort.corpus import Corpus
 from earnest.effort.fit import Fit
-from earnest.effort.hypotheses import assess
+from earnest.effort.hypotheses import assess, shuffled
 from earnest.effort.settings import LABELS, MODELS, Priors, Settings
 from earnest.effort.tokens import Tokens
-from earnest.effort.topics import top_words
+from earnest.effort.topics import top_words, topic_labels
 from earnest.errors import InputError, unknown
 from earnest.execution import executor
 
@@ -100,13 +100,13 @@ class EffortResult(Summarised):
                 "total": self.fit.topic_effort[rows].ravel(),
             }
         )
-        labels = self.topics.group_by("topic").agg(label=pl.col("word").head(4).str.join(", "))
         sizes = self.fit.topic_words.sum(axis=1)
         facts = pl.DataFrame(
             {"share": sizes / sizes.sum(), "agreement": self.fit.topic_agreement}, nan_to_null=True
-        ).with_columns(topic=pl.int_range(1, pl.len() + 1, dtype=pl.Int32))
+        )
         means = averages.weighted_mean(parts, "topic", unit="user")
-        return labels.join(facts, on="topic").join(means, on="topic", how="left").sort("topic")
+        labels = topic_labels(self.fit.topic_words, self.corpus.tokens.vocabulary)
+        return labels.hstack(facts).join(means, on="topic", how="left").sort("topic")
 
     @cached_property
     def convergence(self) -> Convergence | None:
@@ -122,7 +122,8 @@ class EffortResult(Summarised):
         A hypothesis is `supported` only if the real effect goes beyond that control's.
         """
         with executor(workers, cluster) as pool:
-            return assess(self.corpus, self.fit.scores["effort"], self.settings, shuffles, pool)
+            controls = shuffled(self.corpus, self.settings, shuffles, pool)
+            return assess(self.corpus, self.fit.scores["effort"], controls)
 
     def explain(self, post: str | int) -> pl.DataFrame:
         """The words of one post, from those that raised its effort to those that lowered it.
@@ -198,12 +199,10 @@ class EffortResult(Summarised):
         whose = "its author's" if self.settings.by_author else "the community's"
         lines = [
             f"Effort by {MODELS[row['model']]} ({row['preset']} preset): {row['scored']:,} of "
-            f"{row['posts']:,} posts by {row['users']:,} users have a score."
+            f"{counted(row['posts'], 'post')} by {counted(row['users'], 'user')} have a score."
         ]
         if row["scored"] < row["posts"]:
-            lines[0] += (
-                f" The others have no words that {whose} earlier {self.settings.period}s bear on."
-            )
+            lines[0] += " The others have too little earlier writing to be compared with."
         if row["scored"]:
             interval = (
                 f" (95% interval {row['effort_low']:.2f} to {row['effort_high']:.2f})"

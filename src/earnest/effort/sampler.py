@@ -10,7 +10,7 @@ from time import monotonic
 import numpy as np
 from numpy.typing import NDArray
 
-from earnest.arrays import Ints
+from earnest.arrays import Floats, Ints
 from earnest.effort import shards
 from earnest.effort.checkpoint import Checkpoint, Progress, fingerprint
 from earnest.effort.corpus import Groups
@@ -21,11 +21,11 @@ from earnest.effort.shards import Order, TopicCounts
 from earnest.effort.stanines import Stanines, label_weights
 from earnest.effort.tokens import Tokens
 from earnest.errors import InputError
-from earnest.execution import Executor, step
+from earnest.execution import Executor, executor, step
 
 LARGEST_GROUP = 2**24  # counts are single-precision floats, which are exact up to here
 
-_NEGLIGIBLE = -60.0  # a log ratio; smaller ones become zero, since subnormal floats are slow
+_NEGLIGIBLE = -40.0  # a log ratio
 
 
 def sample(
@@ -58,11 +58,13 @@ def sample(
     counts = _total(resident.advance(shards.begin, opening))
 
     saved_at = -np.inf  # the first sweep is saved, so a path that cannot be written fails early
-    with step(f"Sampling {MODELS[settings.model]}", settings.sweeps) as advance:
+    with (
+        step(f"Sampling {MODELS[settings.model]}", settings.sweeps) as advance,
+        executor(min(pool.workers, settings.chains)) as threads,
+    ):
         advance(done)
         for sweep in range(done + 1, settings.sweeps + 1):
-            rng = np.random.default_rng([settings.seed, sweep, 1])
-            phi = draw_topics(counts, settings.priors.primary_words, rng)
+            phi = _draw_all_topics(counts, settings, sweep, threads)
             order = Order(model, _keys(settings, sweep), phi, _half(settings, sweep))
             counts = _total(resident.advance(shards.advance, order))
             if order.half is not None:
@@ -89,18 +91,29 @@ def model_of(settings: Settings) -> Model:
 
 
 def draw_topics(counts: Ints, prior: float, rng: np.random.Generator) -> Singles:
-    """φ from its Dirichlet posterior, as (chain, word, topic), each word's largest scaled to 1.
+    """φ from its Dirichlet posterior, as (word, topic), with each word's largest scaled to 1.
 
     A Gamma(a) variate is Gamma(a + 1) · U^(1/a). Its logarithm survives a shape as small as the
     paper's γ′, where the variate itself would be zero.
     """
-    shape = np.ascontiguousarray(counts.swapaxes(1, 2)) + prior
+    shape = np.ascontiguousarray(counts.T) + prior
     log = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(shape.shape) / shape
-    log -= log.max(axis=2, keepdims=True)
-    log -= np.log(np.exp(log).sum(axis=2, keepdims=True))
     log -= log.max(axis=1, keepdims=True)
-    phi = np.where(log > _NEGLIGIBLE, np.exp(log), 0)
-    return np.ascontiguousarray(phi.swapaxes(1, 2), np.float32)
+    log -= np.log(_exp(log).sum(axis=1, keepdims=True, dtype=np.float64))
+    return _exp(log - log.max(axis=0)).T
+
+
+def _exp(log: Floats) -> Singles:
+    """Single precision, with zero for what is negligible: subnormal numbers are slow."""
+    return np.exp(np.maximum(log, _NEGLIGIBLE), dtype=np.float32) * (log > _NEGLIGIBLE)
+
+
+def _draw_all_topics(counts: Ints, settings: Settings, sweep: int, threads: Executor) -> Singles:
+    def one(chain: int) -> Singles:
+        rng = np.random.default_rng([settings.seed, sweep, 1, chain])
+        return draw_topics(counts[chain], settings.priors.primary_words, rng)
+
+    return np.ascontiguousarray(list(threads.map(one, range(settings.chains))))
 
 
 def _keys(settings: Settings, sweep: int) -> NDArray[np.uint64]:

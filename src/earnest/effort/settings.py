@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral
 
+from earnest.effort.vocabulary import language_name
 from earnest.errors import InputError, unknown
 
 LABELS = 9  # E
@@ -32,8 +33,8 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(Priors(0.5, 0.5, 0.1, 0.1, 0.05), sweeps=200, chains=2),
-    "paper": Preset(Priors(1e-4, 1e-4, 1e-4, 1e-7, 1e-7), sweeps=200, chains=2),
+    "default": Preset(Priors(10.0, 1.0, 0.5, 1.0, 0.5), sweeps=120, chains=4),
+    "paper": Preset(Priors(1e-4, 1e-4, 1e-4, 1e-7, 1e-7), sweeps=120, chains=4),
 }
 
 
@@ -55,7 +56,7 @@ class Settings:
     effort_topics: int = 15  # K
 
     def __post_init__(self) -> None:
-        for name, choices in (("model", MODELS), ("preset", PRESETS), ("period", PERIODS)):
+        for name, choices in (("model", MODELS), ("period", PERIODS)):
             if getattr(self, name) not in choices:
                 raise unknown(name, str(getattr(self, name)), choices)
         least = {"memory": 1, "topics": 1, "sweeps": 8, "chains": 1, "seed": 0}
@@ -83,3 +84,39 @@ class Settings:
     def draws(self) -> int:
         """How many sweeps of each chain are kept: the later half, rounded down to be even."""
         return self.sweeps // 4 * 2
+
+
+def choose(
+    *,
+    model: str = "ajet",
+    preset: str = "default",
+    period: str = "month",
+    language: str = "english",
+    comments: bool = False,
+    memory: int | None = None,
+    topics: int = 5,
+    sweeps: int | None = None,
+    chains: int | None = None,
+    seed: int = 0,
+) -> Settings:
+    """Check the options, and fill in from the preset those that are not given."""
+    if preset not in PRESETS:
+        raise unknown("preset", str(preset), PRESETS)
+    if memory is not None and preset != "paper":
+        raise InputError(
+            "memory applies to the paper's preset only: the default one uses all earlier periods."
+        )
+    usual = PRESETS[preset]
+    return Settings(
+        model=model,
+        preset=preset,
+        period=period,
+        language=language_name(language),
+        comments=bool(comments),
+        memory=3 if memory is None else memory,
+        topics=topics,
+        sweeps=usual.sweeps if sweeps is None else sweeps,
+        chains=usual.chains if chains is None else chains,
+        seed=seed,
+        priors=usual.priors,
+    )

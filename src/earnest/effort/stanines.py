@@ -140,8 +140,13 @@ def _familiarity(
 
 @compiled
 def _familiar(uses: int, rate: float, others: int) -> int:
-    """The stanine of the log ratio of uses to expected uses, with half a use added to each."""
-    return _stanine(np.log((uses + 0.5) / (rate * (others + 1) + 0.5)))
+    """The stanine of the log ratio of uses to expected uses, with half a use added to each.
+
+    Not having used a word that was not to be expected anyway says nothing. Most of a vocabulary
+    is such words: on stanine 5 they would dilute the middle labels and push words to the ends.
+    """
+    stanine = _stanine(np.log((uses + 0.5) / (rate * (others + 1) + 0.5)))
+    return 0 if stanine == 5 and not uses else stanine
 
 
 @compiled

@@ -58,7 +58,7 @@ def tokenize(texts: pl.Series, *, workers: int | None = None) -> Tokens:
 def tokenize_batch(texts: pl.Series) -> Tokens:
     """`tokenize` for a few thousand texts, with the vocabulary in no set order."""
     plain = prose(texts).str.normalize("NFKC").str.to_lowercase()
-    # The second is the dot that lower-casing leaves on a Turkish capital I; the third, a soft hyphen.
+    # A curly apostrophe, the dot that a Turkish capital I leaves behind, and a soft hyphen.
     plain = plain.str.replace_many(["’", "i\u0307", "\u00ad"], ["'", "i", ""])
     unspaced = plain.str.contains(_UNSPACED).arg_true()
     if len(unspaced):

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from scipy.optimize import linear_sum_assignment
-from scipy.special import xlogy
+from scipy.special import rel_entr, xlogy
 
 from earnest.arrays import Floats, Ints
 
@@ -44,3 +44,16 @@ def top_words(topic_words: Floats, vocabulary: pl.Series) -> pl.DataFrame:
             "weight": np.take_along_axis(weights, top, axis=1).ravel(),
         }
     ).filter(pl.col("weight") > 0)
+
+
+def topic_labels(topic_words: Floats, vocabulary: pl.Series) -> pl.DataFrame:
+    """`topic` and `label`: the four words that do most to set it apart from the whole corpus."""
+    weights = topic_words / np.maximum(topic_words.sum(axis=1, keepdims=True), 1e-9)
+    overall = topic_words.sum(axis=0) / max(topic_words.sum(), 1e-9)
+    telling = rel_entr(weights, overall) if len(weights) > 1 else weights
+    labels = [
+        ", ".join(vocabulary.gather(top[used[top] > 0]))
+        for top, used in zip(np.argsort(-telling, kind="stable")[:, :4], weights, strict=True)
+    ]
+    numbers = np.arange(1, len(labels) + 1, dtype=np.int32)
+    return pl.DataFrame({"topic": numbers, "label": pl.Series(labels, dtype=pl.String)})

@@ -25,6 +25,10 @@ _AUXILIARIES = ("did", "does", "doing", "having")  # which scikit-learn's list l
 _CODES = dict(zip(_NAMES[1::2], _NAMES[::2], strict=True))
 
 
+class NoWordsError(InputError):
+    """The posts have no words to measure effort on."""
+
+
 def language_name(language: str) -> str:
     """The English name of a language given by name or ISO 639-1 code; or "none"."""
     wanted = language.strip().lower().replace("_", "-").split("-")[0]
@@ -53,7 +57,7 @@ def content_words(tokens: Tokens, language: str) -> Tokens:
         .with_row_index("number")
     )
     if stems.is_empty():
-        raise InputError(
+        raise NoWordsError(
             f"No word is left of the {len(tokens.words):,} in these posts once code, quotations, "
             f"stop words (language: {language}) and very rare or ubiquitous words are removed. "
             "Effort needs posts with some prose in them."

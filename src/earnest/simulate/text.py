@@ -2,7 +2,7 @@
 
 Each text is written like this:
 
-1. It has one main subject. Its author has a favourite, and picks that one half of the time.
+1. It has one main subject.
 2. Each word is on the main subject with chance 0.9, and else on any subject.
 3. With chance `novelty`, the word is any word of its subject: that is the planted effort.
    Otherwise it is one of the few that its author habitually uses for that subject.
@@ -109,10 +109,7 @@ def write_texts(
     habits = rng.integers(
         words_per_subject, size=(authors, len(SUBJECTS), habit_size), dtype=np.int32
     )
-    favourite = rng.integers(len(SUBJECTS), size=authors)
-    subject = np.where(
-        rng.random(count) < 0.5, favourite[author], rng.integers(len(SUBJECTS), size=count)
-    )
+    subject = rng.integers(len(SUBJECTS), size=count)
 
     lexicon = [word for words in subject_words(words_per_subject).values() for word in words]
     texts = pl.Series("text", [], pl.String)
@@ -167,4 +164,29 @@ def _join(rng: np.random.Generator, words: pl.Series, lengths: Ints) -> pl.Serie
         .agg(joined)
         .select(sentence)
         .to_series()
+    )
+
+
+def simulate_posts(
+    authors: int, posts: int, *, seed: int, months: int = 24, words_per_subject: int = _REAL_WORDS
+) -> pl.DataFrame:
+    """A `posts` table, with the planted `subject` and `novelty` of each post beside it.
+
+    Authors differ log-normally in how much they post, and posts fall evenly over the months.
+    """
+    rng = np.random.default_rng([seed, 1])
+    activity = rng.lognormal(0, 1, authors)
+    # Everyone posts at least once, so that the table has as many authors as were asked for.
+    author = np.arange(posts)
+    author[authors:] = rng.choice(authors, max(posts - authors, 0), p=activity / activity.sum())
+    seconds = rng.integers(round(months * 30.4 * 86_400), size=posts)
+    start = pl.datetime(2015, 1, 1, time_zone="UTC")
+    return (
+        write_texts(author, seed=seed, words_per_subject=words_per_subject)
+        .with_columns(
+            post=pl.int_range(pl.len()).cast(pl.String),
+            user=pl.Series(author).cast(pl.String),
+            time=start + pl.duration(seconds=pl.Series(seconds)),
+        )
+        .select("post", "user", "time", "text", "subject", "novelty")
     )

@@ -1,0 +1,170 @@
+"""How right, how stable and how well calibrated the effort scores are.
+
+Run from the repository with `python -m benchmarks.effort_accuracy DATA [PART]...`, where DATA is
+the folder of real communities, and the parts are those of `PARTS` (by default, all).
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.stats import spearmanr
+
+import earnest
+from earnest.effort.convergence import check
+from earnest.effort.corpus import Corpus, read_corpus
+from earnest.effort.fit import fit
+from earnest.effort.settings import PRESETS, Settings, choose
+from earnest.effort.tokens import Tokens
+from earnest.effort.transplant import transplant
+from earnest.execution import executor
+from earnest.simulate.text import simulate_posts, subject_words
+
+COMMUNITIES = ("beer-2020.7z", "discourse-forum")
+MODELS = (("ajet", "default"), ("astan", "default"), ("ajet", "paper"), ("astan", "paper"))
+
+# Settings were chosen on the first transplants, and are judged on the second.
+TUNING, JUDGING = range(100, 102), range(5)
+
+Rows = Iterator[dict[str, Any]]
+
+
+@cache
+def corpus_of(source: Path) -> Corpus:
+    with executor() as pool:
+        return read_corpus(earnest.load(source), choose(), pool)
+
+
+def scores(corpus: Corpus, settings: Settings) -> pl.DataFrame:
+    with executor() as pool:
+        return fit(corpus, settings, pool).scores.with_columns(words=corpus.tokens.lengths)
+
+
+def rank_correlation(first: pl.Series, second: pl.Series) -> float:
+    both = pl.DataFrame({"first": first, "second": second}).drop_nulls()
+    return float(spearmanr(both["first"], both["second"])[0])
+
+
+def transplants(corpus: Corpus) -> Rows:
+    """AUC for foreign against native texts."""
+    swaps = [transplant(corpus, seed) for seed in JUDGING]
+    for model, preset in MODELS:
+        settings = choose(model=model, preset=preset)
+        auc = np.array([swap.auc(scores(swap.corpus, settings)["effort"]) for swap in swaps])
+        yield {
+            "model": model,
+            "preset": preset,
+            "auc": auc.mean(),
+            "lowest": auc.min(),
+            "highest": auc.max(),
+        }
+
+
+def stability(corpus: Corpus) -> Rows:
+    """Rank correlations of post effort: between seeds, with length, and with length of history."""
+    for model, preset in MODELS:
+        first, second = (
+            scores(corpus, choose(model=model, preset=preset, seed=seed)) for seed in (1, 2)
+        )
+        convergence = check(first)
+        yield {
+            "model": model,
+            "preset": preset,
+            "scored": first["effort"].count() / len(first),
+            "seeds": rank_correlation(first["effort"], second["effort"]),
+            "predicted": convergence and convergence.agreement,
+            "unsettled": convergence and convergence.unsettled,
+            "length": rank_correlation(first["effort"], first["words"]),
+            "history": rank_correlation(first["effort"], first["history"]),
+        }
+
+
+def calibration(corpus: Corpus) -> Rows:
+    """Score each post's halves apart: does `effort_sd` cover their difference 95% of the time?"""
+    tokens = corpus.tokens
+    offsets = np.sort(np.append(tokens.offsets, tokens.offsets[:-1] + tokens.lengths // 2))
+    twice = corpus.texts[np.arange(len(corpus.texts)).repeat(2)]
+    halved = Corpus(twice, Tokens(tokens.words, offsets, tokens.vocabulary))
+    for model in ("ajet", "astan"):
+        found = scores(halved, choose(model=model))
+        effort, sd = (found[name].to_numpy().reshape(-1, 2).T for name in ("effort", "effort_sd"))
+        both = ~np.isnan(effort + sd).any(axis=0)
+        covered = np.abs(effort[0] - effort[1]) <= 1.96 * np.hypot(*sd)
+        yield {"model": model, "posts": both.sum(), "covered": covered[both].mean()}
+
+
+def priors(corpus: Corpus) -> Rows:
+    """The default hyperparameters, and each of those on the labels ten times smaller or larger."""
+    usual = PRESETS["default"].priors
+    swaps = [transplant(corpus, seed) for seed in TUNING]
+    names = ("labels", "effort_topics", "effort_words")
+    for name, factor in [(names[0], 1), *((name, x) for name in names for x in (0.1, 10))]:
+        tried = replace(usual, **{name: factor * getattr(usual, name)})
+        found = [scores(swap.corpus, replace(choose(sweeps=40), priors=tried)) for swap in swaps]
+        yield {name: getattr(tried, name) for name in names} | {
+            "auc": np.mean([swap.auc(x["effort"]) for swap, x in zip(swaps, found, strict=True)]),
+            "unsettled": np.mean([check(x).unsettled for x in found]),
+            "length": np.mean([rank_correlation(x["effort"], x["words"]) for x in found]),
+        }
+
+
+def recovery(seeds: int = 3) -> Rows:
+    """On generated text: the planted subjects, and the planted effort."""
+    for size in (80, 1_000):
+        subject_of = {word: name for name, words in subject_words(size).items() for word in words}
+        for model, preset in MODELS[:3]:
+            found = pl.DataFrame(
+                _recover(size, subject_of, model=model, preset=preset, seed=seed)
+                for seed in range(seeds)
+            )
+            yield {"vocabulary": 5 * size, "model": model, "preset": preset} | found.mean().row(
+                0, named=True
+            )
+
+
+def _recover(size: int, subject_of: dict[str, str], seed: int, **options: str) -> dict[str, Any]:
+    truth = simulate_posts(40, 2_000, seed=seed, words_per_subject=size)
+    community = earnest.Community(posts=truth.drop("subject", "novelty"))
+    result = earnest.contribution_effort(community, **options)
+    posts = result.posts.join(truth.select("post", "subject", "novelty"), on="post")
+    settled = posts.filter(pl.col("history") >= 1_000)
+    words = result.topics.with_columns(subject=pl.col("word").replace(subject_of))
+
+    def purity(table: pl.DataFrame) -> float | None:
+        # Matched from both sides, so that neither merging nor splitting a subject scores well.
+        pairs = table.drop_nulls("topic").group_by("topic", "subject").len()
+        best = (pairs.group_by(side).max()["len"].sum() for side in ("topic", "subject"))
+        return min(best) / len(table) if len(pairs) else None
+
+    return {
+        "posts_on_topic": purity(posts),
+        "top_words_on_topic": purity(words),
+        "effort": rank_correlation(posts["effort"], posts["novelty"]),
+        "effort_with_history": rank_correlation(settled["effort"], settled["novelty"]),
+    }
+
+
+PARTS = {part.__name__: part for part in (transplants, stability, calibration, priors, recovery)}
+
+
+def main(data: Path, parts: list[str]) -> None:
+    for name in parts or PARTS:
+        if name == "recovery":
+            rows = list(recovery())
+        else:
+            rows = [
+                {"community": community} | row
+                for community in COMMUNITIES
+                for row in PARTS[name](corpus_of(data / community))
+            ]
+        with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3):
+            print(name, pl.DataFrame(rows), flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
