@@ -330,3 +330,10 @@ def test_written_tables_load_as_the_same_community(tmp_path):
 def test_impossible_conditions_are_named(conditions, message):
     with pytest.raises(earnest.InputError, match=message):
         simulate_community(**conditions)
+
+
+@pytest.mark.parametrize("conditions", [{"action": "comment"}, {"rate": 1e-6}, {"deleted": 1}])
+def test_text_needs_neither_posts_nor_any_action(conditions):
+    community = simulate_community(users=5, text=True, cheaper=True, **conditions).community
+    assert community.posts.collect().is_empty()
+    assert community.comments.collect().height == community.actions.collect().height

@@ -16,8 +16,8 @@ def demo_community(seed: int = 0, *, cheaper: bool = False) -> PlantedSimulation
     """Three years of a hobby forum, with the text of its posts and comments.
 
     Conversationalist, for 30 comments, has two members in five commenting five times as fast over
-    their last ten. Storyteller, for 10 posts, moves nobody. With `cheaper`, the hurried comments
-    are also shorter, score lower and repeat themselves.
+    their last ten, which makes them nearly half of its holders. Storyteller, for 10 posts, moves
+    nobody. With `cheaper`, the hurried comments are also shorter, score lower and repeat.
     """
     simulation = simulate_community(
         seed=seed,

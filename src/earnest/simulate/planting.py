@@ -85,8 +85,13 @@ def plant(
     tables["badges"] = _with_badge(tables["badges"], pl.LazyFrame(rule), badge)
     new_awards = pl.LazyFrame(awards).with_columns(badge=pl.lit(badge))
     tables["awards"] = _with_badge(tables["awards"], new_awards, badge)
-    knots = _knots(world, real, np.where(pull.covers(real.owners, real.ranks), pace, 1.0))
-    knots = knots.filter(moved[real.owners]).sort("old", maintain_order=True).lazy()
+    paces = np.where(pull.covers(real.owners, real.ranks), pace, 1.0)
+    knots = (
+        _knots(world, real, paces)
+        .filter(moved[real.owners])
+        .sort("old", maintain_order=True)
+        .lazy()
+    )
     left_out = users.filter(~sampled).implode()
     for name, columns in _TIMES.items():
         table = tables[name].filter(~pl.col("user").is_in(left_out).fill_null(False))

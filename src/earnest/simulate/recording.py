@@ -139,15 +139,12 @@ def _actions(
         kept = shown[timelines.owners] & (timelines.times >= FIRST_DAY + conditions.export_from)
         if conditions.deleted:
             kept &= random.random(len(kept)) >= conditions.deleted
-        return pl.DataFrame(
-            {
-                "user": population.world.users[timelines.owners[kept]],
-                "time": _written(timelines.times[kept], conditions),
-                "action": action,
-                "cheap": False,
-            }
-            | {name: values[kept] for name, values in columns.items()}
-        )
+        frame = pl.DataFrame({"user": population.world.users[timelines.owners[kept]]})
+        return frame.with_columns(
+            time=_written(timelines.times[kept], conditions),
+            action=pl.lit(action),
+            cheap=False,
+        ).with_columns(**{name: values[kept] for name, values in columns.items()})
 
     columns: dict[str, Floats | Bools] = {}
     if population.amounts is not None:

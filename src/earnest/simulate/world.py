@@ -105,7 +105,7 @@ class PlantedSimulation(Simulation):
     def _k_before(self, actions: int) -> Floats:
         world, nth = self.world, self.earning - actions
         start = np.where(nth < 1, world.calendar.date(world.begins), world.history.time_of(nth))
-        holders = self.truth.filter("holder", badge=self.truth["badge"].first())["user"]
+        holders = self.truth.filter("holder", badge=pl.col("badge").first())["user"]
         return np.where(world.users.is_in(holders.implode()).to_numpy(), start, np.inf)
 
     def _listed(self, windows: pl.DataFrame, column: str) -> Floats:

@@ -43,8 +43,8 @@ def write_up(actions: pl.DataFrame, random: np.random.Generator) -> dict[str, pl
     ids = pl.int_range(1, count + 1, eager=True).cast(pl.String)
     rows = rows.with_columns(
         id=ids,
-        thread=ids[_recent(opens, random)],
-        target=ids[_recent(~remark, random)],
+        thread=ids.gather(_recent(opens, random)),
+        target=ids.gather(_recent(~remark, random)),
         opens=opens,
     )
     posts = rows.filter(~remark).with_columns(

@@ -87,7 +87,7 @@ def _denied(case: Case, held_out: Bools, offered: Bools) -> bool:
     """Whether the holdout group was denied this badge, and not just some other."""
     holds = ~np.isnan(case.award)
     if not case.recorded:
-        return case.community.badges.select(pl.len()).collect().item() <= 1
+        return case.community.badges.collect().height <= 1
     return bool(offered.any() and holds[held_out].mean() < holds[offered].mean() / 4)
 
 

@@ -12,7 +12,6 @@ from earnest.badges.case import Case
 from earnest.badges.launch.contrasts import WEEK, Contrasts, action_contrasts, hazard_contrasts
 from earnest.badges.launch.dating import FINISHED_KINDS, launch_of, launched_with, rule_met
 from earnest.badges.launch.inference import Comparison, compare
-from earnest.badges.refusals import too_few
 from earnest.badges.result import BadgeResult, Estimate
 from earnest.badges.rules import Rule
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL, Settings
@@ -39,8 +38,6 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
     non_holders = np.count_nonzero(case.traces.counts[case.prospects])
     if not first_time and non_holders < _FEWEST_NON_HOLDERS * len(case.holders):
         return None
-    if len(case.holders) < FEWEST_HOLDERS:
-        return case.refused("launch", too_few(len(case.holders), len(case.holders)))
 
     before, after = (launch - roster.first_day) // WEEK, (roster.last_day - launch) // WEEK
     weeks = int(min(np.clip(round((before + after) / 52), 2, 8), before, after))
@@ -56,6 +53,9 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
 
     usable = _usable(contrasts, weeks)
     placebos = usable & (np.abs(np.arange(len(edges)) - index) >= weeks)
+    members = _members(case, passed, launch, weeks, first_time)
+    if (tested := members.filter(stage="holder")["reason"].null_count()) < FEWEST_HOLDERS:
+        return _untestable(case, launch, f"only {tested} of its holders were on their way to it")
     if not usable[index]:
         return _untestable(case, launch, "too few of those who could earn it were active around it")
     if placebos.sum() < _FEWEST_PLACEBOS * weeks:
@@ -70,7 +70,7 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
         "launch",
         "effect" if effect else "inconclusive",
         _reason(case, launch, weeks, ratio, effect, first_time, controlled),
-        members=_members(case, passed, launch, weeks, first_time),
+        members=members,
         p_value=found.p_value,
         direction=("rise" if ratio.value > 1 else "fall") if effect else None,
         rate_ratio=ratio,
@@ -187,7 +187,7 @@ def _when(launch: float) -> str:
 def _untestable(case: Case, launch: float, why: str) -> BadgeResult:
     reason = (
         f"It was launched on {_when(launch)}, but {why}. Testing a launch takes "
-        f"{FEWEST_HOLDERS} such members in the weeks around it, and about half a year of history."
+        f"{FEWEST_HOLDERS} such members, active in the weeks around it, and about half a year of history."
     )
     return case.result("launch", "untestable", reason, cause="too little data around the launch")
 

@@ -60,7 +60,7 @@ def compare(
 def _fit(design: Floats, values: Floats, variance: Floats) -> tuple[float, Floats, Floats]:
     """Weighted least squares: the deviance, the coefficients and their covariance."""
     weighted = design.T / variance
-    covariance = np.linalg.pinv(weighted @ design)
+    covariance = np.asarray(np.linalg.pinv(weighted @ design), float)
     slopes = covariance @ weighted @ values
     misfit = np.mean((values - design @ slopes) ** 2 / variance)
     return float(np.mean(np.log(variance)) + misfit), slopes, covariance
