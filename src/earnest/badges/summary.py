@@ -98,7 +98,6 @@ def sentences(result: BadgeResult) -> str:
         f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
         for other in result.beside
     ]
-    details += [CAUTION] * (result.verdict == "no-effect")
     return "\n  ".join(lines + details)
 
 
@@ -126,8 +125,8 @@ def moved(result: BadgeResult) -> Finding | None:
         return Finding("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}")
     if result.share_is_lower_bound:
         return Finding(
-            f"About {value} people or more",
-            f"{percent(share.value)} {of}; surely {low}, and smaller changes go uncounted",
+            f"At least {low} people",
+            f"best guess {value}, or {percent(share.value)} {of}; slight changes go uncounted",
         )
     return Finding(f"About {value} people", f"{percent(share.value)} {of}; range {low} to {high}")
 

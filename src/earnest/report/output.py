@@ -1,0 +1,90 @@
+"""A run's output folder."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from earnest.errors import InputError
+from earnest.execution import step
+from earnest.folders import publish
+from earnest.report.pseudonyms import pseudonymised, without_ids
+from earnest.report.record import record
+from earnest.report.spreadsheet import write_csv
+from earnest.report.tables import badge_tables, effort_tables
+
+if TYPE_CHECKING:
+    from earnest.studies.findings import CommunityResult
+
+SUMMARY, PAGE, SAVED = "summary.json", "report.html", "effort.zip"
+_OTHER_PART = {"badges": "effort", "effort": "badges"}
+
+
+def check_options(*, pseudonyms: bool, save: bool) -> None:
+    if pseudonyms and save:
+        raise InputError("A saved effort result holds the real ids. Choose save or pseudonyms.")
+
+
+def publish_result(result: "CommunityResult", directory: Path, **options: bool) -> None:
+    """Replace the earlier results in `directory`.
+
+    A run of the badges alone leaves the earlier effort tables, and the other way round, with the
+    record of the run that made them. An earlier page goes, as it would no longer be true.
+    """
+    earlier = _earlier_run(directory, _OTHER_PART.get(result.command))
+    keep = [name for names in earlier["files"].values() for name in names] if earlier else []
+    with publish(directory, keep=keep) as staging:
+        write_files(result, staging, earlier, **options)
+
+
+def write_files(
+    result: "CommunityResult",
+    folder: Path,
+    earlier: dict[str, Any] | None = None,
+    *,
+    pseudonyms: bool = False,
+    windows: bool = False,
+    save: bool = False,
+) -> None:
+    """Write the tables, the summary and, for a whole run, the page into a staging folder."""
+    check_options(pseudonyms=pseudonyms, save=save)
+    parts = {}
+    if result.command != "effort":
+        parts["badges"] = badge_tables(result, windows)
+    if result.command != "badges":
+        parts["effort"] = effort_tables(result)
+    tables = {name: table for part in parts.values() for name, table in part.items()}
+    if pseudonyms:
+        tables = pseudonymised(tables)
+        result = replace(result, provenance=without_ids(result.provenance))
+    with step("Writing tables", len(tables)) as advance:
+        for name, table in tables.items():
+            write_csv(table, folder / name)
+            advance(1)
+
+    summary = record(result, {"pseudonyms": pseudonyms, "windows": windows})
+    summary["files"] = {part: list(names) for part, names in parts.items()}
+    if save and result.effort:
+        result.effort.save(folder / SAVED)
+        summary["files"]["effort"].append(SAVED)
+    if earlier:
+        summary["earlier_run"] = earlier
+    text = json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
+    (folder / SUMMARY).write_text(text, encoding="utf-8", errors="replace")
+    if result.command == "report":
+        from earnest.report.page import page
+
+        html = page(result, tables, summary)
+        (folder / PAGE).write_text(html, encoding="utf-8", errors="replace")
+
+
+def _earlier_run(directory: Path, part: str | None) -> dict[str, Any] | None:
+    """The record of the run that wrote this part's tables in `directory`, if there is one."""
+    try:
+        latest = json.loads((directory / SUMMARY).read_bytes())
+        run = latest if part in latest["files"] else latest["earlier_run"]
+        run.pop("earlier_run", None)
+        return {**run, "files": {part: list(run["files"][part])}}
+    except (OSError, ValueError, LookupError, TypeError):
+        # Someone else's summary.json is for `publish` to refuse.
+        return None

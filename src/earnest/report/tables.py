@@ -1,0 +1,108 @@
+"""The output tables of a run, by file name."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from earnest.badges.result import MEMBERS, BadgeResult
+from earnest.badges.summary import summary_table
+
+if TYPE_CHECKING:
+    from earnest.studies.findings import CommunityResult
+
+Tables = dict[str, pl.LazyFrame]
+
+_OF_DESIGNS = {
+    "curves.csv": "curve",
+    "drivers.csv": "drivers",
+    "sensitivity.csv": "sensitivity",
+    "other_actions.csv": "other_actions",
+    "timelines.csv": "timelines",
+}
+_OF_PROFILES = {
+    "profiles.csv": "overview",
+    "profiles_monthly.csv": "monthly",
+    "profiles_time_to_earn.csv": "time_to_earn",
+    "profiles_same_day.csv": "same_day",
+    "profiles_later_activity.csv": "later_activity",
+}
+_OF_EFFORT = {
+    "effort.csv": "posts",
+    "topics.csv": "topics",
+    "effort_comments.csv": "comments",
+    "effort_users.csv": "users",
+    "effort_periods.csv": "periods",
+    "effort_topics.csv": "topic_effort",
+    "effort_tags.csv": "tags",
+    "effort_tenure.csv": "tenure",
+}
+# Scripts rely on these files, so they are there even when they have no rows.
+_ALWAYS = {
+    "effort.csv": ("post", "user", "period", "words", "effort", "topic"),
+    "topics.csv": ("topic", "word", "weight"),
+}
+
+
+def badge_tables(result: "CommunityResult", windows: bool) -> Tables:
+    """Beyond `badges.csv` and `members.csv`, only the tables that have rows."""
+    badges = result.badges
+    beside = [other for each in badges for other in each.beside]
+    methods = [method for each in result.paper_methods.values() for method in each]
+    designs = [*badges, *beside]
+    tables = {
+        "designs.csv": summary_table(beside),
+        "paper_methods.csv": summary_table(methods),
+        "writing.csv": _stacked(each.summary() for each in result.writing.values()),
+    }
+    for name, part in (_OF_DESIGNS | ({"windows.csv": "windows"} if windows else {})).items():
+        tables[name] = _labelled((each, getattr(each, part)) for each in designs)
+    for part in sorted({part for each in designs for part in each.details}):
+        tables[f"details_{part}.csv"] = _labelled(
+            (each, each.details.get(part)) for each in designs
+        )
+    for name, part in _OF_PROFILES.items():
+        tables[name] = _stacked(
+            each.profile[part]
+            .rename({"badge": "other"}, strict=False)
+            .select(pl.lit(each.badge).alias("badge"), pl.all())
+            for each in badges
+            if each.profile and len(each.profile[part])
+        )
+    members = [pl.DataFrame(schema=MEMBERS), *(each.members for each in badges)]
+    return {
+        "badges.csv": result.summary().lazy(),
+        "members.csv": pl.concat(members, rechunk=False).lazy(),
+        **_with_rows(tables),
+    }
+
+
+def effort_tables(result: "CommunityResult") -> Tables:
+    """Beyond `effort.csv` and `topics.csv`, only the tables that have rows."""
+    if result.effort is None:
+        return {
+            name: pl.LazyFrame(schema=dict.fromkeys(columns, pl.String))
+            for name, columns in _ALWAYS.items()
+        }
+    tables = {name: getattr(result.effort, part) for name, part in _OF_EFFORT.items()}
+    tables["hypotheses.csv"] = pl.DataFrame(result.hypotheses)
+    return {name: tables[name].lazy() for name in _ALWAYS} | _with_rows(tables)
+
+
+def _labelled(parts: Iterable[tuple[BadgeResult, pl.DataFrame | None]]) -> pl.DataFrame:
+    return _stacked(
+        rows.select(
+            pl.lit(each.badge).alias("badge"), pl.lit(each.method).alias("design"), pl.all()
+        )
+        for each, rows in parts
+        if rows is not None and len(rows)
+    )
+
+
+def _stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    frames = list(frames)
+    return pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame()
+
+
+def _with_rows(tables: dict[str, pl.DataFrame]) -> Tables:
+    return {name: table.lazy() for name, table in tables.items() if len(table)}

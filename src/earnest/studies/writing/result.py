@@ -1,0 +1,156 @@
+"""What a badge did to what its holders wrote."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import polars as pl
+
+from earnest.badges.settings import LEVEL
+from earnest.display import Summarised, shortened
+from earnest.drawing import BLUE, GREY, axes, blank
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WritingVerdict = Literal["cheaper", "fuller", "mixed", "none-found", "untestable"]
+
+CHEAPER = {"length": -1, "score": -1, "repetition": 1, "effort": -1}
+"""Each measure, and the sign of its change where writing gets cheaper."""
+
+MEASURES = pl.Schema(
+    {"measure": pl.String(), "holders": pl.Int64()}
+    | dict.fromkeys(
+        ("approach", "expected", "change", "low", "high", "spread", "p_value", "q_value"),
+        pl.Float64(),
+    )
+)
+
+_LABELS = {
+    "cheaper": "Cheaper",
+    "fuller": "Fuller",
+    "mixed": "Mixed",
+    "none-found": "No change found",
+    "untestable": "Not checked",
+}
+
+_SEEN = {
+    "length": ("were longer", "were shorter"),
+    "score": ("scored higher", "scored lower"),
+    "repetition": ("repeated themselves less", "repeated themselves more"),
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class WritingResult(Summarised):
+    """Holders' texts on the approach to the award, against the same stretch at placebos."""
+
+    badge: str
+    kind: str = "text"
+    """`post` or `comment`."""
+    window: int | None = None
+    """The actions on each side of the award that were compared."""
+    measures: pl.DataFrame
+    """A row for each `measure`: `length` (log of 1 + words), `score`, `repetition` (a share) and
+    `effort`. Its mean on the `approach` is `change` more than `expected`, between `low` and
+    `high`. `spread` is its deviation among texts; `q_value` allows for everything tested."""
+    obstacle: str | None = None
+    """Why nothing could be measured."""
+
+    @property
+    def verdict(self) -> WritingVerdict:
+        """Effort has no say in it, since pasted text scores as high effort."""
+        if self.measures.filter(pl.col("measure") != "effort").is_empty():
+            return "untestable"
+        ways = set(self._changed().values())
+        if len(ways) != 1:
+            return "mixed" if ways else "none-found"
+        return "cheaper" if ways.pop() else "fuller"
+
+    @property
+    def reason(self) -> str:
+        """The grounds of the verdict, in a sentence."""
+        if self.verdict == "untestable":
+            return self.obstacle or f"Too few holders have a {self.kind} on each side of the award."
+        ending = ", compared with nearby counts that earn nothing" * bool(self._changed())
+        return f"On the approach to the award, holders’ {self.gist}{ending}."
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.verdict]
+
+    @property
+    def gist(self) -> str:
+        """What was seen, as in "comments were shorter and scored lower"."""
+        if seen := [_SEEN[name][cheaper] for name, cheaper in self._changed().items()]:
+            return f"{self.kind}s {_listed(seen, 'and')}"
+        names = [name for name in self.measures["measure"] if name != "effort"]
+        return f"{self.kind}s showed no clear change in {_listed(names or ['anything'], 'or')}"
+
+    def summary(self) -> pl.DataFrame:
+        """This badge's rows of `writing.csv`."""
+        return self.measures.select(
+            pl.lit(self.badge).alias("badge"), pl.lit(self.verdict).alias("verdict"), pl.all()
+        )
+
+    def in_words(self) -> list[dict[str, Any]]:
+        """Each `measure` in its own unit: `approach`, `change`, `range`, and if it is `clear`."""
+        return [
+            {
+                "measure": row["measure"],
+                "approach": _level(row["measure"], row["approach"]),
+                "change": _step(row["measure"], row["change"]),
+                "range": " to ".join(_step(row["measure"], row[end]) for end in ("low", "high")),
+                "clear": row["q_value"] < LEVEL,
+            }
+            for row in self.measures.iter_rows(named=True)
+        ]
+
+    def describe(self) -> str:
+        lines = [f"Writing for {shortened(self.badge, 80)}: {self.label.lower()}", self.reason]
+        lines += [
+            "{measure}: {approach}, a change of {change} ({range})".format(**row)
+            for row in self.in_words()
+        ]
+        return "\n  ".join(lines)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each measure's change in standard deviations, with cheaper writing to the left."""
+        ax = axes(ax)
+        if self.measures.is_empty():
+            return blank(ax, self.reason)
+        for place, row in enumerate(self.measures.iter_rows(named=True)):
+            scale = -CHEAPER[row["measure"]] / row["spread"]
+            colour, face = (BLUE, BLUE) if row["q_value"] < LEVEL else (GREY, "white")
+            ax.plot([scale * row["low"], scale * row["high"]], [place, place], color=colour)
+            ax.plot(scale * row["change"], place, "o", color=colour, mfc=face)
+        ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+        ax.set_yticks(range(len(self.measures)), self.measures["measure"].to_list())
+        ax.set(ylim=(len(self.measures) - 0.5, -0.5))
+        ax.set_xlabel("← cheaper    fuller →  (standard deviations)")
+        return ax
+
+    def _changed(self) -> dict[str, bool]:
+        """The measures that clearly changed, and whether each did so toward the cheap."""
+        clear = self.measures.filter(pl.col("q_value") < LEVEL, pl.col("measure") != "effort")
+        return {name: step * CHEAPER[name] > 0 for name, step in clear["measure", "change"].rows()}
+
+
+def _level(measure: str, value: float) -> str:
+    return {
+        "length": f"{np.expm1(min(value, 20)):,.0f} words",
+        "score": f"{value:.2f}",
+        "repetition": f"{value:.1%} of phrases",
+        "effort": f"{value:.2f} of 9",
+    }[measure]
+
+
+def _step(measure: str, value: float) -> str:
+    return {
+        "length": f"{np.expm1(min(value, 20)):+.0%}",
+        "repetition": f"{100 * value:+.1f} points",
+    }.get(measure, f"{value:+.2f}").replace("-", "−")
+
+
+def _listed(items: list[str], last: str) -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
