@@ -15,11 +15,11 @@ def as_the_paper_says(method, delta_rate, delta_features, trend, share):
     """Made-up scores that bear out every claim."""
     start = {"poisson": 0.52, "chi2": 0.65, "bootstrap": 0.65}.get(method, 0.7)
     gain = 0.01 if start < 0.7 else 0.1
-    loss = {"poisson": 0.02, "two-phase-chi2": 0.3}.get(method, 0.1)
+    loss = {"poisson": 0.04, "two-phase-chi2": 0.3}.get(method, 0.1)
     return {
-        "validation": start + 0.03 * delta_rate + gain * delta_features - loss * trend,
+        "validation": start + 0.03 * delta_rate + gain * delta_features - loss * 10 * trend,
         "prediction": None if start == 0.65 else 0.5 + share * (1 - share),
-        "called": 0.2 + 0.7 * trend,
+        "called": 0.2 + 7 * trend,
         "moved": share,
     }
 
@@ -61,7 +61,7 @@ def test_figures_show_the_means(ideal):
     corner = ideal.figure(2).axes[0].texts[-1].get_text()
     assert corner == f"{as_the_paper_says('poisson', 4, 2, 0, 0.5)['validation']:.2f}"
     curves = {line.get_label(): line.get_xydata() for line in ideal.figure(3).axes[0].lines}
-    assert curves["two-phase-chi2"][-1] == pytest.approx([1, 0.53])
+    assert curves["two-phase-chi2"][-1] == pytest.approx([0.1, 0.53])
 
 
 def test_a_small_run_is_the_same_for_any_workers_and_is_saved(tmp_path):

@@ -73,7 +73,7 @@ def _curves(means: pl.DataFrame, varied: str, label: str) -> Figure:
             ax.fill_between(own[varied], auc - error, auc + error, color=colour, alpha=0.12, lw=0)
         if varied == "trend":
             ticks = means[varied].unique().sort()
-            ax.set_xscale("symlog", linthresh=ticks[1], linscale=0.45)
+            ax.set_xscale("symlog", linthresh=ticks[1], linscale=0.3)
             ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     panels[0].set_ylabel("Mean AUC, ± one standard error")
     figure.legend(handles=panels[0].lines[1:], loc="outside right center", frameon=False)

@@ -70,13 +70,12 @@ def _on_effect_sizes(auc: _Figure) -> Iterator[Claim]:
 
 
 def _on_trends(auc: _Figure) -> Iterator[Claim]:
-    losses = {method: auc(method)[0] - auc(method)[-1] for method in METHODS}
+    losses = {method: auc(method)[0] - auc(method)[1:].mean() for method in METHODS}
     least, *_, most = sorted(losses, key=lambda method: losses[method])
-    span = f"from A = 0 to {TRENDS[-1]:g}"
     yield (
         "A trend lowers every method's AUC",
         losses[least] > _TIE,
-        f"losses of {losses[least]:.2f} to {losses[most]:.2f} {span}",
+        f"by {losses[least]:.2f} to {losses[most]:.2f}, on average over the trends",
     )
     for method, extreme, word in (("two-phase-chi2", most, "most"), ("poisson", least, "least")):
         rival = "" if extreme == method else f", and {extreme} {losses[extreme]:.2f}"
