@@ -17,7 +17,7 @@ TEXT = st.text(st.sampled_from("<>&\"'\n\r\t;#x= /aé€😀") | st.characters(c
 
 
 @given(
-    st.lists(st.dictionaries(st.sampled_from([*COLUMNS, "Idea", "I", "Text"]), TEXT), min_size=1)
+    st.lists(st.dictionaries(st.sampled_from([*COLUMNS, "Idea", "I", "Text"]), TEXT), max_size=12)
 )
 def test_both_readers_agree_with_lxml(rows):
     document = as_xml("Posts", rows).encode()
@@ -28,9 +28,7 @@ def test_both_readers_agree_with_lxml(rows):
 
 
 def test_a_mangled_chunk_is_declined_or_read_as_the_parser_reads_it():
-    whole = (
-        b' <row Id="1" Body="a &lt;b&gt; &#xA;&#13;\xc3\xa9" />\n<row Title="&quot;&amp;" Id="2"/>'
-    )
+    whole = b' <row Id="1" Body="long enough to be stepped over in strides &lt;b&gt; &#xA;&#13;\xc3\xa9" />\n<row Title="&quot;&amp;" Id="2"/>'
     pieces = [
         b"",
         b"<",

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from earnest.arrays import Ints, compiled
 
 Bytes = NDArray[np.uint8]
+Places = NDArray[np.int32]
 
 _DECLINED = -1
 _TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _HASH, _AMPERSAND, _APOSTROPHE = b"\t\n\r \"#&'"
-_SLASH, _SEMICOLON, _LESS, _EQUALS, _GREATER = b"/;<=>"
-_ROW, _LT, _GT, _AMP, _QUOT, _APOS = (
-    int.from_bytes(word, "little") for word in (b"<row", b"lt;", b"gt;", b"amp;", b"quot", b"apos")
+_SLASH, _SEMICOLON, _LESS, _GREATER = b"/;<>"
+_ROW, _OPENS_VALUE, _LT, _GT, _AMP, _QUOT, _APOS = (
+    int.from_bytes(word, "little")
+    for word in (b"<row", b'="', b"lt;", b"gt;", b"amp;", b"quot", b"apos")
 )
 _LOWER_CASE = 0x20
 _STRIDE = 32
@@ -27,17 +29,17 @@ _STRIDE = 32
 
 def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
     """What `parsing.parse` would give, or None for a chunk that needs it."""
-    # The quotation marks stop every loop, so that none has to look out for the end.
-    data = np.frombuffer(chunk + b'"' * 2 * _STRIDE, np.uint8)
+    data = np.frombuffer(chunk, np.uint8)
     names = np.zeros((len(columns), 1 + max(map(len, columns))), np.uint8)
     for name, column in zip(names, columns, strict=True):
         name[: len(column)] = list(column.lower().encode())
     lengths = np.array([len(column) for column in columns], np.int64)
-    starts, ends = _locate(data, len(chunk), names, lengths)
-    if starts.shape[1] == 0:
+    # No dump's rows are this short. The room that they leave unused is never touched.
+    spans = np.empty((16 + len(chunk) // _STRIDE, len(columns), 2), np.int32)
+    if (rows := _locate(data, names, lengths, spans)) == _DECLINED:
         return None
     series = {}
-    for column, first, last in zip(columns, starts, ends, strict=True):
+    for column, (first, last) in zip(columns, spans[:rows].transpose(1, 2, 0).copy(), strict=True):
         text = np.empty((last - first).sum(), np.uint8)
         offsets = np.zeros(len(first) + 1, np.int64)
         if not _unescape(data, first, last, text, offsets):
@@ -55,47 +57,40 @@ def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
 
 
 @compiled
-def _locate(data: Bytes, size: int, names: Bytes, lengths: Ints) -> tuple[Ints, Ints]:
-    """Where each wanted value starts and ends, of shape (columns, rows); no rows if declined."""
-    rows = 0
-    holes = False
-    for at in range(size):
-        rows += data[at] == _LESS
-        holes |= data[at] == 0
-    starts = np.zeros((len(names), rows), np.int64)
-    ends = np.zeros((len(names), rows), np.int64)
-    declined = starts[:, :0].copy(), ends[:, :0].copy()
-    if holes:
-        return declined
+def _locate(data: Bytes, names: Bytes, lengths: Ints, spans: Places) -> int:
+    """Count the rows, and fill `spans[row, column]` with where each value starts and ends."""
     at = _past_spaces(data, 0)
-    # A stray `<` inside a value makes one row too many, which is then not found.
-    for row in range(rows):
+    for row in range(len(spans)):
+        if at == len(data):
+            return row
         if _word(data, at) != _ROW:
-            return declined
+            return _DECLINED
+        spans[row] = 0
         at += 4
         while True:
             name = _past_spaces(data, at)
-            if data[name] == _SLASH and data[name + 1] == _GREATER:
+            if _byte(data, name) == _SLASH and _byte(data, name + 1) == _GREATER:
                 at = _past_spaces(data, name + 2)
                 break
             equals = name
-            while 97 <= data[np.uint64(equals)] | _LOWER_CASE <= 122:
+            while 97 <= _byte(data, equals) | _LOWER_CASE <= 122:
                 equals += 1
-            if not at < name < equals or data[equals] != _EQUALS or data[equals + 1] != _QUOTE:
-                return declined
-            at = _next_quote(data, equals + 2) + 1
-            if at > size:
-                return declined
+            if not at < name < equals or _word(data, equals) & 0xFFFF != _OPENS_VALUE:
+                return _DECLINED
+            end = _end_of_value(data, equals + 2)
+            if _byte(data, end) != _QUOTE:
+                return _DECLINED
             for column in range(len(names)):
                 if lengths[column] == equals - name and _spells(data, name, names, column):
-                    if ends[column, row]:
-                        return declined
-                    starts[column, row], ends[column, row] = equals + 2, at - 1
-    return (starts, ends) if at == size else declined
+                    if spans[row, column, 1]:
+                        return _DECLINED
+                    spans[row, column, 0], spans[row, column, 1] = equals + 2, end
+            at = end + 1
+    return _DECLINED
 
 
 @compiled
-def _unescape(data: Bytes, starts: Ints, ends: Ints, text: Bytes, offsets: Ints) -> bool:
+def _unescape(data: Bytes, starts: Places, ends: Places, text: Bytes, offsets: Ints) -> bool:
     """Copy the values into `text`, end to end, with their references resolved."""
     one = np.uint64(1)
     size = np.uint64(0)
@@ -147,25 +142,33 @@ def _reference(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @compiled
-def _next_quote(data: Bytes, at: int) -> int:
+def _end_of_value(data: Bytes, at: int) -> int:
     """Most of a dump is text that is only stepped over, so look at many bytes in one go."""
-    while True:
-        found = False
+    while at + _STRIDE <= len(data):
+        least = np.uint8(255)
         for place in range(_STRIDE):
-            found |= data[np.uint64(at + place)] == _QUOTE
-        if found:
+            # Zero at any of the three bytes below: the form that compiles to vector instructions.
+            byte = data[np.uint64(at + place)]
+            least = min(least, byte, np.uint8(byte ^ _QUOTE), np.uint8(byte ^ _LESS))
+        if least == 0:
             break
         at += _STRIDE
-    while data[np.uint64(at)] != _QUOTE:
+    while _byte(data, at) not in (0, _QUOTE, _LESS):
         at += 1
     return at
+
+
+@compiled
+def _byte(data: Bytes, at: int) -> int:
+    """Zero past the end, which stops every loop. An unsigned index spares a test for its sign."""
+    return int(data[np.uint64(at)]) if at < len(data) else 0
 
 
 @compiled
 def _word(data: Bytes, at: int) -> int:
     word = 0
     for place in range(4):
-        word |= int(data[np.uint64(at + place)]) << 8 * place
+        word |= _byte(data, at + place) << 8 * place
     return word
 
 
@@ -179,7 +182,7 @@ def _spells(data: Bytes, at: int, names: Bytes, column: int) -> bool:
 
 @compiled
 def _past_spaces(data: Bytes, at: int) -> int:
-    while _is_space(data[at]):
+    while _is_space(_byte(data, at)):
         at += 1
     return at
 
