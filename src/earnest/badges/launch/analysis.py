@@ -186,8 +186,8 @@ def _when(launch: float) -> str:
 
 def _untestable(case: Case, launch: float, why: str) -> BadgeResult:
     reason = (
-        f"It was launched on {_when(launch)}, but {why}. Testing a launch takes "
-        f"{FEWEST_HOLDERS} such members, active in the weeks around it, and about half a year of history."
+        f"It was launched on {_when(launch)}, but {why}. Testing a launch takes {FEWEST_HOLDERS} "
+        "such members, active in the weeks around it, and about half a year of history."
     )
     return case.result("launch", "untestable", reason, cause="too little data around the launch")
 
