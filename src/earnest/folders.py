@@ -33,7 +33,7 @@ class _Entry(TypedDict):
 
 @contextmanager
 def publish(
-    directory: Path, *, kind: str = "results", keep: Collection[str] = (), part: str | None = None
+    directory: Path, *, kind: str = "results", keep: Collection[str] = ()
 ) -> Iterator[Path]:
     """Yield an empty staging folder, and move its files into `directory` if the block succeeds.
 
@@ -42,7 +42,6 @@ def publish(
     `keep` names them. A file of another kind, an edited one and anyone else's are left alone, and
     a name that clashes with one of them is an `InputError`, raised before anything moves.
     """
-    kind = part or kind
     directory = Path(directory)
     with _workspace(directory) as work:
         yield work / "new"
