@@ -34,7 +34,7 @@ def open_case(community: Community, rule: Rule, traces: Traces, seed: int = 0) -
         if not rule.hypothetical:
             position = np.where(traces.roster.table["arm"].eq_missing("holdout"), 0, met)
         award = np.maximum(traces.time_of(everyone, position), day_of(rule.introduced))
-        on_rule = position > 0
+        on_rule = by_rule = position > 0
     else:
         deadline = award + max(grain, traces.resolution) + _CLOCK_SKEW * (grain < 1)
         done = np.where(np.isnan(award), traces.counts, traces.count_by(everyone, deadline))
@@ -44,7 +44,7 @@ def open_case(community: Community, rule: Rule, traces: Traces, seed: int = 0) -
         )
         overdue = (reached > 1 + TOLERANCE) & ~prompt
         on_rule = ~np.isnan(award) & ~overdue & ((reached >= 1 - TOLERANCE) | ~known)
-        position, adrift = _positions(traces, rule, deadline, grain, met, known, seed)
+        position, by_rule, adrift = _positions(traces, rule, deadline, grain, met, known, seed)
         if grain >= 1:
             earned = traces.time_of(everyone, position)
             award = np.where(adrift, award, np.fmax(award, earned))
@@ -56,6 +56,7 @@ def open_case(community: Community, rule: Rule, traces: Traces, seed: int = 0) -
         recorded=recorded,
         prior=prior,
         position=position,
+        by_rule=by_rule,
         adrift=adrift,
         on_rule=on_rule,
         overdue=overdue,
@@ -78,7 +79,7 @@ def _recorded_awards(community: Community, rule: Rule, traces: Traces) -> tuple[
 
 def _positions(
     traces: Traces, rule: Rule, deadline: Floats, grain: float, met: Ints, known: Bools, seed: int
-) -> tuple[Ints, Bools]:
+) -> tuple[Ints, Bools, Bools]:
     """Holders' earning actions: by the rule where nearly all awards follow it, else by timing."""
     holders = np.flatnonzero(~np.isnan(deadline))
     met_at = traces.time_of(holders, met[holders])
@@ -94,4 +95,4 @@ def _positions(
     timed = holders[~by_rule]
     random = np.random.default_rng([seed, 1])
     position[timed], adrift[timed] = earning_actions(traces, timed, deadline[timed], grain, random)
-    return position, adrift
+    return position, np.isin(np.arange(len(met)), holders[by_rule]), adrift

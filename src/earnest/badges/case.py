@@ -31,6 +31,8 @@ class Case:
     """Actions done before the first recorded one; -1 where that is unknown."""
     position: Ints
     """Which of a holder's recorded actions earned the badge, counting from 1; 0 if none did."""
+    by_rule: Bools
+    """Where `position` is the action that meets the rule, not one inferred from the time."""
     adrift: Bools
     """Where the award follows no action closely, so that `position` is just the last before it."""
     on_rule: Bools

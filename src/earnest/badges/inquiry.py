@@ -10,7 +10,7 @@ import polars as pl
 from earnest.badges import holdout, launch, paper, refusals
 from earnest.badges.awards import open_case
 from earnest.badges.case import Case, conform_members
-from earnest.badges.features import Features, FeatureSource, features_at
+from earnest.badges.features import Features, FeatureSource, features_at, stated_features
 from earnest.badges.placebo import analysis as placebo
 from earnest.badges.result import BadgeResult, Refusal
 from earnest.badges.rules import Rule, actions_of
@@ -110,10 +110,9 @@ class Inquiry:
             case if dated == rule else open_case(self.community, dated, traces, self.settings.seed)
         )
 
-    def paper_inputs(self, case: Case) -> Features:
-        """Everyone's features as they were when the paper's window, which is in days, opens."""
-        opening = np.fmax(case.traces.start, case.award - self.options.window_days)
-        return self._feature_source(case)(np.arange(len(self.roster)), opening)
+    def paper_inputs(self, case: Case | None = None) -> Features:
+        """Features for the paper's methods, whose window is too long for behaviour to precede."""
+        return self._paper_features if self.features == "paper" else stated_features(self.roster)
 
     def _feature_source(self, case: Case) -> FeatureSource:
         if self.features == "default":

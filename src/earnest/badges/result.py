@@ -136,8 +136,13 @@ class BadgeResult(Summarised):
 
         return sentences(self)
 
-    def plot(self, ax: "Axes | None" = None, *, axis: str | None = None) -> "Axes":
-        """Draw the event-study curve, by "actions" or "days", over its placebo band."""
+    def plot(
+        self, ax: "Axes | None" = None, *, kind: str = "curve", axis: str | None = None
+    ) -> "Axes":
+        """Draw the event-study "curve", by `axis` "actions" or "days", over its placebo band.
+
+        The other kinds are "probabilities", "drivers", "timelines" and "awards".
+        """
         from earnest.badges.figures import plot_result
 
-        return plot_result(self, ax, axis=axis)
+        return plot_result(self, ax, kind=kind, axis=axis)

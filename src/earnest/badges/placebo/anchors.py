@@ -84,8 +84,14 @@ class Layout:
     run_up: int
     """The typical number of actions that earn the badge."""
     window: int
+    longest: int
+    """The largest window that the rule and other badges allow."""
     guard: int
     """Gaps on each side of the award that no placebo may use, as the badge may sway them."""
+    timed: bool
+    """Whether the earning actions were inferred from the times of the awards."""
+    summed: bool
+    """Whether the rule adds up amounts, so that the earning action tends to be a large one."""
     period: int
     """For a repeating badge, the actions between awards; else 0."""
 
@@ -199,13 +205,14 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
     if rule.kind == "sum":
         run_up = int(np.median(earned)) if len(earned) else 1
     period = run_up if rule.kind == "repeating" else 0
-    window = min(window or default_window(run_up), period // 2 if period else max(1, run_up - 1))
-
+    below, above, longest = _room(case, run_up)
     known = case.prior != UNKNOWN
+    longest = min(longest, period // 2 if period else max(1, run_up - 1))
+    window = min(window or default_window(run_up), longest)
+
     anchor = np.where(awarded, case.position, run_up - case.prior)
     if rule.kind == "sum":
         anchor = np.where(awarded, anchor, np.maximum(anchor, traces.counts))
-    below, above = _room(case, run_up)
     reach = _MOST_CYCLES * period if period else _REACH * window
     unseen = traces.count_by(everyone, np.nextafter(case.opens, -np.inf))
     first = np.maximum(unseen + 1, anchor - min(below, max(run_up, _REACH * window)))
@@ -220,7 +227,6 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
             "awarded long after meeting the rule": case.overdue,
             "no recorded action shortly before the award": _stranded(case),
             "too few recorded actions before the award": first >= anchor,
-            "another badge lies too close": np.full(len(anchor), above < 1),
         },
     )
     holder = np.zeros(len(anchor), bool)
@@ -242,7 +248,10 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
         reasons=reasons,
         run_up=run_up,
         window=window,
+        longest=longest,
         guard=0 if period else int(np.clip(min(below, run_up - 1) - window, 0, window)),
+        timed=bool(np.mean(~case.by_rule[holder]) > 0.1) if holder.any() else False,
+        summed=rule.kind == "sum",
         period=period,
     )
 
@@ -258,17 +267,24 @@ def _stranded(case: Case) -> Bools:
     return case.adrift & (wait > 2 + traces.resolution) & usually_prompt
 
 
-def _room(case: Case, run_up: int) -> tuple[int, int]:
-    """How many actions below and above the threshold are clear of other badges on the action."""
-    below = above = np.iinfo(np.int32).max
+def _room(case: Case, run_up: int) -> tuple[int, int, int]:
+    """The actions below and above the threshold that are clear of other badges on the action,
+    and the longest window that they allow.
+
+    Another badge may sway the last third of its own run-up, and as many actions after it, up to
+    halfway here. Where its last third covers this badge, only a short window can avoid its start.
+    """
+    below = above = longest = np.iinfo(np.int32).max
     for level in _other_levels(case, run_up):
-        distance = abs(level - run_up)
-        room = distance - min(default_window(level), max(level // 3, 1), distance // 2)
+        distance, third = abs(level - run_up), -(-level // 3)
         if level < run_up:
-            below = min(below, room)
+            below = min(below, distance - min(third, distance // 2))
+        elif distance - third >= 2:
+            above = min(above, distance - third)
         elif level > run_up:
-            above = min(above, room)
-    return below, above
+            above = min(above, max(distance // 2, 1))
+            longest = min(longest, max(distance // 3, 1))
+    return below, above, longest
 
 
 def _other_levels(case: Case, run_up: int) -> Iterator[int]:

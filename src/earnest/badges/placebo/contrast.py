@@ -13,13 +13,14 @@ import numpy as np
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.placebo.anchors import Layout, Windows
-from earnest.badges.placebo.pace import MEASURES, Pace
+from earnest.badges.placebo.pace import MEASURES, PAUSE, PLACE, SCORES, Pace
 from earnest.badges.placebo.regression import fit_variance, nonnegative
 
 DOUBLING = float(np.log(2))
 """Changes are in log pace, so this is the change of someone twice as fast before the award."""
 
 _DOUBT = 0.25  # the part of a correction for drift that is taken to be wrong
+_MISPLACED = 0.2  # of inferred anchors, those that move a pause to the wrong side of the award
 _FLOOR = 0.01  # log pace: no amount of data makes placebos and awards more alike than this
 _M = len(MEASURES)
 
@@ -34,20 +35,27 @@ class Drift:
     """Each person's pull on `slopes`: shape (people, coordinates, measures)."""
     noise: Floats
     """The variance of one gap's score about the drift, per measure."""
+    pause: Floats
+    """How much higher a pause scores than a gap within a sitting, per measure."""
+    usual_gap: float
+    """The median holder's mean gap about the award, in days."""
 
 
-def fit_drift(pace: Pace, stretches: Windows) -> Drift:
+def fit_drift(pace: Pace, layout: Layout) -> Drift:
     """Least squares within each person's stretches, so that each has its own level."""
+    stretches = layout.stretches()
     products = pace.products(stretches)
     total = products.sum(axis=0)
-    inverse = np.linalg.pinv(total[_M:, _M:], rcond=1e-9, hermitian=True)
-    slopes = inverse @ total[_M:, :_M]
-    influence = inverse @ (products[:, _M:, :_M] - products[:, _M:, _M:] @ slopes)
+    inverse = np.linalg.pinv(total[PLACE, PLACE], rcond=1e-9, hermitian=True)
+    slopes = inverse @ total[PLACE, SCORES]
+    influence = inverse @ (products[:, PLACE, SCORES] - products[:, PLACE, PLACE] @ slopes)
     free = sum(
         np.maximum(size - 1, 0).sum()
         for size in (stretches.anchor - stretches.opens, stretches.closes - stretches.resumes)
     )
-    return Drift(slopes, influence, np.diag(total)[:_M] / max(free, 1))
+    usual = float(np.median(pace.mean_gap(layout.awards())))
+    pause = total[PAUSE, SCORES] / max(total[PAUSE, PAUSE], 1.0)
+    return Drift(slopes, influence, np.diag(total)[SCORES] / max(free, 1), pause, usual)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +64,10 @@ class Changes:
 
     windows: Windows
     """The first window behind each row."""
+    total: Ints
+    """All of the person's actions."""
+    slowness: Floats
+    """The log of the window's mean gap over that of a typical holder, kept within bounds."""
     information: Floats
     change: Floats
     """Shape (rows, measures): positive where the person slows down, after allowing for drift."""
@@ -64,9 +76,16 @@ class Changes:
 
     @cached_property
     def sources_of_variance(self) -> Floats:
-        by_length = self.information[:, None] ** [-1.0, -2.0, 0.0]
-        newness = 1 / (self.information * np.sqrt(self.windows.anchor))
-        return np.column_stack([by_length, newness, self.place**2])
+        """Single gaps, which a longer window averages away, and slow waves, which it does not.
+
+        Then refinements: clumps in a short side, the bounds on a short window's score, the
+        greater steadiness of heavy users, people's own rates of drift, and how fast they are.
+        """
+        single, windows = 1 / self.information, self.windows
+        bounded = single * np.log(windows.closes - windows.opens)
+        refinements = [single**2, bounded, single / np.sqrt(self.total), self.place[:, :3] ** 2]
+        by_pace = single[:, None] * np.exp(np.outer(self.slowness, [-0.7, 0.7]))
+        return np.column_stack([single, np.ones(len(single)), *refinements, by_pace])
 
 
 def measure(pace: Pace, drift: Drift, windows: Windows, speed: float = 1.0) -> Changes:
@@ -77,8 +96,16 @@ def measure(pace: Pace, drift: Drift, windows: Windows, speed: float = 1.0) -> C
         raw = np.add.reduceat(raw * information[:, None], np.flatnonzero(new))
         information = np.add.reduceat(information, np.flatnonzero(new))
         raw /= information[:, None]
-    change = raw[:, :_M] - raw[:, _M:] @ drift.slopes
-    return Changes(windows=windows[new], information=information, change=change, place=raw[:, _M:])
+    change = raw[:, SCORES] - raw[:, PLACE] @ drift.slopes
+    windows = windows[new]
+    return Changes(
+        windows=windows,
+        total=pace.people.total[windows.person],
+        slowness=np.clip(np.log(pace.mean_gap(windows) / drift.usual_gap), -1.5, 1.5),
+        information=information,
+        change=change,
+        place=raw[:, PLACE],
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,16 +124,13 @@ class Pooled:
 class Contrast:
     """Awards and placebos, measured alike with one size of window."""
 
+    layout: Layout
     window: int
     drift: Drift
     awards: Changes
     placebos: Changes
-    slowness: Floats
-    """Per award: the log of its mean gap over the median award's."""
     units: Floats
     """What each measure gains per unit of log pace."""
-    recentre: bool
-    """Whether an anchor is special in a way that placebos share and the drift does not know."""
 
     def alone(self, measure: int) -> Floats:
         """The mix that is one measure, in log pace."""
@@ -122,14 +146,14 @@ class Contrast:
         return (mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units  # type: ignore[no-any-return]
 
     def spread(self, mix: Floats) -> tuple[Floats, Floats]:
-        """The standard deviation that each award and each placebo would have with no effect.
-
-        A longer window averages away the noise of single gaps, but not a user's slow waves, nor
-        how much more or less than others they drift.
-        """
-        sources = self.placebos.sources_of_variance
-        parts = fit_variance(sources, (self.placebos.change @ mix) ** 2)
-        return np.sqrt(self.awards.sources_of_variance @ parts), np.sqrt(sources @ parts)
+        """The standard deviation that each award and each placebo would have with no effect."""
+        # Placebos are shorter than a much longer window, and only the plain sources carry that far.
+        used = slice(2 if self.window > 2 * self.layout.window else None)
+        awards, placebos = (
+            each.sources_of_variance[:, used] for each in (self.awards, self.placebos)
+        )
+        parts = fit_variance(placebos, (self.placebos.change @ mix) ** 2)
+        return np.sqrt(awards @ parts), np.sqrt(placebos @ parts)
 
     def pooled(self, mix: Floats) -> Pooled:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
@@ -139,7 +163,7 @@ class Contrast:
         place = np.average(awards.place, axis=0, weights=weights)
         correction = float(place @ self.drift.slopes @ mix)
         centre = np.zeros(people)
-        if self.recentre:
+        if self.layout.summed:
             placebos = self.placebos
             offset, centre = weighted_mean(placebos.change @ mix, alike, placebos.windows, people)
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
@@ -147,6 +171,8 @@ class Contrast:
         doubt = (
             (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(self.placebos.change @ mix, alike)
         )
+        if self.layout.timed:
+            doubt += (_MISPLACED * self.drift.pause @ mix / (2 * awards.information.mean())) ** 2
         sampling = float(np.sum((own - centre) ** 2))
         return Pooled(
             mean=mean,
@@ -170,23 +196,18 @@ class Contrast:
         return codes if len(levels) > 2 else None
 
 
-def contrast(
-    layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window: int, recentre: bool
-) -> Contrast:
+def contrast(layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window: int) -> Contrast:
     """Measure the awards with `window` actions a side, and the given placebos with them."""
     sample = placebos[:: max(1, len(placebos) // 5000)]
     plain, doubled = (measure(pace, drift, sample, speed) for speed in (1.0, 2.0))
     gain = np.average(doubled.change - plain.change, axis=0, weights=plain.information)
-    awards = measure(pace, drift, layout.awards(window))
-    slowness = np.log(pace.mean_gap(awards.windows))
     return Contrast(
+        layout=layout,
         window=window,
         drift=drift,
-        awards=awards,
-        slowness=np.clip(slowness - np.median(slowness), -1.5, 1.5),
+        awards=measure(pace, drift, layout.awards(window)),
         placebos=measure(pace, drift, placebos),
         units=np.maximum(gain / DOUBLING, 1e-3),
-        recentre=recentre,
     )
 
 

@@ -8,7 +8,7 @@ from earnest.badges.case import Case
 from earnest.badges.placebo.anchors import Layout, Windows
 from earnest.badges.placebo.evidence import Evidence
 from earnest.badges.placebo.null import Scores
-from earnest.badges.placebo.pace import MEASURES, RATE
+from earnest.badges.placebo.pace import PLACE, RATE
 from earnest.badges.traces import Traces, dates
 
 _MOST_WINDOWS = 10_000
@@ -46,7 +46,7 @@ def _by_actions(evidence: Evidence) -> pl.DataFrame:
                 "bin": offset // width,
                 "offset": offset + 0.5,
                 "score": gaps[:, RATE],
-                "drift": gaps[:, len(MEASURES) :] @ evidence.drift.slopes[:, RATE] / unit,
+                "drift": gaps[:, PLACE] @ evidence.drift.slopes[:, RATE] / unit,
             }
         )
         .group_by("bin", "row", maintain_order=True)

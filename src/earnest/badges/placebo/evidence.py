@@ -72,7 +72,7 @@ class Evidence:
         for reading in self.readings:
             if reading.contrast.window == window:
                 return reading
-        compared = _compare(self.layout, self.pace, self.drift, window, self.contrast.recentre)
+        compared = _compare(self.layout, self.pace, self.drift, window)
         return compared and Reading(compared, 1.0)
 
     @cached_property
@@ -117,12 +117,9 @@ def gather(case: Case, layout: Layout) -> Evidence | Refusal:
     usable = len(np.unique(layout.awards().person))
     if usable < FEWEST_HOLDERS:
         return refusals.too_few(usable, len(case.holders))
-    stretches = layout.stretches()
-    pace = learn_pace(case.traces, layout.people, stretches)
-    drift = fit_drift(pace, stretches)
-    # The action that carries a sum over its threshold is a large one, at placebos as at the award.
-    recentre = case.rule.kind == "sum"
-    whole = _compare(layout, pace, drift, layout.window, recentre)
+    pace = learn_pace(case.traces, layout)
+    drift = fit_drift(pace, layout)
+    whole = _compare(layout, pace, drift, layout.window)
     if whole is None:
         return Refusal(
             "no room for placebos",
@@ -131,17 +128,15 @@ def gather(case: Case, layout: Layout) -> Evidence | Refusal:
         )
     readings: tuple[Reading, ...] = (Reading(whole, 1.0),)
     if layout.window >= _LONG_WINDOW and (
-        sprint := _compare(layout, pace, drift, layout.short_window, recentre)
+        sprint := _compare(layout, pace, drift, layout.short_window)
     ):
         readings = Reading(whole, 1 - _SPRINT_PART), Reading(sprint, _SPRINT_PART)
     quitting = measure_quitting(case.traces, layout)
     return Evidence(layout=layout, pace=pace, drift=drift, readings=readings, quitting=quitting)
 
 
-def _compare(
-    layout: Layout, pace: Pace, drift: Drift, window: int, recentre: bool
-) -> Contrast | None:
+def _compare(layout: Layout, pace: Pace, drift: Drift, window: int) -> Contrast | None:
     placebos = layout.placebos(window)
     if len(np.unique(placebos.person)) < FEWEST_HOLDERS / 2:
         return None
-    return contrast(layout, pace, drift, placebos, window, recentre)
+    return contrast(layout, pace, drift, placebos, window)

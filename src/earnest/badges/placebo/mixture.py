@@ -9,7 +9,7 @@ median δ has a floor: a doubling of pace, or one holder's noise if that is less
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -25,6 +25,8 @@ Way = Literal["chase", "lift", "both"]
 DRAWS = 400
 _PARTICLES = 1500
 _PARAMETERS = 8
+_NODES = np.linspace(-8, 8, 41)  # for integrating over the centre and width with nobody moved
+_BEARABLE_MISFIT = 20.0
 _WIDTH_DOUBT = 0.05
 _MOVED_WIDTH_DOUBT = 0.12  # a hurried person's slow waves last more actions, so they vary less
 _HALF_GRID = len(GRID) // 2
@@ -55,9 +57,9 @@ class Mixture:
     def likelihood_ratios(self, changes: Floats) -> tuple[Floats, Floats]:
         """Per award, against not being moved: the evidence for a chase, and for a lift."""
         scores = self.scores
-        rows = np.column_stack([changes, scores.scale, scores.contrast.slowness])
+        rows = np.column_stack([changes, scores.scale, scores.contrast.awards.slowness])
         chased, lifted = _posteriors(rows, scores.density, self.draws[::10].copy())
-        share = self.share[::10].mean()
+        share = np.clip(self.share[::10].mean(), 1e-6, 1 - 1e-6)
         odds = (1 - share) / share / np.maximum(1 - chased - lifted, 1e-9)
         return chased * odds, lifted * odds
 
@@ -78,7 +80,7 @@ def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixtur
         chasing = uniform[:, 2] if way == "both" else np.full(len(normals), float(way == "chase"))
         return np.column_stack(
             [
-                np.clip(uniform[:, 0], 1e-6, 1 - 1e-6),
+                uniform[:, 0],
                 floor * (ceiling / floor) ** uniform[:, 1],
                 chasing,
                 normals[:, 3] * scores.pooled.centre_error,
@@ -89,13 +91,18 @@ def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixtur
             ]
         )
 
-    def log_likelihood(normals: Floats, anyone: bool = True) -> Floats:
-        values = parameters(normals)
-        values[:, 0] *= anyone
-        return _log_likelihood(cells, scores.density, values)
+    # With many holders, any flaw in the null's shape would pass for people who were moved. The
+    # likelihood is flattened until the flaws that the placebos show could not sway it.
+    trust = 1 / (1 + len(scores.awards) * scores.misfit / _BEARABLE_MISFIT)
+
+    def log_likelihood(normals: Floats) -> Floats:
+        return trust * _log_likelihood(cells, scores.density, parameters(normals))
 
     draws, evidence = sample_posterior(log_likelihood, _PARAMETERS, random)
-    baseline = sample_posterior(partial(log_likelihood, anyone=False), _PARAMETERS, random)[1]
+    nobody = np.zeros((len(_NODES) ** 2, _PARAMETERS))
+    nobody[:, 0], nobody[:, 3:5] = -np.inf, list(product(_NODES, _NODES))
+    baseline = logsumexp(log_likelihood(nobody) + norm.logpdf(nobody[:, 3:5]).sum(axis=1))
+    baseline += 2 * np.log(_NODES[1] - _NODES[0])
     return Mixture(
         scores=scores, way=way, draws=parameters(draws), log_evidence=evidence - baseline
     )
@@ -135,7 +142,7 @@ def _effective(weights: Floats) -> float:
 
 def _cells(scores: Scores) -> Floats:
     """Like awards together, so that cost does not grow with holders: their means, and a count."""
-    columns = scores.awards, scores.scale, scores.contrast.slowness
+    columns = scores.awards, scores.scale, scores.contrast.awards.slowness
     keys = np.round(scores.awards / 0.3) * 1e6 + np.round(np.log(scores.scale) / 0.4) * 1e3
     cell = np.unique(keys + np.round(columns[2] / 0.6), return_inverse=True)[1]
     counts = np.bincount(cell)

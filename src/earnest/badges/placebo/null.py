@@ -48,6 +48,19 @@ class Scores:
         windows = self.contrast.placebos.windows
         return float(np.linalg.norm(weighted_mean(self.placebos**2, self.weights, windows)[1]))
 
+    @cached_property
+    def misfit(self) -> float:
+        """By how much one density fails to fit every kind of placebo: chi-square per window."""
+        placebos = self.contrast.placebos
+        traits = placebos.windows.level, placebos.slowness, placebos.information
+        kind = sum(2**bit * (trait > np.median(trait)) for bit, trait in enumerate(traits))
+        edges = np.quantile(self.placebos, [0.05, 0.15, 0.35, 0.65, 0.85, 0.95])
+        counts = np.bincount(kind * 7 + np.searchsorted(edges, self.placebos), minlength=56)
+        table = counts.reshape(8, 7)
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+        chi_square = np.sum((table - expected) ** 2 / np.maximum(expected, 1))
+        return max(0.0, float(chi_square - 2 * 42) / len(self.placebos))
+
     def p_values(self) -> Floats:
         """Per award: how often a placebo changes as much, in either direction."""
         order = np.argsort(np.abs(self.placebos))
@@ -81,7 +94,7 @@ def standardise(contrast: Contrast, mix: Floats) -> Scores:
         contrast=contrast,
         mix=mix,
         pooled=contrast.pooled(mix),
-        awards=(awards.change @ mix - centre * contrast.recentre) / (award_scale * width),
+        awards=(awards.change @ mix - centre * contrast.layout.summed) / (award_scale * width),
         scale=award_scale * width,
         placebos=null / width,
         weights=weights,

@@ -18,12 +18,17 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from earnest.arrays import Floats, Ints, compiled
-from earnest.badges.placebo.anchors import People, Windows
+from earnest.badges.placebo.anchors import Layout, People, Windows
 from earnest.badges.traces import Traces
 
 MEASURES = ("rhythm", "sittings", "rate")
 RATE = MEASURES.index("rate")
-_COLUMNS = 6  # the measures, then three coordinates of a gap's place in the user's life
+
+# Each gap has a row: the measures; whether it is a pause; and its place in the user's life, by
+# the actions behind it and ahead of it, with terms for the first few gaps and the last few.
+SCORES, PAUSE, PLACE = slice(0, 3), 3, slice(4, 9)
+_COLUMNS = PLACE.stop
+_EDGE = 0.6 ** np.arange(40.0)
 
 _SECOND = 1 / 86_400
 _SITTING = 2 / 24  # a longer pause, in days, begins a new sitting
@@ -42,7 +47,7 @@ class Pace:
     """The rhythm score on a grid of log gaps."""
 
     def differences(self, windows: Windows, speed: float = 1.0) -> Floats:
-        """After less before, per window: shape (windows, 3 measures + 3 life coordinates).
+        """After less before, per window: a row of the same columns as a gap has.
 
         `speed` first shortens the gaps before the anchor, to show what a chaser would look like.
         """
@@ -55,11 +60,11 @@ class Pace:
         return np.maximum((closes - opens) / (windows.closes - windows.opens), _SECOND)
 
     def products(self, stretches: Windows) -> Floats:
-        """Cross-products of the six columns within each side: shape (stretches, 6, 6)."""
+        """Cross-products of the columns within each side: a matrix per stretch."""
         return _products(*self._arguments(stretches))
 
     def gaps(self, windows: Windows) -> Floats:
-        """The six columns of every gap, about their means in its window: shape (gaps, 6)."""
+        """The row of every gap, about the mean row of its window."""
         return _centred(*self._arguments(windows))
 
     def _arguments(self, windows: Windows) -> tuple[Floats, Ints, Floats, float]:
@@ -77,8 +82,9 @@ class Pace:
         return self.traces.times, bounds, self.rhythm, max(_SITTING, self.traces.resolution)
 
 
-def learn_pace(traces: Traces, people: People, stretches: Windows) -> Pace:
+def learn_pace(traces: Traces, layout: Layout) -> Pace:
     """Estimate the rhythm score, -f'/f of the log gaps, from the people who near the threshold."""
+    people, stretches = layout.people, layout.stretches()
     near = stretches[people.holder[stretches.person]]
     counts = _histogram(
         traces.times, traces.offsets[people.user[near.person]], near.opens, near.closes
@@ -121,9 +127,12 @@ def _score(
         scores[rows, 0] = rhythm[low] + (place - low) * (rhythm[low + 1] - rhythm[low])
         scores[rows, 1] = root * is_pause
         scores[rows, 2] = root
-        scores[rows, 3] = np.log(gap_index)
-        scores[rows, 4] = np.log(total - gap_index)
-        scores[rows, 5] = gap_index / total
+        scores[rows, PAUSE] = is_pause
+        scores[rows, 4] = np.log(gap_index)
+        scores[rows, 5] = np.log(total - gap_index)
+        scores[rows, 6] = gap_index / total
+        scores[rows, 7] = _EDGE[min(gap_index, len(_EDGE) - 1)]
+        scores[rows, 8] = _EDGE[min(total - gap_index, len(_EDGE) - 1)]
         rows, pauses = rows + 1, pauses + is_pause
         pause_sum, gap_sum = pause_sum + root * is_pause, gap_sum + root
     # Relative to the window's own mean, so that neither slow nor fast users dominate.

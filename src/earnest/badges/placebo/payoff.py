@@ -40,24 +40,26 @@ def extra_actions(
     approach = np.bincount(awards.person, awards.anchor - awards.opens, len(people))
 
     rate = evidence.readings[0].changes["rate"]
-    step = random.normal(rate.mean, rate.error, DRAWS)
     if not (moved.pace_changed or moved.quit_more):
-        return Estimate.of(step * approach.sum())
-    going_on = tested & ~evidence.quitting.stopped
-    extra = (
-        -moved.by_quitting
-        * tested.sum()
-        * later[going_on].mean()
-        * (1 - evidence.quitting.base_rate)
-    )
+        return Estimate.of(random.normal(rate.mean, rate.error, DRAWS) * approach.sum())
+    quitting = evidence.quitting
+    quitters, undone = moved.by_quitting * tested.sum(), later[tested & ~quitting.stopped]
+    chance = random.normal(0, undone.std() * np.sqrt(quitters))
+    extra = (chance - quitters * undone.mean()) * (1 - quitting.base_rate)
     if not moved.pace_changed:
         return Estimate.of(extra)
 
+    # The best mix of measures is the more precise, but only the rate is about numbers of actions.
+    scores = moved.mixture.scores
+    mix = scores.mix * scores.contrast.units / evidence.contrast.units
+    mixed = evidence.contrast.pooled(mix)
+    centre = np.clip(mixed.mean, rate.mean - 2 * rate.error, rate.mean + 2 * rate.error)
+    step = random.normal(centre, rate.error, DRAWS)
     share, draws = moved.by_pace, moved.mixture.draws
     both = moved.mixture.way == "both"
     # With both directions the mean change hides their size, which the mixture must then supply.
     size = draws[:, 1] if both else np.abs(step) / share
-    rebound = _sequel(evidence, moved, random) / share * (not both)
+    rebound = _sequel(evidence, mix, random) / share * (not both)
     scale = share / np.mean(share)
     chased, lifted = members.chased, members.lifted
     if chased.any():
@@ -75,13 +77,12 @@ def _gain(log_pace: Floats) -> Floats:
     return -np.expm1(-np.clip(log_pace, -_LARGEST_CHANGE, _LARGEST_CHANGE))
 
 
-def _sequel(evidence: Evidence, moved: Moved, random: np.random.Generator) -> Floats:
+def _sequel(evidence: Evidence, mix: Floats, random: np.random.Generator) -> Floats:
     """Draws of the mean slowdown one window after the award, or zeros if none stands out."""
     windows, compared = evidence.layout.sequel(), evidence.contrast
     if evidence.layout.period or len(windows) < 10:
         return np.zeros(DRAWS)
     changes = measure(evidence.pace, evidence.drift, windows)
-    mix = moved.mixture.scores.mix * moved.mixture.scores.contrast.units / compared.units
     mean, influence = weighted_mean(changes.change @ mix, changes.information, changes.windows)
     error = np.hypot(np.linalg.norm(influence), compared.pooled(mix).centre_error)
     return random.normal(mean, error, DRAWS) * (abs(mean) > 2.5 * error)  # type: ignore[no-any-return]

@@ -9,8 +9,6 @@ from scipy.special import expit
 
 from earnest.arrays import Floats, Ints
 
-_CLEAR_GAIN = 16.0  # chi-square that a source of variance must add; windows overlap, hence so high
-
 
 @dataclass(frozen=True)
 class HazardFit:
@@ -48,32 +46,13 @@ def nonnegative(gram: Floats, moments: Floats) -> Floats:
 def fit_variance(sources: Floats, squares: Floats) -> Floats:
     """Weights under which the columns of `sources` add up to the mean of `squares`.
 
-    The first column always counts. Another must clearly improve the fit, because the result is
-    also applied to windows longer than any in it.
+    The first column always counts for something, so that no variance comes out as zero.
     """
     least = max(float(np.mean(squares / sources[:, 0])), 1e-12)
     parts = np.eye(sources.shape[1])[0] * least
-    for _ in range(2):
+    for _ in range(3):
         variance = sources @ parts
-        design, target = sources / variance[:, None], squares / variance
-        gram, moments = design.T @ design, design.T @ target
-        chosen = [0]
-        parts, fit = _restricted(gram, moments, chosen)
-        while options := [
-            (*_restricted(gram, moments, [*chosen, column]), column)
-            for column in range(len(moments))
-            if column not in chosen
-        ]:
-            wider, better, column = max(options, key=lambda option: option[1])
-            if better - fit < _CLEAR_GAIN * max(target.var(), 2.0):
-                break
-            parts, fit, chosen = wider, better, [*chosen, column]
+        design = sources / variance[:, None]
+        parts = nonnegative(design.T @ design, design.T @ (squares / variance))
         parts[0] = max(parts[0], 0.1 * least)
     return parts
-
-
-def _restricted(gram: Floats, moments: Floats, columns: list[int]) -> tuple[Floats, float]:
-    """The non-negative fit on some columns only, and the sum of squares that it explains."""
-    parts = np.zeros(len(moments))
-    parts[columns] = nonnegative(gram[np.ix_(columns, columns)], moments[columns])
-    return parts, float(parts @ moments)

@@ -14,6 +14,7 @@ from earnest.badges.result import Estimate
 from earnest.badges.settings import LEVEL
 
 _CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
+_LOG_PRIOR = {"chase": 0.0, "lift": -1.5, "both": -_CLEARLY_BETTER}
 _STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
 
 
@@ -53,8 +54,8 @@ def estimate_share(
 ) -> tuple[Moved, pl.DataFrame]:
     """The share from the size of window that tells holders apart best, and from each size tried."""
     layout = evidence.layout
-    longest = layout.period // 2 if layout.period else layout.run_up - 1
-    sizes = {layout.short_window, layout.window, min(3 * layout.window, longest)}
+    longer = min(round(layout.window * (3 if _steady(evidence) else 1.5)), layout.longest)
+    sizes = {layout.short_window, layout.window, longer}
     tried = {
         size: _moved(evidence, reading, random)
         for size in sorted(sizes)
@@ -66,7 +67,7 @@ def estimate_share(
     if chosen.pace_changed and not fixed_window:
         for size, moved in tried.items():
             better = moved.mixture.log_evidence > chosen.mixture.log_evidence + _CLEARLY_BETTER
-            if better and moved.pace_changed and (size <= layout.window or _steady(evidence)):
+            if better and moved.pace_changed:
                 chosen = moved
     rows = [
         (size, len(moved.mixture.scores.awards), moved.p_value, *moved.share)
@@ -79,7 +80,8 @@ def estimate_share(
 def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) -> Moved:
     compared, scores, p_values = reading.contrast, reading.neutral, reading.p_values
     mean_changed = min(p_values[name] for name in MEASURES) < LEVEL
-    pace_changed = mean_changed or p_values["spread"] < LEVEL
+    spread_changed = p_values["spread"] < LEVEL
+    pace_changed = mean_changed or spread_changed
     quit_more = evidence.quitting_p_value < LEVEL
     quitters = np.clip(evidence.quitting.excess(random, DRAWS), 0, 1)
 
@@ -87,14 +89,11 @@ def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) ->
         means = np.array([change.mean for change in reading.changes.values()])
         sign = np.sign(reading.changes[min(MEASURES, key=p_values.__getitem__)].mean)
         scores = standardise(compared, compared.best_mix(sign * means))
-        mixture = fit_mixture(scores, "chase" if sign > 0 else "lift", random)
-        both = fit_mixture(scores, "both", random)
-        if both.log_evidence > mixture.log_evidence + _CLEARLY_BETTER:
-            mixture = both
-    elif pace_changed:
-        mixture = fit_mixture(scores, "both", random)
+        ways: list[Way] = ["chase" if sign > 0 else "lift"]
     else:
-        mixture = fit_mixture(scores, "chase" if scores.pooled.mean > 0 else "lift", random)
+        ways = [] if pace_changed else ["chase", "lift"]
+    fits = [fit_mixture(scores, way, random) for way in ways + ["both"] * spread_changed]
+    mixture = max(fits, key=lambda fit: fit.log_evidence + _LOG_PRIOR[fit.way])
 
     # Short of a significant change, "nobody" starts as likely as all other shares together.
     real = pace_changed | (random.logistic(size=DRAWS) < mixture.log_evidence)
@@ -102,7 +101,7 @@ def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) ->
     if pace_changed or quit_more:
         ceiling = quitters * quit_more + (1 - quitters * quit_more) * by_pace
     else:
-        ceiling = quitters + (1 - quitters) * mixture.share
+        ceiling = quitters + (1 - quitters) * max((fit.share for fit in fits), key=np.mean)
     return Moved(
         mixture=mixture,
         by_pace=by_pace,
