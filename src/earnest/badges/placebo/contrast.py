@@ -145,10 +145,10 @@ class Contrast:
         mix = nonnegative(spread, target)
         return (mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units  # type: ignore[no-any-return]
 
-    def spread(self, mix: Floats) -> tuple[Floats, Floats]:
+    def spread(self, mix: Floats, *, by_pace: bool) -> tuple[Floats, Floats]:
         """The standard deviation that each award and each placebo would have with no effect."""
         # Placebos are shorter than a much longer window, and only the plain sources carry that far.
-        used = slice(2 if self.window > 2 * self.layout.window else None)
+        used = slice(2 if self.window > 2 * self.layout.window else None if by_pace else -2)
         awards, placebos = (
             each.sources_of_variance[:, used] for each in (self.awards, self.placebos)
         )
@@ -158,7 +158,8 @@ class Contrast:
     def pooled(self, mix: Floats) -> Pooled:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
         awards, people = self.awards, len(self.drift.influence)
-        weights, alike = (scale**-2 for scale in self.spread(mix))
+        # A fast holder's score may vary less only because it can show less, so pace sets no weight.
+        weights, alike = (scale**-2 for scale in self.spread(mix, by_pace=False))
         mean, own = weighted_mean(awards.change @ mix, weights, awards.windows, people)
         place = np.average(awards.place, axis=0, weights=weights)
         correction = float(place @ self.drift.slopes @ mix)

@@ -79,7 +79,7 @@ class Scores:
 
 def standardise(contrast: Contrast, mix: Floats) -> Scores:
     awards, placebos = contrast.awards, contrast.placebos
-    award_scale, placebo_scale = contrast.spread(mix)
+    award_scale, placebo_scale = contrast.spread(mix, by_pace=True)
     edges = np.unique(np.quantile(awards.information, [0.1, 0.25, 0.5])) * (1 - 1e-9)
     wanted = np.bincount(np.searchsorted(edges, awards.information), minlength=len(edges) + 1)
     classes = np.searchsorted(edges, placebos.information)

@@ -65,7 +65,7 @@ def estimate_share(
     found = [tried[reading.contrast.window] for reading in evidence.readings]
     chosen = next((moved for moved in found if moved.pace_changed), found[0])
     if chosen.pace_changed and not fixed_window:
-        for size, moved in tried.items():
+        for moved in tried.values():
             better = moved.mixture.log_evidence > chosen.mixture.log_evidence + _CLEARLY_BETTER
             if better and moved.pace_changed:
                 chosen = moved
