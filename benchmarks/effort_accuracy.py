@@ -28,7 +28,7 @@ from earnest.simulate.text import simulate_posts, subject_words
 COMMUNITIES = ("beer-2020.7z", "discourse-forum")
 MODELS = (("ajet", "default"), ("astan", "default"), ("ajet", "paper"), ("astan", "paper"))
 
-# Settings were chosen on the first transplants, and are judged on the second.
+# Settings were chosen on transplants from seed 100 up, and are judged on others.
 TUNING, JUDGING = range(100, 102), range(5)
 
 Rows = Iterator[dict[str, Any]]
@@ -53,7 +53,7 @@ def rank_correlation(first: pl.Series, second: pl.Series) -> float:
 def transplants(corpus: Corpus) -> Rows:
     """AUC for foreign against native texts."""
     swaps = [transplant(corpus, seed) for seed in JUDGING]
-    for model, preset in MODELS:
+    for model, preset in (*MODELS[:2], MODELS[3]):  # `reproduce effort` has the paper's αJET
         settings = choose(model=model, preset=preset)
         auc = np.array([swap.auc(scores(swap.corpus, settings)["effort"]) for swap in swaps])
         yield {

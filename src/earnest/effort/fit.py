@@ -1,11 +1,9 @@
 """From a corpus to the effort of each word and text, by any of the four models."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from earnest.arrays import Floats, Ints, compiled
 from earnest.effort.checkpoint import Checkpoint, Progress
@@ -15,8 +13,9 @@ from earnest.effort.lanes import Singles
 from earnest.effort.sampler import sample
 from earnest.effort.settings import LABELS, Settings
 from earnest.effort.stanines import Bytes, stanines
-from earnest.effort.tokens import regroup
+from earnest.effort.tokens import Tokens, regroup
 from earnest.effort.topics import best_chain, topic_agreement
+from earnest.effort.weighting import repeats, text_effort
 from earnest.execution import Executor
 
 
@@ -29,8 +28,8 @@ class Fit:
     stanines: Bytes  # (word written,)
     word_effort: Singles  # (word written,), NaN where the model has no value
     topic_words: Floats  # (topic, word of the vocabulary): expected uses
-    topic_sizes: Singles  # (text, topic): expected words
-    topic_effort: Singles  # (text, topic): expected sum of those words' effort
+    topic_sizes: Singles  # (text, topic): expected weight of its words
+    topic_effort: Singles  # (text, topic): the same, times their effort
     topic_agreement: Floats  # (topic,)
 
 
@@ -61,80 +60,72 @@ def _fit_sorted(
     tokens = corpus.tokens
     groups = group(corpus.texts, tokens.offsets, settings.by_author)
     priors = stanines(tokens, groups, settings)
-    evidence = run_sums(priors.of_word > 0, tokens.offsets).astype(np.int64)
+    uses = repeats(tokens, settings)
     if settings.sampled:
-        draws = sample(tokens, groups, priors, settings, pool, checkpoint)
+        draws = sample(tokens, groups, priors, uses, settings, pool, checkpoint)
         found = _from_draws(draws, priors.of_word, settings)
+        del draws
     else:
-        found = _from_stanines(priors.of_word, tokens.offsets, evidence, len(tokens.vocabulary))
-    scores = found.scores.with_columns(evidence=evidence, history=_history(groups)).with_columns(
+        found = _from_stanines(priors.of_word, tokens)
+    effort, choice_variance = text_effort(tokens, found.word_effort, uses)
+    scores = found.scores.with_columns(
+        effort=effort.clip(1, LABELS),  # against rounding
+        # The labels are uncertain, and the author could as well have chosen other words.
+        effort_sd=(pl.col("label_variance") + pl.Series(choice_variance)).sqrt(),
+        evidence=_count_nonzero(priors.of_word, tokens.offsets),
+        history=_history(groups),
+    ).select(
         pl.when(pl.col("evidence") > 0).then(
             pl.col("effort", "effort_sd", "sampling_error", "r_hat").fill_nan(None)
         ),
         pl.when(pl.Series(tokens.lengths > 0)).then("topic"),
+        "evidence",
+        "history",
     )
-    return Fit(**(vars(found) | {"scores": scores}))
+    return replace(found, scores=scores)
 
 
 def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
     """Posterior means over all chains; topics from one, since chains number theirs differently."""
     state, kept = draws.state, settings.draws
     means, squares = np.moveaxis(state.post_labels / (kept / 2), 2, 0)
-    mean = means.mean(axis=(0, 1))
     sampling_error, r_hat = chain_errors(means, squares, kept // 2)
+    label_variance = np.maximum(squares.mean(axis=(0, 1)) - means.mean(axis=(0, 1)) ** 2, 0)
 
     sizes = state.topic_labels[:, :, 0] / kept
     chain = best_chain(draws.topic_words / kept, sizes)
-    ranked = np.argsort(-sizes[chain].sum(axis=1), kind="stable")
+    ranked = np.argsort(-draws.topic_words[chain].sum(axis=0), kind="stable")
     size, labels = sizes[chain, ranked].T, state.topic_labels[chain, ranked, 1].T / kept
 
     word_effort = state.word_labels.astype(np.float32)
     word_effort /= -kept * settings.chains
     word_effort += LABELS
     scores = {
-        "effort": LABELS - mean,
-        "effort_sd": np.sqrt(np.maximum(squares.mean(axis=(0, 1)) - mean**2, 0)),
-        "topic": size.argmax(axis=1).astype(np.int32) + 1,
+        "label_variance": label_variance,
         "sampling_error": sampling_error,
         "r_hat": r_hat,
+        "topic": size.argmax(axis=1).astype(np.int32) + 1,
     }
     return Fit(
         pl.DataFrame(scores),
         of_word,
         word_effort,
         draws.topic_words[chain].T[ranked] / kept,
-        size.astype(np.float32),
-        (LABELS * size - labels).astype(np.float32),
+        size,
+        LABELS * size - labels,
         topic_agreement(draws.topic_words, chain)[ranked],
     )
 
 
-def _from_stanines(of_word: Bytes, offsets: Ints, evidence: Ints, vocabulary: int) -> Fit:
-    """The mean over the words that have a stanine, with its standard error."""
-    count = np.where(evidence > 0, evidence, np.nan)
-    mean = run_sums(of_word, offsets) / count
-    variance = np.maximum(run_sums(of_word**2, offsets) / count - mean**2, 0)
-    scores = pl.DataFrame(
-        {
-            "effort": LABELS + 1 - mean,
-            "effort_sd": np.sqrt(variance / np.where(count > 1, count - 1, np.nan)),
-        }
-    ).with_columns(
-        topic=pl.lit(None, pl.Int32),
-        sampling_error=pl.lit(None, pl.Float64),
-        r_hat=pl.lit(None, pl.Float64),
+def _from_stanines(of_word: Bytes, tokens: Tokens) -> Fit:
+    """A word's effort is its stanine, turned round. Nothing is sampled, and there is no topic."""
+    texts = len(tokens.lengths)
+    scores = pl.DataFrame({"label_variance": np.zeros(texts)}).with_columns(
+        sampling_error=np.nan, r_hat=np.nan, topic=pl.lit(None, pl.Int32)
     )
-    effort_of_stanine = np.array([np.nan, *range(LABELS, 0, -1)], np.float32)
-    no_topics = np.zeros((len(evidence), 0), np.float32)
-    return Fit(
-        scores,
-        of_word,
-        effort_of_stanine[of_word],
-        np.zeros((0, vocabulary)),
-        no_topics,
-        no_topics,
-        np.zeros(0),
-    )
+    effort = np.array([np.nan, *range(LABELS, 0, -1)], np.float32)[of_word]
+    no_words, no_topics = np.zeros((0, len(tokens.vocabulary))), np.zeros((texts, 0), np.float32)
+    return Fit(scores, of_word, effort, no_words, no_topics, no_topics, np.zeros(0))
 
 
 def _history(groups: Groups) -> Ints:
@@ -145,10 +136,9 @@ def _history(groups: Groups) -> Ints:
 
 
 @compiled
-def run_sums(values: NDArray[Any], offsets: Ints) -> Floats:
-    """The sum of each run of `values`."""
-    sums = np.zeros(len(offsets) - 1)
-    for run in range(len(sums)):
+def _count_nonzero(values: Bytes, offsets: Ints) -> Ints:
+    counts = np.zeros(len(offsets) - 1, np.int64)
+    for run in range(len(counts)):
         for position in range(offsets[run], offsets[run + 1]):
-            sums[run] += values[position]
-    return sums
+            counts[run] += values[position] > 0
+    return counts

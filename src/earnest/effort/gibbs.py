@@ -62,6 +62,7 @@ class Shard(NamedTuple):
 
     words: WordIds
     stanines: Bytes
+    repeats: Bytes  # which set each word's weight in its post's mean
     slots: NDArray[np.int32]  # numbers a group's repeated words from 1; 0 for a word used once
     posts: Ints  # offsets into the words
     groups: Ints  # offsets into the posts
@@ -114,7 +115,7 @@ def sweep(
 
     `phi` is (chain, word, primary topic); `cells` and `topics` are (chain, word written).
     """
-    words, stanines, slots, posts, groups, census, start = shard
+    words, stanines, _, slots, posts, groups, census, start = shard
     alpha, beta, beta_prime, gamma, effort_topics = model
     chains, count = len(keys), len(beta_prime)
     all_beta = np.float32(effort_topics) * beta

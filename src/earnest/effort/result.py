@@ -19,6 +19,7 @@ from earnest.effort.hypotheses import assess, shuffled
 from earnest.effort.settings import LABELS, MODELS, Priors, Settings
 from earnest.effort.tokens import Tokens
 from earnest.effort.topics import top_words, topic_labels
+from earnest.effort.weighting import WEIGHT, repeats
 from earnest.errors import InputError, unknown
 from earnest.execution import executor
 
@@ -152,6 +153,7 @@ class EffortResult(Summarised):
                 + 1
                 - pl.Series(self.fit.stanines[span], dtype=int).replace(0, None),
                 "effort": self.fit.word_effort[span].astype(np.float64),
+                "weight": WEIGHT[repeats(tokens.take(np.array([row])), self.settings)],
             }
         ).drop_nans("effort")
         return (
@@ -160,7 +162,8 @@ class EffortResult(Summarised):
                 uses=pl.len().cast(pl.Int64),
                 prior=pl.col("prior").first(),
                 effort=pl.col("effort").mean(),
-                contribution=(pl.col("effort") - 5).sum() / len(words),
+                contribution=((pl.col("effort") - 5) * pl.col("weight")).sum()
+                / words["weight"].sum(),
             )
             .sort("contribution", "word", descending=[True, False])
         )

@@ -18,7 +18,7 @@ from earnest.effort.gibbs import Model
 from earnest.effort.lanes import Singles
 from earnest.effort.settings import MODELS, Settings
 from earnest.effort.shards import Order, TopicCounts
-from earnest.effort.stanines import Stanines, label_weights
+from earnest.effort.stanines import Bytes, Stanines, label_weights
 from earnest.effort.tokens import Tokens
 from earnest.errors import InputError
 from earnest.execution import Executor, executor, step
@@ -32,6 +32,7 @@ def sample(
     tokens: Tokens,
     groups: Groups,
     stanines: Stanines,
+    repeats: Bytes,
     settings: Settings,
     pool: Executor,
     checkpoint: Checkpoint | None = None,
@@ -43,7 +44,7 @@ def sample(
             f"most {LARGEST_GROUP:,} together. Choose a shorter period."
         )
     run = fingerprint(tokens, groups, settings) if checkpoint else ""
-    parts = shards.split(tokens, groups, stanines, pool.workers)
+    parts = shards.split(tokens, groups, stanines, repeats, pool.workers)
     model = model_of(settings)
     shape = (settings.chains, len(tokens.vocabulary), settings.topics)
 
@@ -75,7 +76,9 @@ def sample(
                 checkpoint.write(run, Progress(sweep, shards.join(resident.states()), topic_words))
                 saved_at = monotonic()
             advance(1)
-    return Progress(settings.sweeps, shards.join(resident.states()), topic_words)
+    states = resident.states()
+    del resident, parts  # so that the shards' memory is free before their states are joined
+    return Progress(settings.sweeps, shards.join(states), topic_words)
 
 
 def model_of(settings: Settings) -> Model:

@@ -12,6 +12,7 @@ from earnest.effort.gibbs import Keys, Model, Shard, number_repeats, scatter, sw
 from earnest.effort.lanes import ROW, Singles
 from earnest.effort.stanines import Bytes, Stanines
 from earnest.effort.tokens import Tokens, WordIds
+from earnest.effort.weighting import WEIGHT
 
 TopicCounts = NDArray[np.int32]  # n[j,w], as (chain, word, primary topic)
 
@@ -28,7 +29,7 @@ class State(NamedTuple):
     topics: Bytes  # (chain, word)
     word_labels: NDArray[np.uint32]  # (word,)
     post_labels: Floats  # (chain, half of the kept draws, mean label and its square, post)
-    topic_labels: Floats  # (chain, primary topic, words and their labels, post)
+    topic_labels: Singles  # (chain, primary topic, weight and weighted label, post)
 
 
 class Order(NamedTuple):
@@ -40,7 +41,9 @@ class Order(NamedTuple):
     half: int | None  # which half of the kept draws this is; None during burn-in
 
 
-def split(tokens: Tokens, groups: Groups, stanines: Stanines, workers: int) -> list[Shard]:
+def split(
+    tokens: Tokens, groups: Groups, stanines: Stanines, repeats: Bytes, workers: int
+) -> list[Shard]:
     """Cut the corpus between groups, into an equal number of like-sized shards per worker."""
     total = len(tokens.words)
     count = workers * -(-total // (workers * _MOST_WORDS))
@@ -53,6 +56,7 @@ def split(tokens: Tokens, groups: Groups, stanines: Stanines, workers: int) -> l
             Shard(
                 tokens.words[span],
                 stanines.of_word[span],
+                repeats[span],
                 slots[span],
                 tokens.offsets[groups.texts[first] : groups.texts[last] + 1] - span.start,
                 groups.texts[first : last + 1] - groups.texts[first],
@@ -89,7 +93,7 @@ def begin(shard: Shard, state: State | None, order: Order) -> tuple[State, Topic
             np.empty((chains, words), np.uint8),
             np.zeros(words, np.uint32),
             np.zeros((chains, 2, 2, posts)),
-            np.zeros((chains, topics, 2, posts)),
+            np.zeros((chains, topics, 2, posts), np.float32),
         )
         for chain, key in enumerate(order.keys):
             scatter(shard, order.model, key, state.cells[chain], state.topics[chain])
@@ -106,7 +110,7 @@ def advance(shard: Shard, before: State, order: Order) -> tuple[State, TopicCoun
     if order.half is not None:
         for chain, (cells, topics) in enumerate(zip(state.cells, state.topics, strict=True)):
             sums = state.post_labels[chain, order.half], state.topic_labels[chain]
-            _record(shard.posts, cells, topics, state.word_labels, *sums)
+            _record(shard.posts, shard.repeats, cells, topics, state.word_labels, *sums)
     return state, _count_topics(shard.words, state.topics, *order.phi.shape[1:])
 
 
@@ -122,26 +126,27 @@ def _count_topics(words: WordIds, topics: Bytes, size: int, count: int) -> Topic
 @compiled
 def _record(
     posts: Ints,
+    repeats: Bytes,
     cells: Bytes,
     topics: Bytes,
     word_labels: NDArray[np.uint32],
     post_labels: Floats,
-    topic_labels: Floats,
+    topic_labels: Singles,
 ) -> None:
     for position in range(len(cells)):
         word_labels[position] += cells[position] // ROW
-    # Words in the high half and labels in the low, so that a word costs one addition.
-    packed = np.zeros(len(topic_labels), np.int64)
+    sums = np.zeros((len(topic_labels), 2))
     for post in range(len(posts) - 1):
         for position in range(np.uint64(posts[post]), np.uint64(posts[post + 1])):
-            packed[topics[position]] += (1 << 32) + cells[position] // ROW
-        total = 0
-        for topic in range(len(packed)):
-            words, labels = packed[topic] >> 32, packed[topic] & 0xFFFFFFFF
-            topic_labels[topic, 0, post] += words
-            topic_labels[topic, 1, post] += labels
-            total += labels
-            packed[topic] = 0
-        mean = total / max(posts[post + 1] - posts[post], 1)
+            weight = WEIGHT[repeats[position]]
+            sums[topics[position], 0] += weight
+            sums[topics[position], 1] += weight * (cells[position] // ROW)
+        whole = total = 0.0
+        for topic in range(len(sums)):
+            topic_labels[topic, 0, post] += sums[topic, 0]
+            topic_labels[topic, 1, post] += sums[topic, 1]
+            whole, total = whole + sums[topic, 0], total + sums[topic, 1]
+            sums[topic, 0] = sums[topic, 1] = 0
+        mean = total / whole if whole else 0.0
         post_labels[0, post] += mean
         post_labels[1, post] += mean**2

@@ -6,18 +6,21 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import rel_entr, xlogy
 
 from earnest.arrays import Floats, Ints
+from earnest.effort.lanes import Singles
 
 TOP_WORDS = 20
 
 
-def best_chain(topic_words: Floats, topic_sizes: Floats) -> int:
+def best_chain(topic_words: Floats, topic_sizes: Singles) -> int:
     """The chain whose topics make the words likeliest, since a chain can lodge in a poor mode.
 
     The arguments are expected counts, as (chain, word, topic) and (chain, topic, text).
     """
     # log p(word | topic) + log p(topic | text), less the terms that all chains share.
     likelihood = [
-        xlogy(words, words).sum() - xlogy(words.sum(0), words.sum(0)).sum() + xlogy(n, n).sum()
+        xlogy(words, words).sum()
+        - xlogy(words.sum(0), words.sum(0)).sum()
+        + xlogy(n, n).sum(dtype=float)
         for words, n in zip(topic_words, topic_sizes, strict=True)
     ]
     return int(np.argmax(likelihood))

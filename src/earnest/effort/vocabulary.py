@@ -21,8 +21,24 @@ _NAMES = """
     sv swedish  sw swahili  ta tamil  th thai  tr turkish  uk ukrainian  ur urdu  vi vietnamese
     yi yiddish  zh chinese
 """.split()  # noqa: SIM905
-_AUXILIARIES = ("did", "does", "doing", "having")  # which scikit-learn's list lacks
 _CODES = dict(zip(_NAMES[1::2], _NAMES[::2], strict=True))
+
+# Only the words of grammar. The Stopwords ISO list for English would also drop a thousand words
+# that show an author's habits ("perhaps", "basically") or subject ("test", "value").
+_ENGLISH_GRAMMAR = """
+    a an the this that these those some any each every all both no other such own same
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
+    himself she her hers herself it its itself they them their theirs themselves
+    what which who whom whose when where why how here there
+    am is are was were be been being have has had having do does did doing can cannot could will
+    would shall should
+    about above after against at before below between by down during for from in into of off on
+    out over through to under until up with
+    and but or nor if because as while so than then not only too very again once more most few
+    just also
+    aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't shouldn't wasn't
+    weren't won't wouldn't i'd i'll i'm i've we'll you'll he'll she'll it'll they'll
+"""
 
 
 class NoWordsError(InputError):
@@ -71,7 +87,7 @@ def content_words(tokens: Tokens, language: str) -> Tokens:
 
 def _stems(forms: pl.Series, language: str) -> pl.Series:
     """Each form's stem, or null for a stop word or a lone letter."""
-    stop_words = sorted(_stop_words(language))
+    stop_words = _stop_words(language)
     # An apostrophe ties a clitic to its word, on either side: l'homme, brewer's.
     parts = forms.str.split("'")
     core = parts.list.get(parts.list.eval(pl.element().str.len_chars()).list.arg_max())
@@ -85,14 +101,10 @@ def _stems(forms: pl.Series, language: str) -> pl.Series:
     return pl.select(pl.when(~dropped).then(core)).to_series()
 
 
-def _stop_words(language: str) -> set[str]:
-    listed: set[str] = stopwordsiso.stopwords(_CODES[language]) if language in _CODES else set()
-    if language != "english":
-        return listed
-    # That English list holds a thousand words of substance, such as "work", "test" and "value".
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    return {*ENGLISH_STOP_WORDS, *_AUXILIARIES, *(word for word in listed if "'" in word)}
+def _stop_words(language: str) -> list[str]:
+    if language == "english":
+        return _ENGLISH_GRAMMAR.split()
+    return sorted(stopwordsiso.stopwords(_CODES[language])) if language in _CODES else []
 
 
 @compiled

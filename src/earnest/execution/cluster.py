@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
 from typing import Any, Generic
+from uuid import uuid4
 
 from earnest.errors import InputError
 from earnest.execution.executors import Item, Message, Resident, Result, Shard, State, in_order
@@ -57,16 +58,20 @@ class Cluster:
         ]
         self.workers = len(self.seats)
 
-    def submit(self, function: Callable[..., Any], *arguments: Any, at: str | None = None) -> Any:
+    def submit(
+        self, name: str, function: Callable[..., Any], *arguments: Any, at: str | None = None
+    ) -> Any:
         """A future, worked out on the worker `at` for as long as that one lives."""
         place = {"workers": [at], "allow_other_workers": True} if at else {}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(function, *arguments, pure=False, **place)
+            return self._client.submit(function, *arguments, key=f"{name}-{uuid4().hex}", **place)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return in_order(
-            lambda item: self.submit(_call, _Sealed((function, item))), items, 2 * self.workers
+            lambda item: self.submit("map", _call, _Sealed((function, item))),
+            items,
+            2 * self.workers,
         )
 
     def keep(self, shards: Sequence[Shard], states: Iterable[State]) -> Resident[Shard, State]:
@@ -82,7 +87,7 @@ class _OnWorkers(Generic[Shard, State]):
 
     def _send(self, values: Iterable[Any]) -> list[Any]:
         return [
-            self._cluster.submit(_unseal, _Sealed(value), at=home)
+            self._cluster.submit("shard", _unseal, _Sealed(value), at=home)
             for value, home in zip(values, self._homes, strict=True)
         ]
 
@@ -90,13 +95,13 @@ class _OnWorkers(Generic[Shard, State]):
         self, function: Callable[[Shard, State, Message], tuple[State, Result]], message: Message
     ) -> Iterator[Result]:
         submit = self._cluster.submit
-        order = submit(_unseal, _Sealed((function, message)))
+        order = submit("message", _unseal, _Sealed((function, message)))
         self._outcomes = [
-            submit(_step, shard, before, order, at=home)
+            submit("step", _step, shard, before, order, at=home)
             for shard, before, home in zip(self._shards, self._outcomes, self._homes, strict=True)
         ]
         replies = [
-            submit(_reply, outcome, at=home)
+            submit("reply", _reply, outcome, at=home)
             for outcome, home in zip(self._outcomes, self._homes, strict=True)
         ]
         return (reply.result() for reply in replies)

@@ -1,0 +1,132 @@
+"""A real Dask scheduler on loopback, with workers in processes of their own."""
+
+import os
+import signal
+import socket
+import sys
+from contextlib import contextmanager
+
+import pytest
+from polars.testing import assert_frame_equal
+
+import earnest
+from earnest import InputError
+from earnest.execution import cluster as module
+from earnest.execution import executor, shown_on
+from earnest.simulate.text import simulate_posts
+
+dask = pytest.importorskip("dask")
+distributed = pytest.importorskip("distributed")
+
+
+def loopback(workers):
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        processes=True,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+
+
+@pytest.fixture(scope="module")
+def community():
+    return earnest.Community(posts=simulate_posts(20, 400, seed=0).drop("subject", "novelty"))
+
+
+@pytest.fixture(scope="module")
+def local(community):
+    return earnest.contribution_effort(community, sweeps=12, workers=1)
+
+
+@pytest.fixture(scope="module")
+def client(local):  # after the local run, so that the workers find the code compiled
+    with loopback(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def assert_same(found, expected):
+    for table in ("posts", "topics", "topic_effort"):
+        assert_frame_equal(getattr(found, table), getattr(expected, table), check_exact=True)
+
+
+def test_map_runs_in_other_processes_and_leaves_items_as_they_are(client):
+    items = [(len, "not a task"), ["a", ("b",)], {"key": 1}]
+    with executor(cluster=client) as pool:
+        found = list(pool.map(lambda item: (os.getpid(), item), items))
+    assert [item for _, item in found] == items
+    assert os.getpid() not in {process for process, _ in found}
+
+
+def test_a_workers_input_error_reaches_the_caller(client):
+    def refuse(_item):
+        raise InputError("bad row")
+
+    with executor(cluster=client) as pool, pytest.raises(InputError, match="bad row"):
+        list(pool.map(refuse, [1]))
+
+
+def test_a_cluster_gives_the_local_result_and_only_topics_travel(client, community, local):
+    address = client.scheduler.address
+    assert_same(earnest.contribution_effort(community, sweeps=12, cluster=address), local)
+    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
+    moved = {key.split("-")[0] for log in logs.values() for entry in log for key in entry["keys"]}
+    assert moved == {"message"}
+
+
+def test_a_killed_worker_costs_time_and_not_correctness(client, community, local, tmp_path):
+    processes, sweeps = client.run(os.getpid), []
+
+    @contextmanager
+    def killing(label, _total):
+        def advance(amount):
+            sweeps.append(amount if label.startswith("Sampling") else 0)
+            if sum(sweeps) == 8:
+                os.kill(processes[min(processes)], signal.SIGKILL)
+
+        yield advance
+
+    with shown_on(killing):
+        found = earnest.contribution_effort(
+            community, sweeps=12, cluster=client, checkpoint=tmp_path / "run"
+        )
+    assert_same(found, local)
+    assert min(processes) not in client.nthreads()
+    resumed = earnest.contribution_effort(
+        community, sweeps=12, cluster=client, checkpoint=tmp_path / "run"
+    )
+    assert_same(resumed, local)
+
+
+def test_workers_of_another_release_are_refused(client, monkeypatch):
+    monkeypatch.setattr(module, "__version__", "99")
+    with pytest.raises(InputError, match="Install the same release"), executor(cluster=client):
+        pass
+
+
+def test_a_scheduler_without_workers_is_explained(monkeypatch):
+    monkeypatch.setattr(module, "_PATIENCE", 0.1)
+    with (
+        loopback(0) as idle,
+        pytest.raises(InputError, match="has no workers"),
+        executor(cluster=idle.scheduler_address),
+    ):
+        pass
+
+
+def test_an_address_without_a_scheduler_is_explained():
+    with socket.socket() as own, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        own.bind(("127.0.0.1", 0))  # reserved here, and not listening
+        address = f"tcp://127.0.0.1:{own.getsockname()[1]}"
+        with (
+            pytest.raises(InputError, match="No Dask scheduler answers"),
+            executor(cluster=address),
+        ):
+            pass
+
+
+def test_missing_dask_is_explained(client, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"earnest\[cluster\]"), executor(cluster=client):
+        pass
