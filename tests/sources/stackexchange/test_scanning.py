@@ -28,7 +28,8 @@ def test_both_readers_agree_with_lxml(rows):
 
 
 def test_a_mangled_chunk_is_declined_or_read_as_the_parser_reads_it():
-    whole = b' <row Id="1" Body="long enough to be stepped over in strides &lt;b&gt; &#xA;&#13;\xc3\xa9" />\n<row Title="&quot;&amp;" Id="2"/>'
+    whole = b' <row Id="1" Body="long enough to be stepped over in strides &lt;b&gt; '
+    whole += b'&#xA;&#13;\xc3\xa9" />\n<row Title="&quot;&amp;" Id="2"/>'
     pieces = [
         b"",
         b"<",
