@@ -20,6 +20,7 @@ SCENARIOS = {
     "hurry alone": {"share": 0.4, "pace": 4},
     "cheaper, 40% moved": {"share": 0.4, "pace": 4, "cheaper": True},
     "cheaper, 15% moved": {"share": 0.15, "pace": 4, "cheaper": True},
+    "cheaper, threshold 10": {"share": 0.4, "pace": 4, "cheaper": True, "threshold": 10},
     "cheaper posts, no hurry": {"share": 0.4, "pace": 1, "cheaper": True, "action": "answer"},
 }
 REAL = ("beer-2020.7z", "dba-meta-2024.7z", "french-meta-2021.7z", "travel-2017")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from earnest.badges.result import BadgeResult
 from earnest.badges.summary import noun
@@ -16,10 +17,16 @@ if TYPE_CHECKING:
 
 DRIVERS_DRAWN = 8
 _MOST_STEPS = 200
+# The ticks of a scale of ratios, by the most that its top may be over its bottom.
+_MULTIPLES = {
+    3: (0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 2.5),
+    10: (0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5),
+    np.inf: (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100),
+}
 
 # The horizontal axis, the vertical one, and the name of the line that is measured.
 _LABELS = {
-    "actions": ("{Things} before and after the award", "Pace (1 = own average)", "Holders"),
+    "actions": ("{Things} before and after the award", "Pace, against own average", "Holders"),
     "days": ("Days before and after the award", "% of nearby {things}", "Holders"),
     "streak": ("Streak length less the threshold (days)", "Chance of another day", "Observed"),
     "launch": ("Days before and after the launch", "Rate (1 = as before)", "Observed"),
@@ -57,6 +64,11 @@ def probabilities(result: BadgeResult) -> pl.Series:
 
 def _curve(result: BadgeResult, ax: "Axes", axis: str) -> "Axes":
     points = pl.DataFrame(result.curve).filter(axis=axis).sort("offset")
+    if axis == "days":
+        # The award's own day is busy by construction, and would flatten all the others.
+        points = points.with_columns(
+            pl.when(pl.col("offset") != 0).then(cs.float() - cs.by_name("offset"))
+        )
     at, observed, usual, low, high = (
         points[name].to_numpy() for name in ("offset", "observed", "placebo", "low", "high")
     )
@@ -67,9 +79,21 @@ def _curve(result: BadgeResult, ax: "Axes", axis: str) -> "Axes":
     line.set_markersize(3.5)
     ax.axvline(0, color=VERMILION, linewidth=1, zorder=1)
     _legend(ax, [line, (band, centre)], [measured, "Expected with no badge"])
+    if axis == "actions":
+        _as_multiples(ax)
     things = noun(result.rule)
     ax.set(xlabel=across.format(Things=things.capitalize()), ylabel=up.format(things=things))
     return ax
+
+
+def _as_multiples(ax: "Axes") -> None:
+    """A scale on which half the pace is as far down as twice the pace is up."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    steps = next(ticks for span, ticks in _MULTIPLES.items() if high / low <= span)
+    ticks = [tick for tick in steps if low <= tick <= high]
+    ax.set_yticks(ticks, [f"{tick:g}×" for tick in ticks])
+    ax.minorticks_off()
 
 
 def _probabilities(result: BadgeResult, ax: "Axes") -> "Axes":
@@ -94,7 +118,7 @@ def _drivers(result: BadgeResult, ax: "Axes") -> "Axes":
         ax.plot(driver["effect"], row, "o", color=colour, mfc=colour if clear else "white")
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.set_yticks(range(len(shown)), [literal(shortened(name, 24)) for name in shown["feature"]])
-    ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel="← less often moved    more often →")
+    ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel="less ← likely to be moved → more")
     return ax
 
 
@@ -113,7 +137,7 @@ def _timelines(result: BadgeResult, ax: "Axes") -> "Axes":
         labels.append(literal(f"{label}: {percent(chance)} chance moved" if telling else label))
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.locator_params(axis="y", integer=True)
-    ax.legend(lines, labels, frameon=False, fontsize="small", loc="best")
+    ax.legend(lines, labels, edgecolor="none", framealpha=0.85, fontsize="small", loc="best")
     ax.set_xlabel("Days before and after the award")
     ax.set_ylabel(f"{noun(result.rule).capitalize()} so far")
     return ax

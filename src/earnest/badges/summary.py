@@ -58,7 +58,7 @@ _DIRECTIONS = {
 }
 _NOUNS = {"reply": "replies", "tag-wiki-edit": "tag wiki edits"} | {
     action: f"{action}s"
-    for action in ("answer", "comment", "edit", "like", "post", "question", "review", "vote")
+    for action in ("answer", "comment", "edit", "like", "post", "question", "topic", "vote")
 }
 
 
@@ -136,7 +136,7 @@ def bought(result: BadgeResult) -> Finding | None:
     extra, things = result.extra_actions, noun(result.rule)
     if extra is None:
         return None
-    span = f"range {_range(extra)}"
+    span = f"range {_range(extra)}" + f" {things}" * (result.verdict != "effect")
     if result.horizon is not None:
         days = counted(round(result.horizon), "day")
         span += {"launch": f", in the {days} after its launch", "holdout": f", over {days}"}.get(
@@ -144,7 +144,7 @@ def bought(result: BadgeResult) -> Finding | None:
         )
     if result.verdict != "effect":
         unsure = "" if extra.low <= 0 <= extra.high else ", but chance could explain it"
-        return Finding(f"No extra {things} shown", span + unsure)
+        return Finding("None shown", span + unsure)
     if extra.low <= 0 <= extra.high:
         return Finding("No clear net gain", f"best guess {_signed(extra.value)} {things}; {span}")
     way = "extra" if extra.value > 0 else "fewer"

@@ -13,6 +13,8 @@ from earnest.display import counted, shortened
 from earnest.report.charts import Chart, chart
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from earnest.effort import EffortResult
 
 _CURVES = {
@@ -22,7 +24,7 @@ _CURVES = {
     ),
     "days": (
         "Activity by day",
-        "Every award falls on a busy day, badge or not, so the band has the peak too.",
+        "The day of the award is left out: it is busy by definition, badge or not.",
     ),
     "streak": (
         "Keeping a streak going",
@@ -74,15 +76,18 @@ def effort_charts(effort: "EffortResult") -> Iterator[Chart]:
     }
     for by, (title, table, label) in tables.items():
         if len(scored := table.drop_nulls("effort")) > 1:
-            draw = partial(effort.plot, by=by)
+            draw = partial(_draw_effort, effort, by)
             yield chart(title, _extremes(scored, label), draw, f"effort-{by}")
 
 
 def _strays(result: BadgeResult, axis: str) -> str:
     points = pl.DataFrame(result.curve).filter(axis=axis)
+    points = points.filter(pl.col("offset") != 0) if axis == "days" else points
     outside = len(points.filter(~pl.col("observed").is_between("low", "high")))
+    if not outside:
+        return "The line stays inside the band."
     return (
-        f"The line leaves it at {outside or 'none'} of {len(points)} points; "
+        f"The line leaves the band at {outside} of {len(points)} points; "
         f"chance alone would give about {max(round(len(points) / 20), 1)}."
     )
 
@@ -97,19 +102,20 @@ def _spread(chances: pl.Series) -> str:
 
 def _drivers(drivers: pl.DataFrame) -> str:
     shown = drivers.head(DRIVERS_DRAWN)
-    ways = {"more": shown.filter(pl.col("low") > 0), "less": shown.filter(pl.col("high") < 0)}
+    ways = {"being": shown.filter(pl.col("low") > 0), "not being": shown.filter(pl.col("high") < 0)}
     found = [
-        f"Being moved is {way} likely with {', '.join(map(_trait, rows['feature']))}."
+        f"What goes with {way} moved: {', '.join(shortened(n, 40) for n in rows['feature'])}."
         for way, rows in ways.items()
         if len(rows)
     ]
     if not found:
         return "Nothing known about members beforehand clearly sets the moved apart."
-    return " ".join([*found, "These go together; they need not be causes."])
+    return " ".join([*found, "Such traits need not be causes."])
 
 
-def _trait(feature: str) -> str:
-    return f"{'' if ' = ' in feature else 'higher '}“{shortened(feature, 40)}”"
+def _draw_effort(effort: "EffortResult", by: str, ax: "Axes") -> None:
+    effort.plot(ax, by=by)
+    (ax.set_ylabel if by == "period" else ax.set_xlabel)("Mean effort, with its range")
 
 
 def _extremes(scored: pl.DataFrame, label: str) -> str:

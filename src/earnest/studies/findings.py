@@ -79,22 +79,22 @@ class CommunityResult(Summarised):
         return summary_table(ordered).with_columns(writing=pl.Series(writing, dtype=pl.String))
 
     def headline(self) -> str:
-        """What was found about the badges, in a sentence or two."""
-        total, tested = len(self.badges), len(self.tested)
-        effects = sum(each.verdict == "effect" for each in self.badges)
+        """What was found about the badges, in a sentence."""
+        total, tested = len(self.badges), self.tested
+        names = [shortened(each.badge, 60) for each in tested if each.verdict == "effect"]
         if not total:
             return "These data have no badges to test."
         if not tested:
             which = "The badge cannot" if total == 1 else f"None of the {total:,} badges can"
             return f"{which} be tested with these data."
-        if tested == 1:
-            which = "The badge" if total == 1 else "The one badge that could be tested"
-            found = f"{which} {'changed' if effects else 'was not shown to change'}"
-        elif effects:
-            found = f"{effects:,} of the {tested:,} badges tested changed"
-        else:
-            found = f"None of the {tested:,} badges tested was shown to change"
-        return f"{found} what members did."
+        if len(names) > 2:
+            return f"{len(names):,} of the {len(tested):,} badges tested changed what members did."
+        if names:
+            return f"{' and '.join(names)} changed what members did."
+        if len(tested) == 1:
+            return f"{shortened(tested[0].badge, 60)} was not shown to change what members did."
+        which = "Neither" if len(tested) == 2 else "None"
+        return f"{which} of the {len(tested):,} badges tested was shown to change what members did."
 
     def describe(self) -> str:
         parts = [shortened(self.provenance.source, 80)]

@@ -160,8 +160,9 @@ def _why_no_badges(community: Community) -> str:
             "(`user`, `time`) and a `badges` table (`badge`, `action`, `threshold`)."
         )
     return (
-        "These data have no badges. Add a `badges` table (`badge`, `action`, `threshold`), or ask "
-        f"about any count of an action, as in `--action {actions[-1]} --threshold 10`."
+        "These data have no badges. To test one, add a `badges` table (`badge`, `action`, "
+        f"`threshold`), or ask about any count of an action, as in "
+        f"`--action {actions[-1]} --threshold 10`."
     )
 
 

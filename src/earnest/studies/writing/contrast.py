@@ -89,7 +89,9 @@ def change_at_award(
         for _ in range(_RESAMPLES // _AT_ONCE)
     ]
     change = float(_excess(sums.sum(axis=0, keepdims=True))[0])
-    error = float(np.std(_excess(np.vstack(resampled)), ddof=1))
+    # The drift comes from other counts along an assumed curve, so it is only half trusted.
+    drift = sums[:, 1].sum() / sums[:, 0].sum() - change
+    error = float(np.hypot(np.std(_excess(np.vstack(resampled)), ddof=1), drift / 2))
 
     # Where a handful of people carry a measure, as with pasted text, the error is itself unsure.
     pull = (sums[:, 1] - sums[:, 0] * sums[:, 1].sum() / sums[:, 0].sum()) ** 2

@@ -94,14 +94,14 @@ class WritingResult(Summarised):
         )
 
     def in_words(self) -> list[dict[str, Any]]:
-        """Each `measure` in its own unit: `approach`, `change`, `range`, and if it is `clear`."""
+        """Each `measure` in its own unit: `approach`, `change`, `range`, and if it `changed`."""
         return [
             {
                 "measure": row["measure"],
                 "approach": _level(row["measure"], row["approach"]),
                 "change": _step(row["measure"], row["change"]),
                 "range": " to ".join(_step(row["measure"], row[end]) for end in ("low", "high")),
-                "clear": row["q_value"] < LEVEL,
+                "changed": row["q_value"] < LEVEL,
             }
             for row in self.measures.iter_rows(named=True)
         ]
@@ -127,7 +127,7 @@ class WritingResult(Summarised):
         ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
         ax.set_yticks(range(len(self.measures)), self.measures["measure"].to_list())
         ax.set(ylim=(len(self.measures) - 0.5, -0.5))
-        ax.set_xlabel("← cheaper    fuller →  (standard deviations)")
+        ax.set_xlabel("cheaper ← standard deviations → fuller")
         return ax
 
     def _changed(self) -> dict[str, bool]:
@@ -148,7 +148,7 @@ def _level(measure: str, value: float) -> str:
 def _step(measure: str, value: float) -> str:
     return {
         "length": f"{np.expm1(min(value, 20)):+.0%}",
-        "repetition": f"{100 * value:+.1f} points",
+        "repetition": f"{100 * value:+.1f} pts",
     }.get(measure, f"{value:+.2f}").replace("-", "−")
 
 
