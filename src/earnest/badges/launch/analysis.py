@@ -46,7 +46,8 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
         return _untestable(case, launch, "there is not a whole week of data on each side of it")
     edges, index = launch + WEEK * np.arange(-before, after + 1), int(before)
     passed, siblings = rule_met(case), launched_with(case, launch, weeks * WEEK)
-    measure = _measure(case, passed, siblings, edges, first_time)
+    entered = _entered(case, siblings)
+    measure = _measure(case, entered, passed, edges, first_time)
     contrasts = measure(weeks)
     controlled = bool(contrasts.people[index, 2:].min() >= _FEWEST_CONTROLS)
     contrasts = contrasts if controlled else contrasts.without_baseline()
@@ -65,6 +66,9 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
 
     ratio = Estimate(*np.exp(found.excess).tolist())
     weekly = measure(1) if controlled else measure(1).without_baseline()
+    done = float(contrasts.totals[index, 1])
+    if not first_time:
+        done = _actions_after(case, (entered <= launch) & (launch <= passed), launch, weeks)
     effect = found.p_value < LEVEL
     return case.result(
         "launch",
@@ -74,7 +78,7 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
         p_value=found.p_value,
         direction=("rise" if ratio.value > 1 else "fall") if effect else None,
         rate_ratio=ratio,
-        extra_actions=Estimate(*(float(contrasts.totals[index, 1]) * (1 - 1 / r) for r in ratio)),
+        extra_actions=Estimate(*(done * (1 - 1 / each) for each in ratio)),
         horizon=weeks * WEEK,
         curve=_curve(weekly, found, placebos, index, weeks),
         details={"dates": _dates(edges, contrasts, found, placebos, index)},
@@ -82,21 +86,33 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
     )
 
 
+def _entered(case: Case, siblings: list[Rule]) -> Floats:
+    """When this became each user's next badge: someone with a nearer new one says nothing of it."""
+    held_out = case.traces.roster.table["arm"].eq_missing("holdout").to_numpy()
+    entered = np.where(held_out, np.inf, -np.inf)
+    for rule in siblings:
+        lower = (rule.threshold or np.inf) < (case.rule.threshold or 0)
+        if lower and rule.kind == case.rule.kind and rule.kind in FINISHED_KINDS:
+            entered = np.maximum(entered, rule_met(replace(case, rule=rule)))
+    return entered
+
+
+def _actions_after(case: Case, racing: Bools, launch: float, weeks: int) -> float:
+    """What these users did in the window after the launch, with no cap on the busiest."""
+    users = np.flatnonzero(racing)
+    opens = np.maximum(case.traces.start[users], launch) - 1e-9
+    closes = np.maximum(opens, launch + weeks * WEEK)
+    return float((case.traces.count_by(users, closes) - case.traces.count_by(users, opens)).sum())
+
+
 def _measure(
-    case: Case, passed: Floats, siblings: list[Rule], edges: Floats, first_time: bool
+    case: Case, entered: Floats, passed: Floats, edges: Floats, first_time: bool
 ) -> Callable[[int], Contrasts]:
     """The contrasts at every edge, for a window of any number of weeks."""
     traces = case.traces
-    included = traces.roster.table["arm"].ne_missing("holdout").to_numpy()
     if not first_time:
-        # Someone with a nearer new badge ahead of them says nothing about this one.
-        entered = np.where(included, -np.inf, np.inf)
-        for rule in siblings:
-            lower = (rule.threshold or np.inf) < (case.rule.threshold or 0)
-            if lower and rule.kind == case.rule.kind and rule.kind in FINISHED_KINDS:
-                entered = np.maximum(entered, rule_met(replace(case, rule=rule)))
         return partial(action_contrasts, traces, entered, passed, edges)
-    included = included & (passed >= np.fmax(traces.roster.days("start"), edges[0]))
+    included = (entered < np.inf) & (passed >= np.fmax(traces.roster.days("start"), edges[0]))
     joined = None
     if _knows_joining(case):
         joined = np.fmin(traces.roster.days("joined"), traces.start)[included]
