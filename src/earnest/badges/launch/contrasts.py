@@ -105,8 +105,8 @@ def _days_since(moments: Floats, edges: Floats) -> Floats:
     """At each edge, the total time that has passed since those of the moments that precede it."""
     moments = np.sort(moments) - edges[0]
     earlier = np.searchsorted(moments, edges - edges[0])
-    sums: Floats = np.concatenate([[0.0], np.cumsum(moments)])
-    return earlier * (edges - edges[0]) - sums[earlier]
+    sums = np.concatenate([[0.0], np.cumsum(moments)])
+    return np.asarray(earlier * (edges - edges[0]) - sums[earlier])
 
 
 @compiled
