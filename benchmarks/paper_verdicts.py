@@ -48,7 +48,7 @@ def results_for(simulation: Simulation, seed: int) -> tuple[BadgeResult, ...]:
     return paper_methods(simulation.community, simulation.truth["badge"][0], seed=seed)
 
 
-def measure(runs: int = 100, word: str = "") -> pl.DataFrame:
+def measure(runs: int = 60, word: str = "") -> pl.DataFrame:
     """The share of runs with the verdict `effect`, per condition and method."""
     with threadpool_limits(1):
         rows = [

@@ -152,10 +152,14 @@ def test_holders_who_all_stop_at_the_award_allow_no_placebo():
         assert result.share is result.false_alarm_rate is result.p_value is None
 
 
-def test_too_few_who_go_on_allow_no_placebo():
-    traces = steady(40, actions=10) | steady(5, actions=30)
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [(10, "fewer than 20 holders have enough actions"), (14, "too few holders go on")],
+)
+def test_too_few_who_go_on_allow_no_placebo(actions, message):
+    traces = steady(40, actions) | steady(5, actions=30)
     result = earnest.badge_influence(community_of(traces, end=400), "Ten", method="chi2")
-    assert "fewer than 20 holders have enough actions" in result.reason
+    assert message in result.reason
 
 
 def test_a_streak_allows_no_placebo():

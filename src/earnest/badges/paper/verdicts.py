@@ -17,7 +17,7 @@ def judged(raw_share: float, check: Check, step: int) -> dict[str, Any]:
         "reason": (
             f"The method calls {raw_share:.0%} of holders influenced, and "
             f"{check.false_alarm_rate:.0%} of people at placebo thresholds, where there is no "
-            f"badge. On equal windows of {step} actions a side it is {check.at_award:.0%} against "
+            f"badge. On equal {2 * step}-action windows it is {check.at_award:.0%} against "
             f"{check.at_placebos:.0%}, so the award "
             + ("stands out." if effect else "cannot be told from a false alarm.")
         ),

@@ -215,7 +215,7 @@ def _prepare(
         raise InputError(f"{rule.badge} cannot be studied. {case.reason}")
     if refusal := refusals.of_records(case):
         raise InputError(f"{rule.badge} cannot be studied. {refusal.reason}")
-    return case, inquiry.paper_inputs(case)
+    return case, inquiry.paper_inputs()
 
 
 def _prospect_share(result: BadgeResult) -> float | None:
