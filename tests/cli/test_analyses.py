@@ -102,7 +102,7 @@ def test_missing_tables_limit_the_report_and_never_stop_it(run, tmp_path, tables
 
 
 def test_the_recorded_command_repeats_the_run_on_any_number_of_workers(run, forum, tmp_path):
-    options = ["--badge", "badge", "--horizon", 30, "--no-location", "--windows", "--seed", 3]
+    options = ["--badge", "badge", "--horizon", 30, "--no-location", "--window-table", "--seed", 3]
     selection = ["--since", "2020-03-01", "--until", "2022-06-30", "--exclude", "u00000001"]
     run("badges", forum, "-o", "first", "--workers", 1, *options, *selection)
     words = shlex.split(summary(tmp_path / "first")["command"])
@@ -122,6 +122,7 @@ def test_a_part_replaces_its_own_tables_and_the_page_and_keeps_the_rest(run, for
     assert not {"report.html", "paper_methods.csv"} & contents(out).keys()
     assert summary(out)["earlier_run"]["settings"]["effort"]["sweeps"] == 8
 
+    assert "real ids" in run("effort", forum, "-o", out, "--pseudonyms", status=2).err
     run("effort", forum, "-o", out, "--model", "astan", "--save")
     assert "topics.csv" in contents(out)
     assert "--threshold 7" in summary(out)["earlier_run"]["command"]

@@ -47,5 +47,5 @@ def found():
 @pytest.fixture(scope="package")
 def written(found, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    found.write(folder, windows=True)
+    found.write(folder, window_table=True)
     return folder

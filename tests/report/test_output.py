@@ -54,7 +54,7 @@ def test_the_page_marks_only_the_measures_that_changed(found, tmp_path):
 
 
 def test_pseudonyms_replace_ids_everywhere_and_alike(found, written, tmp_path):
-    found.write(tmp_path, pseudonyms=True, windows=True)
+    found.write(tmp_path, pseudonyms=True, window_table=True)
     for path in tmp_path.glob("[a-z]*"):
         assert "$who" not in path.read_text(), path.name
     assert "$who" in (written / "summary.json").read_text()

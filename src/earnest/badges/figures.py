@@ -79,6 +79,7 @@ def _curve(result: BadgeResult, ax: "Axes", axis: str) -> "Axes":
     line.set_markersize(3.5)
     ax.axvline(0, color=VERMILION, linewidth=1, zorder=1)
     _legend(ax, [line, (band, centre)], [measured, "Expected with no badge"])
+    ax.locator_params(axis="x", integer=True)
     if axis == "actions":
         _as_multiples(ax)
     things = noun(result.rule)
@@ -133,7 +134,7 @@ def _timelines(result: BadgeResult, ax: "Axes") -> "Axes":
         own = own.gather_every(1 + len(own) // _MOST_STEPS)
         lines += ax.step(own["day"], own["count"], dashes, where="post", color=colour, lw=1.6)
         label, chance = f"User {shortened(own['user'][0], 14)}", own["probability"][0]
-        telling = chance is not None and result.verdict == "effect"
+        telling = chance is not None and result.verdict == "effect" and result.raw_share is None
         labels.append(literal(f"{label}: {percent(chance)} chance moved" if telling else label))
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.locator_params(axis="y", integer=True)

@@ -107,17 +107,26 @@ def gist(result: BadgeResult) -> str:
         return "There are enough holders to have shown one."
     if result.verdict != "effect":
         return "No change was shown, but one could have been missed."
+    if result.rule.kind == "streak" and result.direction == "chase":
+        return "Members keep a streak up for it, then let it end."
     if result.extra_quitting and result.extra_quitting.low > 0 and result.direction == "chase":
         return "Members work toward it, then ease off or stop."
     return _DIRECTIONS.get(result.direction or "", "Members change their pace at the award.")
 
 
+def of_people(result: BadgeResult) -> BadgeResult:
+    """The design that counts people: one beside the verdict, if that compares only totals."""
+    agreeing = (each for each in (result, *result.beside) if each.verdict == result.verdict)
+    return next((each for each in agreeing if each.share), result)
+
+
 def moved(result: BadgeResult) -> Finding | None:
     """How many people the badge moved, if the design can count them."""
+    result = of_people(result)
     share, tested = result.share, result.tested
     if share is None:
         return None
-    value, low, high = (_people(part, tested) for part in share)
+    value, low, high = (_part_of(part, tested) for part in share)
     of = f"of the {counted(tested, 'holder')} tested"
     if result.verdict != "effect":
         if share.high >= 0.995:
@@ -125,10 +134,12 @@ def moved(result: BadgeResult) -> Finding | None:
         return Finding("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}")
     if result.share_is_lower_bound:
         return Finding(
-            f"At least {low} people",
+            f"At least {_as_people(low)}" if low != "0" else "Some people",
             f"best guess {value}, or {percent(share.value)} {of}; slight changes go uncounted",
         )
-    return Finding(f"About {value} people", f"{percent(share.value)} {of}; range {low} to {high}")
+    return Finding(
+        f"About {_as_people(value)}", f"{percent(share.value)} {of}; range {low} to {high}"
+    )
 
 
 def bought(result: BadgeResult) -> Finding | None:
@@ -181,6 +192,10 @@ def _signed(value: float) -> str:
     return roughly(value, signed=True)
 
 
-def _people(share: float, tested: int) -> str:
+def _as_people(count: str) -> str:
+    return "1 person" if count == "1" else f"{count} people"
+
+
+def _part_of(share: float, tested: int) -> str:
     """Rounding must not make more people than there are."""
     return f"{tested:,}" if float(f"{share * tested:.2g}") > tested else roughly(share * tested)

@@ -19,8 +19,8 @@ Command = Callable[..., None]
 Pseudonyms = Annotated[
     bool, Option("--pseudonyms", help="Replace users' and posts' ids by random ones everywhere.")
 ]
-Windows = Annotated[
-    bool, Option("--windows", help="Also write each holder's award and placebo windows.")
+WindowTable = Annotated[
+    bool, Option("--window-table", help="Also write everyone's award and placebo windows.")
 ]
 
 
@@ -115,20 +115,18 @@ def takes(*groups: Command, last: bool = False) -> Callable[[Command], Command]:
     return add
 
 
-def writes(*names: str) -> Callable[[Command], Command]:
-    """Refuse a folder that could not take these files, before any time goes into the source."""
+def checks_output(command: Command) -> Command:
+    """Refuse a folder that could not take the results, before any time goes into the source."""
 
-    def check_first(command: Command) -> Command:
-        @wraps(command)
-        def run(**arguments: Any) -> None:
-            from earnest.folders import check_writable
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        from earnest.report.output import check_output
 
-            check_writable(arguments["output"], [*names, "summary.json"])
-            command(**arguments)
+        choices = {name: arguments.get(name, False) for name in ("pseudonyms", "save")}
+        check_output(arguments["output"], command.__name__, **choices)
+        command(**arguments)
 
-        return run
-
-    return check_first
+    return run
 
 
 def announce(result: "CommunityResult", first: Path) -> None:

@@ -34,8 +34,8 @@ def advice(result: BadgeResult, writing: "WritingResult | None") -> str:
     words = _on_activity(result)
     if writing and writing.verdict == "cheaper":
         words += (
-            f" What holders write on the way to it is cheaper: read some of those {writing.kind}s, "
-            "and consider counting only the well-received ones."
+            " Note that what holders write on the way to it is cheaper: read some of those "
+            f"{writing.kind}s, and consider counting only the well-received ones."
         )
     return words
 
@@ -49,7 +49,7 @@ def _on_activity(result: BadgeResult) -> str:
         )
     if result.verdict != "effect":
         more = "A longer or larger experiment would" if result.method == "holdout" else _EXPERIMENT
-        return f"These data give no grounds to keep, change or drop it. {more} say more."
+        return f"Members’ activity gives no grounds to keep, change or drop it. {more} say more."
     if extra is None:
         return (
             f"Members respond to it, but this method cannot say whether it adds {things} overall."

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from earnest.badges.figures import DRIVERS_DRAWN, curve_axes, plot_result, probabilities
 from earnest.badges.result import BadgeResult
-from earnest.badges.summary import noun
+from earnest.badges.summary import noun, of_people
 from earnest.display import counted, shortened
 from earnest.report.charts import Chart, chart
 
@@ -36,9 +37,10 @@ _CURVES = {
 
 
 def badge_charts(result: BadgeResult, key: str) -> Iterator[Chart]:
-    def drawn(title: str, caption: str, kind: str) -> Chart:
-        return chart(title, caption, partial(plot_result, result, kind=kind), f"{key}-{kind}")
+    def drawn(title: str, caption: str, kind: str, design: BadgeResult = result) -> Chart:
+        return chart(title, caption, partial(plot_result, design, kind=kind), f"{key}-{kind}")
 
+    people = of_people(result)
     for design in (result, *result.beside):
         for axis in curve_axes(design)[: None if design is result else 1]:
             title, reading = _CURVES["holdout" if design.method == "holdout" else axis]
@@ -47,10 +49,12 @@ def badge_charts(result: BadgeResult, key: str) -> Iterator[Chart]:
                 title, f"{reading} {_strays(design, axis)}", draw, f"{key}-{design.method}-{axis}"
             )
     # Without an effect these would be pictures of noise.
-    if result.verdict == "effect" and len(chances := probabilities(result)):
-        yield drawn("How sure we are of each holder", _spread(chances), "probabilities")
-    if result.verdict == "effect" and result.drivers is not None and len(result.drivers):
-        yield drawn("Who is moved", _drivers(result.drivers), "drivers")
+    if result.verdict == "effect" and probabilities(people).n_unique() > 1:
+        yield drawn(
+            "Each holder’s chance of having been moved", _spread(people), "probabilities", people
+        )
+    if result.verdict == "effect" and people.drivers is not None and len(people.drivers):
+        yield drawn("Who is moved", _drivers(people.drivers), "drivers", people)
     if result.timelines is not None and len(result.timelines):
         caption = f"Each line is one holder’s count of {noun(result.rule)}: steeper is faster. "
         caption += (
@@ -92,7 +96,13 @@ def _strays(result: BadgeResult, axis: str) -> str:
     )
 
 
-def _spread(chances: pl.Series) -> str:
+def _spread(result: BadgeResult) -> str:
+    if result.false_alarm_rate is not None:
+        return (
+            "This is the method’s own account. It also calls "
+            f"{result.false_alarm_rate:.0%} of people influenced where there is no badge."
+        )
+    chances = probabilities(result)
     likely, unlikely = int((chances >= 0.8).sum()), int((chances <= 0.2).sum())
     return (
         f"Of {counted(len(chances), 'holder')}, {likely:,} were probably moved (80% or more) and "
@@ -121,7 +131,7 @@ def _draw_effort(effort: "EffortResult", by: str, ax: "Axes") -> None:
 def _extremes(scored: pl.DataFrame, label: str) -> str:
     if label == "period":
         halves = scored.head(len(scored) // 2), scored.tail(-(len(scored) // 2))
-        early, late = ((half["effort"] @ half["scored"]) / half["scored"].sum() for half in halves)
+        early, late = (np.average(half["effort"], weights=half["scored"]) for half in halves)
         return f"The mean was {early:.2f} in the earlier half and {late:.2f} in the later."
     ordered = scored.sort("effort", maintain_order=True)
     low, high = ordered.row(0, named=True), ordered.row(-1, named=True)

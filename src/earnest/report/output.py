@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from earnest.errors import InputError
 from earnest.execution import step
-from earnest.folders import publish
+from earnest.folders import check_writable, publish
 from earnest.report.pseudonyms import pseudonymised, without_ids
 from earnest.report.record import record
 from earnest.report.spreadsheet import write_csv
-from earnest.report.tables import badge_tables, effort_tables
+from earnest.report.tables import NAMES, badge_tables, effort_tables
 
 if TYPE_CHECKING:
     from earnest.studies.findings import CommunityResult
@@ -20,21 +20,33 @@ SUMMARY, PAGE, SAVED = "summary.json", "report.html", "effort.zip"
 _OTHER_PART = {"badges": "effort", "effort": "badges"}
 
 
-def check_options(*, pseudonyms: bool, save: bool) -> None:
+def check_output(directory: Path, command: str, *, pseudonyms: bool, save: bool) -> None:
+    """Raise now what writing this command's results would raise after a long analysis."""
     if pseudonyms and save:
         raise InputError("A saved effort result holds the real ids. Choose save or pseudonyms.")
+    earlier = _earlier_run(directory, _OTHER_PART.get(command))
+    if pseudonyms and earlier and "--pseudonyms" not in earlier["command"].split():
+        raise InputError(
+            f"{directory} holds earlier {_OTHER_PART[command]} tables with the real ids, which "
+            "would stay beside the pseudonyms. Name another folder."
+        )
+    names = NAMES.get(command) or [PAGE, *NAMES["badges"], *NAMES["effort"]]
+    check_writable(directory, [SUMMARY, *names, *[SAVED] * save])
 
 
-def publish_result(result: "CommunityResult", directory: Path, **options: bool) -> None:
+def publish_result(
+    result: "CommunityResult", directory: Path, *, pseudonyms: bool, save: bool, **options: bool
+) -> None:
     """Replace the earlier results in `directory`.
 
     A run of the badges alone leaves the earlier effort tables, and the other way round, with the
     record of the run that made them. An earlier page goes, as it would no longer be true.
     """
+    check_output(directory, result.command, pseudonyms=pseudonyms, save=save)
     earlier = _earlier_run(directory, _OTHER_PART.get(result.command))
     keep = [name for names in earlier["files"].values() for name in names] if earlier else []
     with publish(directory, keep=keep) as staging:
-        write_files(result, staging, earlier, **options)
+        write_files(result, staging, earlier, pseudonyms=pseudonyms, save=save, **options)
 
 
 def write_files(
@@ -43,14 +55,13 @@ def write_files(
     earlier: dict[str, Any] | None = None,
     *,
     pseudonyms: bool = False,
-    windows: bool = False,
+    window_table: bool = False,
     save: bool = False,
 ) -> None:
     """Write the tables, the summary and, for a whole run, the page into a staging folder."""
-    check_options(pseudonyms=pseudonyms, save=save)
     parts = {}
     if result.command != "effort":
-        parts["badges"] = badge_tables(result, windows)
+        parts["badges"] = badge_tables(result, window_table)
     if result.command != "badges":
         parts["effort"] = effort_tables(result)
     tables = {name: table for part in parts.values() for name, table in part.items()}
@@ -62,7 +73,7 @@ def write_files(
             write_csv(table, folder / name)
             advance(1)
 
-    summary = record(result, {"pseudonyms": pseudonyms, "windows": windows})
+    summary = record(result, {"pseudonyms": pseudonyms, "window_table": window_table})
     summary["files"] = {part: list(names) for part, names in parts.items()}
     if save and result.effort:
         result.effort.save(folder / SAVED)
@@ -84,7 +95,7 @@ def _earlier_run(directory: Path, part: str | None) -> dict[str, Any] | None:
         latest = json.loads((directory / SUMMARY).read_bytes())
         run = latest if part in latest["files"] else latest["earlier_run"]
         run.pop("earlier_run", None)
-        return {**run, "files": {part: list(run["files"][part])}}
+        return {**run, "command": str(run["command"]), "files": {part: list(run["files"][part])}}
     except (OSError, ValueError, LookupError, TypeError):
         # Someone else's summary.json is for `publish` to refuse.
         return None

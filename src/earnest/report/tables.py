@@ -42,9 +42,14 @@ _ALWAYS = {
     "effort.csv": ("post", "user", "period", "words", "effort", "topic"),
     "topics.csv": ("topic", "word", "weight"),
 }
+NAMES = {
+    "badges": ["badges.csv", "members.csv", *_OF_DESIGNS, *_OF_PROFILES],
+    "effort": [*_OF_EFFORT, "hypotheses.csv"],
+}
+"""The files that each part of a run usually writes."""
 
 
-def badge_tables(result: "CommunityResult", windows: bool) -> Tables:
+def badge_tables(result: "CommunityResult", window_table: bool) -> Tables:
     """Beyond `badges.csv` and `members.csv`, only the tables that have rows."""
     badges = result.badges
     beside = [other for each in badges for other in each.beside]
@@ -55,7 +60,7 @@ def badge_tables(result: "CommunityResult", windows: bool) -> Tables:
         "paper_methods.csv": summary_table(methods),
         "writing.csv": _stacked(each.summary() for each in result.writing.values()),
     }
-    for name, part in (_OF_DESIGNS | ({"windows.csv": "windows"} if windows else {})).items():
+    for name, part in (_OF_DESIGNS | ({"windows.csv": "windows"} if window_table else {})).items():
         tables[name] = _labelled((each, getattr(each, part)) for each in designs)
     for part in sorted({part for each in designs for part in each.details}):
         tables[f"details_{part}.csv"] = _labelled(

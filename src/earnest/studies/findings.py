@@ -138,18 +138,20 @@ class CommunityResult(Summarised):
         directory: str | PathLike[str],
         *,
         pseudonyms: bool = False,
-        windows: bool = False,
+        window_table: bool = False,
         save: bool = False,
     ) -> None:
         """Write the page, the tables and `summary.json`, all at once or not at all.
 
         `pseudonyms` replaces every user's and post's id by a random one, and leaves out exact
-        times. `windows` adds each holder's windows at the award and at the placebos, and
+        times. `window_table` adds each holder's windows at the award and at the placebos, and
         `save` the effort result as a file that `EffortResult.load` opens.
         """
         from earnest.report.output import publish_result
 
-        publish_result(self, Path(directory), pseudonyms=pseudonyms, windows=windows, save=save)
+        publish_result(
+            self, Path(directory), pseudonyms=pseudonyms, window_table=window_table, save=save
+        )
 
     def _account(self, result: BadgeResult) -> str:
         writing = self.writing.get(result.badge)

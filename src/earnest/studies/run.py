@@ -137,7 +137,8 @@ def _test_badges(
     shared: Mapping[str, Any],
 ) -> CommunityResult:
     if any(part is not None for part in rule.values()):
-        results = [badge_influence(community, *names or (), **rule, **options, **shared)]
+        name = names[0] if names else None
+        results = [badge_influence(community, name, **rule, **options, **shared)]
     else:
         results = all_badges(community, names, **options, **shared)
     inquiry = Inquiry.of(community, seed=shared["seed"], **options)

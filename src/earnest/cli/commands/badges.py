@@ -2,7 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from earnest.cli.analyses import Pseudonyms, Windows, announce, badge_options, takes, writes
+from earnest.cli.analyses import (
+    Pseudonyms,
+    WindowTable,
+    announce,
+    badge_options,
+    checks_output,
+    takes,
+)
 from earnest.cli.app import app
 from earnest.cli.options import Cluster, Output, Seed, Workers
 from earnest.cli.paper import takes_paper_options
@@ -13,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @app.command()
-@writes("badges.csv", "members.csv")
+@checks_output
 @takes_community
 @takes_paper_options
 @takes(badge_options)
@@ -22,7 +29,7 @@ def badges(
     *,
     output: Output,
     pseudonyms: Pseudonyms = False,
-    windows: Windows = False,
+    window_table: WindowTable = False,
     seed: Seed = 0,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -35,5 +42,5 @@ def badges(
     result = analyse_badges(
         community, names, seed=seed, workers=workers, cluster=cluster, **options
     )
-    result.write(output, pseudonyms=pseudonyms, windows=windows)
+    result.write(output, pseudonyms=pseudonyms, window_table=window_table)
     announce(result, output / "badges.csv")

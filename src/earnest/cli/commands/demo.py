@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
-from earnest.cli.analyses import announce, writes
+from earnest.cli.analyses import announce, checks_output
 from earnest.cli.app import app
 from earnest.cli.options import Output, Seed, Workers
 
 
 @app.command()
-@writes("report.html", "badges.csv", "members.csv", "effort.csv", "topics.csv")
+@checks_output
 def demo(
     *,
     output: Output,

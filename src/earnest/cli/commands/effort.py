@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from earnest.cli.analyses import Pseudonyms, announce, effort_options, takes, writes
+from earnest.cli.analyses import Pseudonyms, announce, checks_output, effort_options, takes
 from earnest.cli.app import app
 from earnest.cli.options import Cluster, Output, Seed, Workers
 from earnest.cli.source import takes_community
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @app.command()
-@writes("effort.csv", "topics.csv")
+@checks_output
 @takes_community
 @takes(effort_options, last=True)
 def effort(
@@ -31,10 +31,8 @@ def effort(
     **options: Any,
 ) -> None:
     """Score each post from 1 to 9 by its distance from its author's habitual vocabulary."""
-    from earnest.report.output import check_options
     from earnest.studies.run import analyse_effort
 
-    check_options(pseudonyms=pseudonyms, save=save)
     result = analyse_effort(community, seed=seed, workers=workers, cluster=cluster, **options)
     result.write(output, pseudonyms=pseudonyms, save=save)
     announce(result, output / "effort.csv")

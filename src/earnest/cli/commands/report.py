@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from earnest.cli.analyses import (
     Pseudonyms,
-    Windows,
+    WindowTable,
     announce,
     badge_options,
+    checks_output,
     effort_options,
     takes,
-    writes,
 )
 from earnest.cli.app import app
 from earnest.cli.options import Cluster, Output, Seed, Workers
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @app.command()
-@writes("report.html", "badges.csv", "members.csv", "effort.csv", "topics.csv")
+@checks_output
 @takes_community
 @takes_paper_options
 @takes(badge_options, effort_options)
@@ -30,7 +30,7 @@ def report(
     *,
     output: Output,
     pseudonyms: Pseudonyms = False,
-    windows: Windows = False,
+    window_table: WindowTable = False,
     seed: Seed = 0,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -41,5 +41,5 @@ def report(
 
     names = options.pop("badge") or None
     result = analyse(community, names, seed=seed, workers=workers, cluster=cluster, **options)
-    result.write(output, pseudonyms=pseudonyms, windows=windows)
+    result.write(output, pseudonyms=pseudonyms, window_table=window_table)
     announce(result, output / "report.html")
