@@ -58,8 +58,8 @@ def test_jet_gives_each_post_its_own_words_and_topic_back(planted, result):
     assert 5 + jet.explain(post["post"])["contribution"].sum() == pytest.approx(post["effort"])
 
 
-def test_the_convergence_check_predicts_the_agreement_of_seeds(planted, result):
-    assert result.convergence.converged
+def test_the_convergence_check_predicts_the_agreement_of_seeds(planted):
+    assert "sampler converged" in contribution_effort(planted, sweeps=300).describe()
     for options in ({"sweeps": 8}, {"sweeps": 20, "preset": "paper"}):
         first, second = (contribution_effort(planted, seed=seed, **options) for seed in (1, 2))
         both = pl.DataFrame({"a": first.posts["effort"], "b": second.posts["effort"]}).drop_nulls()

@@ -92,7 +92,7 @@ def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
     sampling_error, r_hat = chain_errors(means, squares, kept // 2)
     label_variance = np.maximum(squares.mean(axis=(0, 1)) - means.mean(axis=(0, 1)) ** 2, 0)
 
-    sizes = state.topic_labels[:, :, 0] / kept
+    sizes = state.topic_labels[:, :, 0] / np.float32(kept)
     chain = best_chain(draws.topic_words / kept, sizes)
     ranked = np.argsort(-draws.topic_words[chain].sum(axis=0), kind="stable")
     size, labels = sizes[chain, ranked].T, state.topic_labels[chain, ranked, 1].T / kept

@@ -35,9 +35,8 @@ from earnest.effort.lanes import (
 )
 from earnest.effort.settings import LABELS
 from earnest.effort.stanines import Bytes, Census
+from earnest.effort.streams import AHEAD, Keys, fill, uniforms
 from earnest.effort.tokens import WordIds
-
-Keys = NDArray[np.uint64]  # of the random streams, one for each chain
 
 GRID = LABELS * ROW
 
@@ -53,8 +52,6 @@ _PAIRS = _MIX + GRID  # n[d,j,e]
 _WORDS = _PAIRS + LABELS  # n[d,j]
 _PULL = _WORDS + 1
 _TOPIC_SIZE = _PAIRS + ROW
-
-_AHEAD = 64  # words whose random numbers are made together
 
 
 class Shard(NamedTuple):
@@ -79,18 +76,6 @@ class Model(NamedTuple):
     beta_prime: tuple[np.float32, ...]
     gamma: Floats  # (stanine, label)
     effort_topics: int
-
-
-@compiled
-def uniforms(key: np.uint64, counter: int) -> tuple[np.float32, np.float32]:
-    """Two numbers in (0, 1), from output `counter` of the SplitMix64 stream that `key` seeds."""
-    bits = key + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    bits ^= bits >> np.uint64(31)
-    high = np.int32(bits >> np.uint64(40)) | np.int32(1)
-    low = np.int32(bits & np.uint64(0xFFFFFF)) | np.int32(1)
-    return np.float32(high) * np.float32(2.0**-24), np.float32(low) * np.float32(2.0**-24)
 
 
 @compiled
@@ -123,9 +108,9 @@ def sweep(
     chain_size = _TOPICS + count * _TOPIC_SIZE
     space = aligned_zeros(chains * chain_size)
     # Slot 0 takes the counts of words used once. They are read from the last, which stays empty.
-    empty_slot = (np.max(slots) if len(slots) else 0) + 1
+    empty_slot = (int(np.max(slots)) if len(slots) else 0) + 1
     of_word = aligned_zeros((empty_slot + 1) * chains * GRID)
-    noise = np.empty((chains, 4, _AHEAD), np.float32)
+    noise = np.empty((chains, 4, AHEAD), np.float32)
 
     def bump(counts: Singles, at: int, amount: float) -> None:
         put(counts, at, get(counts, at) + np.float32(amount))
@@ -181,8 +166,8 @@ def sweep(
                 word_prior, prior, GRID
             )
             weights = weights * (fit * load(space, own + _SCALE, GRID))
-            luck = chain * 4 * _AHEAD + at % _AHEAD
-            cell = draw(weights, get(noise, luck), get(noise, luck + _AHEAD))
+            luck = chain * 4 * AHEAD + at % AHEAD
+            cell = draw(weights, get(noise, luck), get(noise, luck + AHEAD))
             put(cells, chain * len(words) + at, cell)
 
     def draw_topics(at: int) -> None:
@@ -192,7 +177,7 @@ def sweep(
             for topic in range(first, first + count * _TOPIC_SIZE, _TOPIC_SIZE):
                 total += get(space, topic + _PULL) * get(space, topic + _MIX + cell)
                 put(space, topic + _PULL, total)
-            target, j = total * get(noise, (chain * 4 + 2) * _AHEAD + at % _AHEAD), 0
+            target, j = total * get(noise, (chain * 4 + 2) * AHEAD + at % AHEAD), 0
             for earlier in range(count - 1):
                 j += get(space, first + earlier * _TOPIC_SIZE + _PULL) < target
             put(topics, chain * len(words) + at, j)
@@ -234,8 +219,8 @@ def sweep(
             for chain in range(chains):
                 open_post(post, chain)
             for at in range(posts[post], posts[post + 1]):
-                if at % _AHEAD == 0:
-                    _fill(noise, keys, start + at)
+                if at % AHEAD == 0:
+                    fill(noise, keys, start + at)
                 move(at, -1)
                 draw_cells(at)
                 draw_topics(at)
@@ -247,19 +232,6 @@ def sweep(
 
 
 @compiled
-def _fill(noise: Singles, keys: Keys, first: int) -> None:
-    """Four uniform numbers for each chain and each of the next words, which vectorises."""
-    for chain in range(len(keys)):
-        key = keys[chain]
-        for pair in range(2):
-            row = (chain * 4 + 2 * pair) * _AHEAD
-            for ahead in range(_AHEAD):
-                high, low = uniforms(key, 2 * (first + ahead) + pair)
-                put(noise, row + ahead, high)
-                put(noise, row + _AHEAD + ahead, low)
-
-
-@compiled
 def _constants(gamma: Floats, effort_topics: int) -> tuple[Singles, Singles]:
     """The identity matrix, and a grid of γ for each stanine. Spare columns keep zero weight."""
     unit, word_prior = aligned_zeros(ROW * ROW), aligned_zeros(len(gamma) * GRID)
@@ -268,24 +240,3 @@ def _constants(gamma: Floats, effort_topics: int) -> tuple[Singles, Singles]:
         for row in range(len(gamma) * LABELS):
             word_prior[row * ROW + column] = gamma[row // LABELS, row % LABELS]
     return unit, word_prior
-
-
-@compiled
-def number_repeats(words: WordIds, group_offsets: Ints, size: int) -> NDArray[np.int32]:
-    """The `slots` of a shard."""
-    slots = np.zeros(len(words), np.int32)
-    slot_of = np.zeros(size, np.int32)  # -1 after a word's first use
-    for group in range(len(group_offsets) - 1):
-        start, stop = group_offsets[group], group_offsets[group + 1]
-        taken = 0
-        for word in words[start:stop]:
-            if slot_of[word] == 0:
-                slot_of[word] = -1
-            elif slot_of[word] < 0:
-                taken += 1
-                slot_of[word] = taken
-        for position in range(start, stop):
-            slots[position] = max(slot_of[words[position]], 0)
-        for word in words[start:stop]:
-            slot_of[word] = 0
-    return slots

@@ -6,19 +6,23 @@ the same bits. Offsets count items from the start of a contiguous array, and are
 """
 
 import operator
+from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import core, extending, types
+from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
 from earnest.arrays import compiled
 
 Singles = NDArray[np.float32]
+
+# Numba's own annotations misdescribe these.
+cgutils: Any = core.cgutils
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 ROW = 16
 
@@ -38,7 +42,7 @@ class Lanes(types.Type):
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.ArrayType(_FLOATS, lanes.rows))
+        super().__init__(manager, lanes, ir.ArrayType(_FLOATS, lanes.rows))  # type: ignore[no-untyped-call]
 
 
 @compiled

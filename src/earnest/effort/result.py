@@ -151,7 +151,7 @@ class EffortResult(Summarised):
                 "word": tokens.vocabulary.gather(tokens.words[span]),
                 "prior": LABELS
                 + 1
-                - pl.Series(self.fit.stanines[span], dtype=int).replace(0, None),
+                - pl.Series(self.fit.stanines[span], dtype=pl.Int64).replace(0, None),
                 "effort": self.fit.word_effort[span].astype(np.float64),
                 "weight": WEIGHT[repeats(tokens.take(np.array([row])), self.settings)],
             }

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from time import monotonic
 
 import numpy as np
-from numpy.typing import NDArray
 
 from earnest.arrays import Floats, Ints
 from earnest.effort import shards
@@ -19,6 +18,7 @@ from earnest.effort.lanes import Singles
 from earnest.effort.settings import MODELS, Settings
 from earnest.effort.shards import Order, TopicCounts
 from earnest.effort.stanines import Bytes, Stanines, label_weights
+from earnest.effort.streams import keys_for
 from earnest.effort.tokens import Tokens
 from earnest.errors import InputError
 from earnest.execution import Executor, executor, step
@@ -55,7 +55,9 @@ def sample(
         del saved
     else:
         resident = pool.keep(parts, [None] * len(parts))  # type: ignore[list-item]
-    opening = Order(model, _keys(settings, 0), np.zeros(shape, np.float32), None)
+    opening = Order(
+        model, keys_for(settings.seed, 0, settings.chains), np.zeros(shape, np.float32), None
+    )
     counts = _total(resident.advance(shards.begin, opening))
 
     saved_at = -np.inf  # the first sweep is saved, so a path that cannot be written fails early
@@ -66,7 +68,9 @@ def sample(
         advance(done)
         for sweep in range(done + 1, settings.sweeps + 1):
             phi = _draw_all_topics(counts, settings, sweep, threads)
-            order = Order(model, _keys(settings, sweep), phi, _half(settings, sweep))
+            order = Order(
+                model, keys_for(settings.seed, sweep, settings.chains), phi, _half(settings, sweep)
+            )
             counts = _total(resident.advance(shards.advance, order))
             if order.half is not None:
                 topic_words += counts
@@ -117,10 +121,6 @@ def _draw_all_topics(counts: Ints, settings: Settings, sweep: int, threads: Exec
         return draw_topics(counts[chain], settings.priors.primary_words, rng)
 
     return np.ascontiguousarray(list(threads.map(one, range(settings.chains))))
-
-
-def _keys(settings: Settings, sweep: int) -> NDArray[np.uint64]:
-    return np.random.SeedSequence([settings.seed, sweep]).generate_state(settings.chains, np.uint64)
 
 
 def _half(settings: Settings, sweep: int) -> int | None:

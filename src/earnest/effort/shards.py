@@ -1,5 +1,6 @@
 """What happens where a shard lives: its chains move on, and their draws are added up."""
 
+from copy import deepcopy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 
 from earnest.arrays import Floats, Ints, compiled
 from earnest.effort.corpus import Groups
-from earnest.effort.gibbs import Keys, Model, Shard, number_repeats, scatter, sweep
+from earnest.effort.gibbs import Model, Shard, scatter, sweep
 from earnest.effort.lanes import ROW, Singles
 from earnest.effort.stanines import Bytes, Stanines
+from earnest.effort.streams import Keys
 from earnest.effort.tokens import Tokens, WordIds
 from earnest.effort.weighting import WEIGHT
 
@@ -48,7 +50,7 @@ def split(
     total = len(tokens.words)
     count = workers * -(-total // (workers * _MOST_WORDS))
     cuts = np.searchsorted(groups.words, np.arange(1, count) * total / count)
-    slots = number_repeats(tokens.words, groups.words, len(tokens.vocabulary))
+    slots = _number_slots(tokens.words, groups.words, len(tokens.vocabulary))
     shards = []
     for first, last in pairwise(np.unique([0, *cuts, len(groups.continues)])):
         span = slice(groups.words[first], groups.words[last])
@@ -77,7 +79,7 @@ def share_out(state: State, shards: list[Shard]) -> list[State]:
     words = np.cumsum([len(shard.words) for shard in shards[:-1]], dtype=np.int64)
     posts = np.cumsum([len(shard.posts) - 1 for shard in shards[:-1]], dtype=np.int64)
     pieces = (
-        np.split(field, cuts, axis=-1)
+        np.split(np.asarray(field), cuts, axis=-1)
         for field, cuts in zip(state, (words, words, words, posts, posts), strict=True)
     )
     return [State(*map(np.ascontiguousarray, fields)) for fields in zip(*pieces, strict=True)]
@@ -105,13 +107,34 @@ def advance(shard: Shard, before: State, order: Order) -> tuple[State, TopicCoun
     if order.half is None:
         state = before._replace(cells=before.cells.copy(), topics=before.topics.copy())
     else:
-        state = State(*(field.copy() for field in before))
+        state = deepcopy(before)
     sweep(shard, order.model, order.phi, order.keys, state.cells, state.topics)
     if order.half is not None:
         for chain, (cells, topics) in enumerate(zip(state.cells, state.topics, strict=True)):
             sums = state.post_labels[chain, order.half], state.topic_labels[chain]
             _record(shard.posts, shard.repeats, cells, topics, state.word_labels, *sums)
     return state, _count_topics(shard.words, state.topics, *order.phi.shape[1:])
+
+
+@compiled
+def _number_slots(words: WordIds, group_offsets: Ints, size: int) -> NDArray[np.int32]:
+    """The `slots` of a shard."""
+    slots = np.zeros(len(words), np.int32)
+    slot_of = np.zeros(size, np.int32)  # -1 after a word's first use
+    for group in range(len(group_offsets) - 1):
+        start, stop = group_offsets[group], group_offsets[group + 1]
+        taken = 0
+        for word in words[start:stop]:
+            if slot_of[word] == 0:
+                slot_of[word] = -1
+            elif slot_of[word] < 0:
+                taken += 1
+                slot_of[word] = taken
+        for position in range(start, stop):
+            slots[position] = max(slot_of[words[position]], 0)
+        for word in words[start:stop]:
+            slot_of[word] = 0
+    return slots
 
 
 @compiled

@@ -81,7 +81,7 @@ def subject_words(size: int = _REAL_WORDS) -> dict[str, list[str]]:
 
 
 def write_texts(
-    users: pl.Series | Sequence[str] | ArrayLike,
+    users: pl.Series | Sequence[str] | Ints,
     *,
     seed: int,
     length: ArrayLike | None = None,
@@ -186,7 +186,7 @@ def simulate_posts(
         .with_columns(
             post=pl.int_range(pl.len()).cast(pl.String),
             user=pl.Series(author).cast(pl.String),
-            time=start + pl.duration(seconds=pl.Series(seconds)),
+            time=start + pl.duration(seconds=pl.lit(pl.Series(seconds))),
         )
         .select("post", "user", "time", "text", "subject", "novelty")
     )

@@ -15,7 +15,7 @@ from earnest.effort.convergence import check
 from earnest.effort.corpus import Corpus, read_corpus
 from earnest.effort.fit import fit
 from earnest.effort.hypotheses import LEVEL, assess, shuffled
-from earnest.effort.settings import MODELS, PRESETS, Settings, choose
+from earnest.effort.settings import MODELS, Settings, choose
 from earnest.effort.transplant import transplant
 from earnest.execution import Executor, executor
 from earnest.folders import publish
@@ -82,7 +82,7 @@ def reproduce_effort(
     shared: dict[str, Any] = {"period": period, "language": language, "seed": seed}
     runs = [
         choose(model=model, preset=preset, sweeps=sweeps, chains=chains, **shared)
-        for preset in dict.fromkeys(presets or reversed(PRESETS))
+        for preset in dict.fromkeys(presets or ("paper", "default"))
         for model in ("jet", "ajet")
     ]
     with executor(workers, cluster) as pool:
