@@ -24,7 +24,7 @@ def test_the_row_spreads_each_estimate_over_three_columns():
 def test_people_moved():
     assert moved(result(share=Estimate(0.3, 0.2, 1))) == (
         "About 300 people",
-        "30% of the 996 holders tested; range 200 to 996",
+        "range 200 to 996; 30% of the 996 holders tested",
     )
     floor = result(share=Estimate(0.3, 0.2, 1), share_is_lower_bound=True)
     assert moved(floor).answer == "At least 200 people"

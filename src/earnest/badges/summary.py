@@ -138,7 +138,7 @@ def moved(result: BadgeResult) -> Finding | None:
             f"best guess {value}, or {percent(share.value)} {of}; slight changes go uncounted",
         )
     return Finding(
-        f"About {_as_people(value)}", f"{percent(share.value)} {of}; range {low} to {high}"
+        f"About {_as_people(value)}", f"range {low} to {high}; {percent(share.value)} {of}"
     )
 
 

@@ -91,8 +91,12 @@ class CommunityResult(Summarised):
             return f"{len(names):,} of the {len(tested):,} badges tested changed what members did."
         if names:
             return f"{' and '.join(names)} changed what members did."
-        if len(tested) == 1:
-            return f"{shortened(tested[0].badge, 60)} was not shown to change what members did."
+        only = shortened(tested[0].badge, 60) if len(tested) == 1 else None
+        if all(each.verdict == "inconclusive" for each in tested):
+            which = only or f"any of the {len(tested):,} badges tested"
+            return f"These data cannot tell whether {which} changed what members did."
+        if only:
+            return f"{only} made no difference near its threshold."
         which = "Neither" if len(tested) == 2 else "None"
         return f"{which} of the {len(tested):,} badges tested was shown to change what members did."
 
