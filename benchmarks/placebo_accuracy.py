@@ -18,6 +18,7 @@ from earnest.badges import BadgeResult
 from earnest.badges.inquiry import Inquiry
 from earnest.badges.placebo.anchors import lay_out
 from earnest.badges.placebo.evidence import gather
+from earnest.badges.placebo.members import holder_p_values
 from earnest.badges.result import Refusal
 from earnest.badges.rules import choose_rule
 from earnest.badges.settings import LEVEL
@@ -60,7 +61,7 @@ def judge(community: earnest.Community, badge: str) -> Row:
     evidence = case if isinstance(case, Refusal) else gather(case, lay_out(case))
     if isinstance(evidence, Refusal):
         return {"effect": False, "flagged": None}
-    flagged = evidence.readings[0].neutral.p_values() < LEVEL
+    flagged = holder_p_values(evidence, evidence.readings[0].neutral)[evidence.tested] < LEVEL
     return {"effect": evidence.p_value < LEVEL, "flagged": flagged.mean()}
 
 

@@ -7,6 +7,10 @@ from hypothesis import settings
 
 import earnest
 
+# Test processes already fill the cores, and these libraries' own threads would only fight.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -17,7 +21,8 @@ REAL_DATA = Path(os.environ.get("EARNEST_DATA", Path(__file__).parents[2] / "sha
 def real_data():
     """The folder of real public communities, which is not part of the repository."""
     if not REAL_DATA.is_dir():
-        pytest.skip("no real communities here: set EARNEST_DATA to their folder")
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("no real communities here: set EARNEST_DATA to their folder")
     return REAL_DATA
 
 

@@ -10,6 +10,7 @@ from earnest.arrays import Floats, Ints
 from earnest.badges.case import Case
 from earnest.badges.traces import Roster, days, trace
 from earnest.community.schema import USERS
+from earnest.errors import InputError
 
 _MOST_CATEGORIES = 8
 _FEWEST_IN_CATEGORY = 10  # rarer values would identify people, and could not be estimated anyway
@@ -59,6 +60,19 @@ def features_at(
     return Features(
         (*stated.names, *columns), np.column_stack([stated.values[users], *columns.values()])
     )
+
+
+def checked_timed_features(frame: pl.DataFrame) -> pl.DataFrame:
+    schema = dict(frame.schema) if isinstance(frame, pl.DataFrame) else {}
+    user, time = schema.pop("user", None), schema.pop("time", None)
+    if (
+        user is None
+        or time != pl.Datetime
+        or not all(each.is_numeric() for each in schema.values())
+    ):
+        raise InputError("timed_features must be a Polars frame of `user`, `time` and numbers.")
+    numbers = pl.selectors.by_name(*schema).cast(pl.Float64).fill_nan(None)
+    return frame.with_columns(numbers, pl.col("user").cast(pl.String))
 
 
 def stated_features(roster: Roster) -> Features:

@@ -40,21 +40,21 @@ def prior_counts(community: Community, rule: Rule, traces: Traces, award: Floats
 
 
 def seems_mid_history(traces: Traces) -> bool:
-    """Whether the data open on a crowd of regulars, with only a trickle of newcomers after.
+    """Whether the data open at full swing, on a crowd of regulars, and newcomers keep coming.
 
-    A community that is recorded from its first day gains its regulars over time, and a closed
-    cohort has no newcomers at all.
+    A community that is recorded from its first day starts quietly or with a launch rush, and gains
+    its regulars over time. A closed cohort has no newcomers.
     """
     roster = traces.roster
-    arrival = (roster.days("first_seen") - roster.first_day) / max(
-        roster.last_day - roster.first_day, 1
+    span = max(roster.last_day - roster.first_day, 1)
+    arrival = (roster.days("first_seen") - roster.first_day) / span
+    opening, first_tenth = (
+        np.count_nonzero(traces.times <= roster.first_day + part * span) / part
+        for part in (0.02, 0.1)
     )
-    present = ~np.isnan(arrival)
-    if not traces.counts.any():
-        return False
-    early, late = arrival <= 0.1, arrival > 0.5
-    crowded = traces.counts[early].sum() > 0.4 * traces.counts.sum()
-    return bool(crowded and late.sum() > 0.1 * present.sum())
+    full_swing = first_tenth > 0.5 * len(traces.times) and opening < 2 * first_tenth
+    regulars = traces.counts[arrival <= 0.1].sum() > 0.27 * len(traces.times)
+    return bool(full_swing and regulars and np.sum(arrival > 0.5) > 0.1 * np.sum(arrival >= 0))
 
 
 def _awards_fit(rule: Rule, traces: Traces, award: Floats, group: Bools) -> bool | None:

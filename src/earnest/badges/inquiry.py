@@ -10,7 +10,13 @@ import polars as pl
 from earnest.badges import holdout, launch, paper, refusals
 from earnest.badges.awards import open_case
 from earnest.badges.case import Case, conform_members
-from earnest.badges.features import Features, FeatureSource, features_at, stated_features
+from earnest.badges.features import (
+    Features,
+    FeatureSource,
+    checked_timed_features,
+    features_at,
+    stated_features,
+)
 from earnest.badges.placebo import analysis as placebo
 from earnest.badges.result import BadgeResult, Refusal
 from earnest.badges.rules import Rule, actions_of
@@ -52,6 +58,8 @@ class Inquiry:
             raise unknown("method", method, METHODS)
         if features not in FEATURE_SETS:
             raise unknown("set of features", features, FEATURE_SETS)
+        if timed_features is not None:
+            timed_features = checked_timed_features(timed_features)
         shared, own = Settings.__dataclass_fields__, paper.PaperOptions.__dataclass_fields__
         for name in options.keys() - shared.keys() - own.keys():
             raise unknown("option", name, [*shared, *own])

@@ -47,7 +47,8 @@ def _withdrawn(result: BadgeResult, tests: int) -> BadgeResult:
         reason=f"Taken alone this would count as an effect, but among {tests} badges tested "
         "together one this weak could well be chance.",
         direction=None,
-        share=result.share and result.share._replace(low=0.0),
+        share=result.share and result.share.reaching_zero(),
+        extra_actions=result.extra_actions and result.extra_actions.reaching_zero(),
         share_is_lower_bound=False,
         drivers=None,
         members=result.members.with_columns(

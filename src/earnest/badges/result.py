@@ -56,6 +56,10 @@ class Estimate(NamedTuple):
         """The median and the central 95% of draws from a distribution."""
         return cls(*np.quantile(draws, [0.5, 0.025, 0.975]).tolist())
 
+    def reaching_zero(self) -> "Estimate":
+        """Widened to agree with a verdict, stricter than this interval, that nothing is shown."""
+        return Estimate(self.value, min(self.low, 0.0), max(self.high, 0.0))
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class BadgeResult(Summarised):

@@ -6,6 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from earnest.community import Community
+from earnest.community.schema import RULE_KINDS
 from earnest.errors import InputError, unknown
 
 
@@ -57,6 +58,8 @@ def choose_rule(
     """The named badge's rule with any part replaced, or a rule for a bare action and threshold."""
     if threshold is not None and not 0 < threshold < float("inf"):
         raise InputError(f"The threshold must be a positive number, not {threshold}.")
+    if kind is not None and kind not in RULE_KINDS:
+        raise unknown("kind of rule", kind, RULE_KINDS)
     if action is not None:
         action = spelled("action", action, actions_of(community))
     if badge is None:

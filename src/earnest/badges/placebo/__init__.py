@@ -2,5 +2,6 @@
 
 `anchors` lays out the windows, `pace` scores the gaps in them, and `contrast` compares the two
 sides. `evidence` gives the verdict, with `quitting`. `null`, `mixture` and `share` say how many
-were moved; `members` and `drivers` who; `payoff` to what end. `streaks` is a design of its own.
+were moved; `members` and `drivers` who; `payoff` and `spillover` to what end.
+ `streaks` is a design of its own.
 """

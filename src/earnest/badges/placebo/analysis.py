@@ -9,8 +9,9 @@ from earnest.badges.placebo.anchors import lay_out
 from earnest.badges.placebo.evidence import Evidence, gather
 from earnest.badges.placebo.members import judge_members
 from earnest.badges.placebo.mixture import DRAWS
-from earnest.badges.placebo.payoff import extra_actions, other_actions
+from earnest.badges.placebo.payoff import extra_actions
 from earnest.badges.placebo.share import Moved, estimate_share
+from earnest.badges.placebo.spillover import other_actions
 from earnest.badges.placebo.streaks import analyse_streak
 from earnest.badges.result import BadgeResult, Estimate, Refusal, Verdict
 from earnest.badges.settings import LEVEL, Settings

@@ -136,13 +136,15 @@ class Contrast:
         """The mix that is one measure, in log pace."""
         return np.eye(_M)[measure] / self.units  # type: ignore[no-any-return]
 
-    def best_mix(self, towards: Floats | None = None) -> Floats:
-        """The mix that best shows a change like `towards`, by default a change of time scale."""
+    def best_mix(self, towards: Floats, *, for_the_mean: bool = False) -> Floats:
+        """The mix that best shows a change like `towards`, in one holder or in their mean."""
         residuals = self.placebos.change / self.units * np.sqrt(self.placebos.information)[:, None]
         spread = residuals.T @ residuals / len(residuals)
         spread += 0.05 * np.diag(np.diag(spread))
-        target = np.ones(_M) if towards is None else towards
-        mix = nonnegative(spread, target)
+        if for_the_mean:
+            bias = self._misplacement / self.units
+            spread += np.outer(bias, bias) * self.awards.information.sum()
+        mix = nonnegative(spread, towards)
         return (mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units  # type: ignore[no-any-return]
 
     def spread(self, mix: Floats, *, by_pace: bool) -> tuple[Floats, Floats]:
@@ -172,8 +174,7 @@ class Contrast:
         doubt = (
             (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(self.placebos.change @ mix, alike)
         )
-        if self.layout.timed:
-            doubt += (_MISPLACED * self.drift.pause @ mix / (2 * awards.information.mean())) ** 2
+        doubt += float(self._misplacement @ mix) ** 2
         sampling = float(np.sum((own - centre) ** 2))
         return Pooled(
             mean=mean,
@@ -181,6 +182,12 @@ class Contrast:
             centre_error=np.sqrt(max(sampling - np.sum(own**2), 0) + doubt),
             error=np.sqrt(sampling + doubt),
         )
+
+    @property
+    def _misplacement(self) -> Floats:
+        """The bias of each measure if some inferred anchors fall on the wrong side of a pause."""
+        gaps_a_side = 2 * float(self.awards.information.mean())
+        return self.drift.pause * (_MISPLACED * self.layout.timed / gaps_a_side)
 
     def _misfit(self, change: Floats, weights: Floats) -> float:
         """How far, squared, the placebo thresholds stray from zero beyond what chance explains."""

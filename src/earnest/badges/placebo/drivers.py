@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from earnest.arrays import Floats
 
 _FOLDS = 5
+_LEAST_GAIN = 2.5  # in held-out log likelihood
 _MOST_FITTED = 50_000
 
 
@@ -95,7 +96,7 @@ def fit_propensity(
     coefficients = _mode(design, ratios, centre, precision)
     scores = design * _terms(design @ coefficients, ratios)[1][:, None]
     errors = np.sqrt(np.diag(np.linalg.inv(scores.T @ scores + np.diag(precision))))
-    predictive = gain.sum() > max(1.0, 0.5 * gain.std() * np.sqrt(len(gain)))
+    predictive = gain.sum() > max(_LEAST_GAIN, 0.5 * gain.std() * np.sqrt(len(gain)))
     return Propensity(coefficients, errors, bool(predictive))
 
 

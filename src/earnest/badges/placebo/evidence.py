@@ -41,7 +41,7 @@ class Reading:
     @cached_property
     def neutral(self) -> Scores:
         """Holders' changes along a mix of measures that is chosen without looking at them."""
-        return standardise(self.contrast, self.contrast.best_mix(_ANY_CHANGE))
+        return standardise(self.contrast, self.contrast.best_mix(_ANY_CHANGE, for_the_mean=True))
 
     @cached_property
     def p_values(self) -> dict[str, float]:

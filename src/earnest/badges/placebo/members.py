@@ -11,6 +11,7 @@ from earnest.badges.case import Case
 from earnest.badges.features import FeatureSource
 from earnest.badges.placebo.drivers import Scaler, fit_propensity, placebo_slopes
 from earnest.badges.placebo.evidence import Evidence
+from earnest.badges.placebo.null import Scores
 from earnest.badges.placebo.share import Moved
 
 _QUITTING_PART = 0.2  # of a holder's false-alarm rate; the rest is for their change of pace
@@ -62,7 +63,7 @@ def judge_members(
 
     probability = prior * ratios / np.maximum(1 - prior + prior * ratios, 1e-300)
     telling = effect and _expected_auc(probability) >= _LEAST_SEPARATION
-    p_values = _p_values(evidence, moved)[tested]
+    p_values = holder_p_values(evidence, scores)[tested]
     by_way = np.zeros((3, len(evidence.tested)))
     by_way[:, tested] = probability * ways / np.maximum(ratios, 1e-300)
     lifted = by_way[1, tested] > probability / 2
@@ -108,8 +109,9 @@ def _likelihood_ratios(evidence: Evidence, moved: Moved, changes: Floats) -> Flo
     return ratios * np.array([[1 - quitters], [1 - quitters], [quitters]])
 
 
-def _p_values(evidence: Evidence, moved: Moved) -> Floats:
-    scores, quitting = moved.mixture.scores, evidence.quitting
+def holder_p_values(evidence: Evidence, scores: Scores) -> Floats:
+    """Per person: how often someone at a placebo changes pace as much, or stops."""
+    quitting = evidence.quitting
     by_pace = np.ones(len(evidence.tested))
     by_pace[scores.contrast.awards.windows.person] = scores.p_values() / (1 - _QUITTING_PART)
     by_quitting = np.where(quitting.stopped, quitting.base_rate / _QUITTING_PART, 1.0)

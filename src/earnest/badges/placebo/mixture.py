@@ -4,11 +4,12 @@ A holder's change is drawn from the null with probability 1 − π, and else fro
 δ, up for a chase or down for a lift, where δ is log-normal over the moved and may be larger for
 slow people, as it is if the badge adds so many actions a day. The null's own centre and width are
 uncertain too. Arbitrarily small changes by everyone would look like larger ones by a few, so the
-median δ has a floor: a doubling of pace, or one holder's noise if that is less.
+median δ has a floor.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Literal
 
@@ -23,13 +24,17 @@ from earnest.badges.placebo.null import GRID, GRID_STEP, Scores
 Way = Literal["chase", "lift", "both"]
 
 DRAWS = 400
-_PARTICLES = 1500
+_PARTICLES = 1200
 _PARAMETERS = 8
 _NODES = np.linspace(-8, 8, 41)  # for integrating over the centre and width with nobody moved
 _BEARABLE_MISFIT = 20.0
 _WIDTH_DOUBT = 0.05
-_MOVED_WIDTH_DOUBT = 0.12  # a hurried person's slow waves last more actions, so they vary less
+# A hurried person's slow waves last more actions, so the moved tend to vary a little less.
+_MOVED_WIDTH, _MOVED_WIDTH_DOUBT = 0.92, 0.15
 _HALF_GRID = len(GRID) // 2
+
+_quick = partial(compiled, fastmath=True)
+_inlined = partial(compiled, fastmath=True, inline="always")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +43,7 @@ class Mixture:
 
     scores: Scores
     way: Way
+    floor: float
     draws: Floats
     """A row per draw: the share π, the median δ, the fraction of the moved who chase, the null's
     centre and width, the width for the moved, the ratio of a large δ to the median, and the
@@ -52,7 +58,7 @@ class Mixture:
     @property
     def at_floor(self) -> bool:
         """Whether smaller changes by more people would fit as well."""
-        return bool(np.quantile(self.draws[:, 1], 0.05) < 1.15 * smallest_change(self.scores))
+        return bool(np.quantile(self.draws[:, 1], 0.05) < 1.15 * self.floor)
 
     def likelihood_ratios(self, changes: Floats) -> tuple[Floats, Floats]:
         """Per award, against not being moved: the evidence for a chase, and for a lift."""
@@ -64,13 +70,8 @@ class Mixture:
         return chased * odds, lifted * odds
 
 
-def smallest_change(scores: Scores) -> float:
-    return min(DOUBLING, float(np.median(scores.scale)))
-
-
-def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixture:
+def fit_mixture(scores: Scores, way: Way, floor: float, random: np.random.Generator) -> Mixture:
     cells = _cells(scores)
-    floor = smallest_change(scores)
     ceiling = max(4 * floor, 3 * DOUBLING)
     width_error = np.hypot(scores.variance_error / 2, _WIDTH_DOUBT)
 
@@ -85,7 +86,8 @@ def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixtur
                 chasing,
                 normals[:, 3] * scores.pooled.centre_error,
                 np.exp(normals[:, 4] * width_error),
-                np.exp(normals[:, 4] * width_error + normals[:, 5] * _MOVED_WIDTH_DOUBT),
+                _MOVED_WIDTH
+                * np.exp(normals[:, 4] * width_error + normals[:, 5] * _MOVED_WIDTH_DOUBT),
                 np.exp(np.sqrt(3) * 0.9 * uniform[:, 6] ** 2),
                 normals[:, 7] * 0.5,
             ]
@@ -104,7 +106,11 @@ def fit_mixture(scores: Scores, way: Way, random: np.random.Generator) -> Mixtur
     baseline = logsumexp(log_likelihood(nobody) + norm.logpdf(nobody[:, 3:5]).sum(axis=1))
     baseline += 2 * np.log(_NODES[1] - _NODES[0])
     return Mixture(
-        scores=scores, way=way, draws=parameters(draws), log_evidence=evidence - baseline
+        scores=scores,
+        way=way,
+        floor=floor,
+        draws=parameters(draws),
+        log_evidence=evidence - baseline,
     )
 
 
@@ -149,7 +155,7 @@ def _cells(scores: Scores) -> Floats:
     return np.column_stack([*(np.bincount(cell, values) / counts for values in columns), counts])
 
 
-@compiled
+@_inlined
 def _components(award: Floats, density: Floats, draw: Floats) -> tuple[float, float, float]:
     """The joint density of an award's change and of being unmoved, a chaser, or lifted."""
     change, scale, slowness = award[0], award[1], award[2]
@@ -174,14 +180,14 @@ def _components(award: Floats, density: Floats, draw: Floats) -> tuple[float, fl
     )
 
 
-@compiled
+@_inlined
 def _look_up(density: Floats, change: float) -> float:
     place = min(max(change / GRID_STEP + _HALF_GRID, 0.0), len(density) - 1.001)
     low = int(place)
     return float(density[low] + (place - low) * (density[low + 1] - density[low]))
 
 
-@compiled
+@_quick
 def _log_likelihood(cells: Floats, density: Floats, draws: Floats) -> Floats:
     total = np.zeros(len(draws))
     for row in range(len(draws)):
@@ -191,7 +197,7 @@ def _log_likelihood(cells: Floats, density: Floats, draws: Floats) -> Floats:
     return total
 
 
-@compiled
+@_quick
 def _posteriors(awards: Floats, density: Floats, draws: Floats) -> tuple[Floats, Floats]:
     chasers, lifts = np.zeros(len(awards)), np.zeros(len(awards))
     for row in range(len(draws)):

@@ -62,10 +62,18 @@ class Scores:
         return max(0.0, float(chi_square - 2 * 42) / len(self.placebos))
 
     def p_values(self) -> Floats:
-        """Per award: how often a placebo changes as much, in either direction."""
+        """Per award: how often a placebo changes as much, in either direction.
+
+        Real people are a little more erratic at the award than later in life, where most placebos
+        lie. The awards show by how much: all of them, or if they lean one way, the other side.
+        """
+        leaning = abs(self.pooled.mean) > 2 * self.pooled.error
+        unmoved = self.awards[self.awards * self.pooled.mean * leaning <= 0]
+        wider = max(1.0, np.sqrt(np.sum(unmoved**2) / max(len(unmoved), 1)))
+        wider = min(wider, 1 + _SPREAD_DOUBT)
         order = np.argsort(np.abs(self.placebos))
         beyond = np.append(np.cumsum(self.weights[order][::-1])[::-1], 0.0)
-        rank = np.searchsorted(np.abs(self.placebos)[order], np.abs(self.awards))
+        rank = np.searchsorted(np.abs(self.placebos)[order], np.abs(self.awards) / wider)
         return (beyond[rank] + self.weights.mean()) / (beyond[0] + self.weights.mean())  # type: ignore[no-any-return]
 
     def spread_p_value(self) -> float:

@@ -1,18 +1,17 @@
-"""What the badge bought: net extra actions, and what happened to other kinds of action."""
+"""What the badge bought: net extra actions."""
 
 import numpy as np
-import polars as pl
 
 from earnest.arrays import Floats
 from earnest.badges.case import Case
-from earnest.badges.placebo.anchors import Layout, Windows
+from earnest.badges.placebo.anchors import Layout
 from earnest.badges.placebo.contrast import measure, weighted_mean
 from earnest.badges.placebo.evidence import Evidence
 from earnest.badges.placebo.members import Members
 from earnest.badges.placebo.mixture import DRAWS
 from earnest.badges.placebo.share import Moved
 from earnest.badges.result import Estimate
-from earnest.badges.traces import Traces, trace
+from earnest.badges.traces import Traces
 
 _LARGEST_CHANGE = 3.0  # in log pace: twentyfold
 
@@ -41,7 +40,9 @@ def extra_actions(
 
     rate = evidence.readings[0].changes["rate"]
     if not (moved.pace_changed or moved.quit_more):
-        return Estimate.of(random.normal(rate.mean, rate.error, DRAWS) * approach.sum())
+        return Estimate.of(
+            random.normal(rate.mean, rate.error, DRAWS) * approach.sum()
+        ).reaching_zero()
     quitting = evidence.quitting
     quitters, undone = moved.by_quitting * tested.sum(), later[tested & ~quitting.stopped]
     chance = random.normal(0, undone.std() * np.sqrt(quitters))
@@ -104,35 +105,3 @@ def _still_ahead(
         traces.time_of(users, traces.counts[users]) > np.minimum(due, traces.end[users]) - saved / 2
     )
     return float(np.average(active, weights=chased[rows.person] + 1e-12))
-
-
-def other_actions(case: Case, layout: Layout, seed: int) -> pl.DataFrame:
-    """Per holder: other actions on the approach, less their part of the window's by duration."""
-    own = (case.rule.action or "").partition(":")[0]
-    awards, placebos, roster = layout.awards(), layout.placebos(), case.traces.roster
-    rows = []
-    for action in roster.actions:
-        if action != own:
-            other = trace(case.community, roster, action, seed)
-            (real, pull), (usual, push) = (
-                _surplus(case.traces, other, layout, each) for each in (awards, placebos)
-            )
-            people = max(len(pull), len(push))
-            influence = np.pad(pull, (0, people - len(pull))) - np.pad(
-                push, (0, people - len(push))
-            )
-            change, margin = real - usual, 1.96 * np.linalg.norm(influence)
-            rows.append((action, change, change - margin, change + margin))
-    schema = {"action": pl.String, "change": pl.Float64, "low": pl.Float64, "high": pl.Float64}
-    return pl.DataFrame(rows, schema=schema, orient="row")
-
-
-def _surplus(
-    traces: Traces, other: Traces, layout: Layout, windows: Windows
-) -> tuple[float, Floats]:
-    users = layout.people.user[windows.person]
-    times = layout.times(traces, windows)
-    opened, reached, closed = (other.count_by(users, moments) for moments in times)
-    after = (times[2] - times[1] + 1e-9) / (times[2] - times[0] + 2e-9)
-    surplus = (reached - opened) * after - (closed - reached) * (1 - after)
-    return weighted_mean(surplus / after, after, windows)

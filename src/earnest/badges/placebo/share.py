@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import expit, logit
 
 from earnest.arrays import Floats
+from earnest.badges.placebo.contrast import DOUBLING
 from earnest.badges.placebo.evidence import Evidence, Reading
 from earnest.badges.placebo.mixture import DRAWS, Mixture, Way, fit_mixture
 from earnest.badges.placebo.null import standardise
@@ -15,6 +17,7 @@ from earnest.badges.settings import LEVEL
 
 _CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
 _LOG_PRIOR = {"chase": 0.0, "lift": -1.5, "both": -_CLEARLY_BETTER}
+_SHAPE_DOUBT = 0.15  # log odds: no real change is exactly a shifted copy of the placebos
 _STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
 
 
@@ -32,16 +35,20 @@ class Moved:
     quit_more: bool
 
     @property
+    def window(self) -> int:
+        return self.mixture.scores.contrast.window
+
+    @property
     def draws(self) -> Floats:
         return self.by_quitting + (1 - self.by_quitting) * self.by_pace
 
     @property
     def share(self) -> Estimate:
-        value, low = np.quantile(self.draws, [0.5, 0.025])
-        if not (self.pace_changed or self.quit_more):
-            value, low = self.draws.mean(), 0.0
-        high = max(np.quantile(self.ceiling, 0.975), value)
-        return Estimate(float(value), float(low), float(high))
+        if self.pace_changed or self.quit_more:
+            return Estimate.of(self.draws)
+        # The interval starts at zero, so all of its 5% lies above.
+        value = float(self.draws.mean())
+        return Estimate(value, 0.0, max(value, float(np.quantile(self.ceiling, 0.95))))
 
     @property
     def direction(self) -> Way:
@@ -65,10 +72,15 @@ def estimate_share(
     found = [tried[reading.contrast.window] for reading in evidence.readings]
     chosen = next((moved for moved in found if moved.pace_changed), found[0])
     if chosen.pace_changed and not fixed_window:
-        for moved in tried.values():
-            better = moved.mixture.log_evidence > chosen.mixture.log_evidence + _CLEARLY_BETTER
-            if better and moved.pace_changed:
-                chosen = moved
+        way = chosen.mixture.way
+        alike = [
+            moved for moved in tried.values() if moved.pace_changed and moved.mixture.way == way
+        ]
+        # A shorter window leaves actions out, so it has to earn its place.
+        merits = [
+            moved.mixture.log_evidence + _CLEARLY_BETTER * np.log2(moved.window) for moved in alike
+        ]
+        chosen = alike[int(np.argmax(merits))]
     rows = [
         (size, len(moved.mixture.scores.awards), moved.p_value, *moved.share)
         for size, moved in tried.items()
@@ -92,16 +104,16 @@ def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) ->
         ways: list[Way] = ["chase" if sign > 0 else "lift"]
     else:
         ways = [] if pace_changed else ["chase", "lift"]
-    fits = [fit_mixture(scores, way, random) for way in ways + ["both"] * spread_changed]
+    # A bound speaks of holders who doubled their pace. A change that has been shown may be as
+    # small as one holder's noise.
+    floor = min(DOUBLING, float(np.median(scores.scale))) if pace_changed else DOUBLING
+    fits = [fit_mixture(scores, way, floor, random) for way in ways + ["both"] * spread_changed]
     mixture = max(fits, key=lambda fit: fit.log_evidence + _LOG_PRIOR[fit.way])
 
     # Short of a significant change, "nobody" starts as likely as all other shares together.
     real = pace_changed | (random.logistic(size=DRAWS) < mixture.log_evidence)
-    by_pace = mixture.share * real
-    if pace_changed or quit_more:
-        ceiling = quitters * quit_more + (1 - quitters * quit_more) * by_pace
-    else:
-        ceiling = quitters + (1 - quitters) * max((fit.share for fit in fits), key=np.mean)
+    by_pace = expit(logit(mixture.share) + random.normal(0, _SHAPE_DOUBT, DRAWS)) * real
+    ceiling = quitters + (1 - quitters) * max((fit.share for fit in fits), key=np.mean)
     return Moved(
         mixture=mixture,
         by_pace=by_pace,

@@ -105,7 +105,7 @@ def analyse_streak(case: Case, settings: Settings) -> BadgeResult:
         members=members,
         p_value=p_value,
         direction=("chase" if jump < 0 else "lift") if effect else None,
-        share=share if effect else share._replace(low=0.0),
+        share=share if effect else share.reaching_zero(),
         share_is_lower_bound=True,
         notes=("One streak cannot tell who was moved, so every member has the base rate.",),
         curve=_curve(days, expit(usual), goal),
