@@ -92,7 +92,7 @@ def test_a_small_site_gets_no_confident_number():
 
 
 def test_a_large_site_can_show_that_nothing_is_there():
-    _, result, _, _ = run(holders=8000, share=0.0)
+    _, result, _, _ = run(holders=5000, share=0.0)
     assert result.verdict == "no-effect"
     assert result.share.high < 0.05
 
@@ -115,20 +115,21 @@ def test_actions_that_are_only_brought_forward_are_no_gain():
 
 def test_chasing_and_lift_that_cancel_are_both_found():
     halves = [
-        simulate_community(users=1500, share=share, shape=shape, part=part).community
-        for part, (shape, share) in enumerate([("sprint", 0.4), ("lift", 0.45)])
+        simulate_community(users=3000, share=0.4, shape=shape, part=part)
+        for part, shape in enumerate(["sprint", "lift"])
     ]
+    first = halves[0].community
     tables = {
-        name: pl.concat([half.tables[name] for half in halves]) for name in ("actions", "awards")
+        name: pl.concat(half.community.tables[name] for half in halves)
+        for name in ("actions", "awards")
     }
-    community = earnest.Community.from_clean(
-        tables | {"badges": halves[0].badges}, halves[0].provenance
-    )
+    community = earnest.Community.from_clean(tables | {"badges": first.badges}, first.provenance)
     result = earnest.badge_influence(community, "Badge")
     assert (result.verdict, result.direction) == ("effect", "both")
-    told = result.members.drop_nulls("direction")
-    first_half = told["user"].is_in(halves[0].users.collect()["user"].implode())
-    assert ((told["direction"] == "chase") == first_half).mean() > 0.9
+    for half, direction in zip(halves, ["chase", "lift"], strict=True):
+        told = result.members.join(half.truth.filter("moved"), on="user")["direction"].drop_nulls()
+        assert len(told) > 80
+        assert (told == direction).mean() > 0.95
 
 
 @pytest.mark.parametrize("substitution", [0.0, 0.8])
@@ -136,7 +137,7 @@ def test_other_actions_that_are_given_up_show(substitution):
     _, result, _, _ = run(
         holders=1500, shape="sprint", other_action="answer", substitution=substitution
     )
-    action, change, low, high = result.other_actions.row(0)
+    action, _, low, high = result.other_actions.row(0)
     assert action == "answer"
     assert (high < 0) if substitution else (low < 0 < high)
 

@@ -26,8 +26,8 @@ def analyse(case: Case, features: FeatureSource, settings: Settings) -> BadgeRes
     layout = lay_out(case, settings.window)
     evidence = gather(case, layout)
     if isinstance(evidence, Refusal):
-        members = case.members(case.holders, reason=layout.reasons)
-        return case.refused(METHOD, evidence, members=members)
+        excluded = case.members(case.holders, reason=layout.reasons)
+        return case.refused(METHOD, evidence, members=excluded)
 
     random = np.random.default_rng([settings.seed, 2])
     moved, sensitivity = estimate_share(evidence, settings.window is not None, random)
@@ -75,7 +75,9 @@ def _verdict(evidence: Evidence, moved: Moved, settings: Settings) -> tuple[Verd
         )
     same = "Holders changed no more at the award than people do at nearby counts"
     if moved.share.high < settings.negligible:
-        return "no-effect", f"{same}, and there are enough of them to have shown it."
+        return "no-effect", (
+            f"{same}. At most {moved.share.high:.1%} of them can have tripled their pace or quit."
+        )
     smallest = evidence.detectable_share
     if smallest >= 1:
         return (

@@ -264,7 +264,7 @@ def _stranded(case: Case) -> Bools:
     traces, awarded = case.traces, case.position > 0
     wait = case.award - traces.time_of(np.arange(len(case.award)), case.position)
     usually_prompt = case.adrift[awarded].sum() < awarded.sum() / 2
-    return case.adrift & (wait > 2 + traces.resolution) & usually_prompt
+    return np.asarray(case.adrift & (wait > 2 + traces.resolution) & usually_prompt)
 
 
 def _room(case: Case, run_up: int) -> tuple[int, int, int]:

@@ -16,8 +16,8 @@ from earnest.badges.placebo.anchors import Layout, Windows
 from earnest.badges.placebo.pace import MEASURES, PAUSE, PLACE, SCORES, Pace
 from earnest.badges.placebo.regression import fit_variance, nonnegative
 
-DOUBLING = float(np.log(2))
-"""Changes are in log pace, so this is the change of someone twice as fast before the award."""
+DOUBLING, TRIPLING = np.log([2.0, 3.0]).tolist()
+"""Changes are in log pace: these are of someone twice, and three times, as fast before the award."""
 
 _DOUBT = 0.25  # the part of a correction for drift that is taken to be wrong
 _MISPLACED = 0.2  # of inferred anchors, those that move a pause to the wrong side of the award
@@ -134,7 +134,7 @@ class Contrast:
 
     def alone(self, measure: int) -> Floats:
         """The mix that is one measure, in log pace."""
-        return np.eye(_M)[measure] / self.units  # type: ignore[no-any-return]
+        return np.asarray(np.eye(_M)[measure] / self.units)
 
     def best_mix(self, towards: Floats, *, for_the_mean: bool = False) -> Floats:
         """The mix that best shows a change like `towards`, in one holder or in their mean."""
@@ -145,7 +145,7 @@ class Contrast:
             bias = self._misplacement / self.units
             spread += np.outer(bias, bias) * self.awards.information.sum()
         mix = nonnegative(spread, towards)
-        return (mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units  # type: ignore[no-any-return]
+        return np.asarray((mix / mix.sum() if mix.any() else np.full(_M, 1 / _M)) / self.units)
 
     def spread(self, mix: Floats, *, by_pace: bool) -> tuple[Floats, Floats]:
         """The standard deviation that each award and each placebo would have with no effect."""

@@ -84,7 +84,7 @@ def _daily(traces: Traces, layout: Layout, windows: Windows) -> Floats:
     anchor = traces.time_of(users, windows.anchor)
     edges = np.arange(-_DAYS - 0.5, _DAYS + 1)
     counts = np.diff([traces.count_by(users, anchor + edge) for edge in edges], axis=0).T
-    return 100 * counts / counts.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return np.asarray(100 * counts / counts.sum(axis=1, keepdims=True))
 
 
 def _balance(levels: Ints, run_up: int) -> Floats:
@@ -93,7 +93,7 @@ def _balance(levels: Ints, run_up: int) -> Floats:
     weights = np.ones(len(levels))
     for side in (below, ~below):
         weights[side] = 1 / (distance[side].sum() + 1e-9)
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    return np.asarray(weights / weights.sum())
 
 
 def _thinned(windows: Windows) -> Windows:

@@ -47,7 +47,7 @@ class Propensity:
     predictive: bool
 
     def chance(self, scaled: Floats) -> Floats:
-        return expit(self.coefficients[0] + scaled @ self.coefficients[1:])
+        return np.asarray(expit(self.coefficients[0] + scaled @ self.coefficients[1:]))
 
     def ranking(self, names: tuple[str, ...], scaler: Scaler) -> pl.DataFrame:
         effect, error = self.coefficients[1:], self.errors[1:]

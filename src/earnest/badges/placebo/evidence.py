@@ -11,7 +11,7 @@ from earnest.arrays import Bools
 from earnest.badges import refusals
 from earnest.badges.case import Case
 from earnest.badges.placebo.anchors import Layout
-from earnest.badges.placebo.contrast import Contrast, Drift, Pooled, contrast, fit_drift
+from earnest.badges.placebo.contrast import TRIPLING, Contrast, Drift, Pooled, contrast, fit_drift
 from earnest.badges.placebo.null import Scores, standardise
 from earnest.badges.placebo.pace import MEASURES, Pace, learn_pace
 from earnest.badges.placebo.quitting import Quitting, measure_quitting
@@ -73,7 +73,7 @@ class Evidence:
             if reading.contrast.window == window:
                 return reading
         compared = _compare(self.layout, self.pace, self.drift, window)
-        return compared and Reading(compared, 1.0)
+        return Reading(compared, 1.0) if compared else None
 
     @cached_property
     def tested(self) -> Bools:
@@ -98,7 +98,7 @@ class Evidence:
             (norm.isf(LEVEL * BUDGET[name] * reading.part / 2) + norm.ppf(0.8)) * change.error
             for name, change in reading.changes.items()
         )
-        return min(1.0, float(needed / np.log(3)))
+        return min(1.0, float(needed / TRIPLING))
 
     def table(self) -> pl.DataFrame:
         """Each test's corrected p-value and, for a measure of pace, its mean change in log pace."""

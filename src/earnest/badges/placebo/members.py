@@ -106,7 +106,7 @@ def _likelihood_ratios(evidence: Evidence, moved: Moved, changes: Floats) -> Flo
     ratios[:2, mixture.scores.contrast.awards.windows.person] = mixture.likelihood_ratios(changes)
     ratios[2] = quitting.stopped / quitting.base_rate
     quitters = moved.by_quitting.mean() / max(moved.draws.mean(), 1e-12)
-    return ratios * np.array([[1 - quitters], [1 - quitters], [quitters]])
+    return np.asarray(ratios * np.array([[1 - quitters], [1 - quitters], [quitters]]))
 
 
 def holder_p_values(evidence: Evidence, scores: Scores) -> Floats:

@@ -40,7 +40,7 @@ class Scores:
         bins = np.round((points - GRID[0]) / GRID_STEP).astype(np.int64)
         counts = np.bincount(bins, self.weights / self.weights.sum(), len(GRID))
         smooth = gaussian_filter1d(counts, width / GRID_STEP, truncate=6) / GRID_STEP
-        return 0.99 * smooth + 0.01 * t.pdf(GRID, 3)  # type: ignore[no-any-return]
+        return np.asarray(0.99 * smooth + 0.01 * t.pdf(GRID, 3))
 
     @cached_property
     def variance_error(self) -> float:
@@ -74,7 +74,7 @@ class Scores:
         order = np.argsort(np.abs(self.placebos))
         beyond = np.append(np.cumsum(self.weights[order][::-1])[::-1], 0.0)
         rank = np.searchsorted(np.abs(self.placebos)[order], np.abs(self.awards) / wider)
-        return (beyond[rank] + self.weights.mean()) / (beyond[0] + self.weights.mean())  # type: ignore[no-any-return]
+        return np.asarray((beyond[rank] + self.weights.mean()) / (beyond[0] + self.weights.mean()))
 
     def spread_p_value(self) -> float:
         """Whether changes at the award are larger than at placebos, though they may cancel."""

@@ -12,6 +12,7 @@ are exchangeable the two sides of a window have the same mean exactly, however b
     The square root of every gap: more actions a day, by any means.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -96,7 +97,7 @@ def learn_pace(traces: Traces, layout: Layout) -> Pace:
 
 @compiled
 def _bin(gap: float) -> float:
-    return min((np.log(max(gap, _SECOND)) - _LOWEST) / _STEP, _BINS - 1.001)  # type: ignore[no-any-return]
+    return min((math.log(max(gap, _SECOND)) - _LOWEST) / _STEP, _BINS - 1.001)
 
 
 @compiled

@@ -86,7 +86,7 @@ def _sequel(evidence: Evidence, mix: Floats, random: np.random.Generator) -> Flo
     changes = measure(evidence.pace, evidence.drift, windows)
     mean, influence = weighted_mean(changes.change @ mix, changes.information, changes.windows)
     error = np.hypot(np.linalg.norm(influence), compared.pooled(mix).centre_error)
-    return random.normal(mean, error, DRAWS) * (abs(mean) > 2.5 * error)  # type: ignore[no-any-return]
+    return np.asarray(random.normal(mean, error, DRAWS) * (abs(mean) > 2.5 * error))
 
 
 def _still_ahead(

@@ -47,7 +47,7 @@ class Quitting:
         stops = int(self.stopped.sum())
         observed = random.beta(stops + 0.5, self.holders - stops + 0.5, draws)
         usual = np.minimum(self.base_rate * random.lognormal(0, self.uncertainty, draws), 0.99)
-        return (observed - usual) / (1 - usual)
+        return np.asarray((observed - usual) / (1 - usual))
 
 
 def measure_quitting(traces: Traces, layout: Layout) -> Quitting:

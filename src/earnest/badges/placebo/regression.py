@@ -55,4 +55,4 @@ def fit_variance(sources: Floats, squares: Floats) -> Floats:
         design = sources / variance[:, None]
         parts = nonnegative(design.T @ design, design.T @ (squares / variance))
         parts[0] = max(parts[0], 0.1 * least)
-    return parts
+    return np.asarray(parts)

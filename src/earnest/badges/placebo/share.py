@@ -1,13 +1,13 @@
 """The share of holders moved, and in which direction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
 from earnest.arrays import Floats
-from earnest.badges.placebo.contrast import DOUBLING
+from earnest.badges.placebo.contrast import DOUBLING, TRIPLING
 from earnest.badges.placebo.evidence import Evidence, Reading
 from earnest.badges.placebo.mixture import DRAWS, Mixture, Way, fit_mixture
 from earnest.badges.placebo.null import standardise
@@ -28,8 +28,8 @@ class Moved:
     mixture: Mixture
     by_pace: Floats
     by_quitting: Floats
-    ceiling: Floats
-    """The share, supposing that there is some effect: this gives the upper bound."""
+    ceiling: float
+    """The most who could have quit or tripled their pace, given the mean change: a 95% bound."""
     p_value: float
     pace_changed: bool
     quit_more: bool
@@ -47,8 +47,7 @@ class Moved:
         if self.pace_changed or self.quit_more:
             return Estimate.of(self.draws)
         # The interval starts at zero, so all of its 5% lies above.
-        value = float(self.draws.mean())
-        return Estimate(value, 0.0, max(value, float(np.quantile(self.ceiling, 0.95))))
+        return Estimate(min(float(self.draws.mean()), self.ceiling), 0.0, self.ceiling)
 
     @property
     def direction(self) -> Way:
@@ -71,7 +70,9 @@ def estimate_share(
     # Only a window that the verdict rests on can bring a change to light; others may sharpen it.
     found = [tried[reading.contrast.window] for reading in evidence.readings]
     chosen = next((moved for moved in found if moved.pace_changed), found[0])
-    if chosen.pace_changed and not fixed_window:
+    if not chosen.pace_changed:
+        chosen = replace(chosen, ceiling=max(moved.ceiling for moved in found))
+    elif not fixed_window:
         way = chosen.mixture.way
         alike = [
             moved for moved in tried.values() if moved.pace_changed and moved.mixture.way == way
@@ -104,8 +105,7 @@ def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) ->
         ways: list[Way] = ["chase" if sign > 0 else "lift"]
     else:
         ways = [] if pace_changed else ["chase", "lift"]
-    # A bound speaks of holders who doubled their pace. A change that has been shown may be as
-    # small as one holder's noise.
+    # A change that has been shown may be as small as one holder's noise.
     floor = min(DOUBLING, float(np.median(scores.scale))) if pace_changed else DOUBLING
     fits = [fit_mixture(scores, way, floor, random) for way in ways + ["both"] * spread_changed]
     mixture = max(fits, key=lambda fit: fit.log_evidence + _LOG_PRIOR[fit.way])
@@ -113,7 +113,8 @@ def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) ->
     # Short of a significant change, "nobody" starts as likely as all other shares together.
     real = pace_changed | (random.logistic(size=DRAWS) < mixture.log_evidence)
     by_pace = expit(logit(mixture.share) + random.normal(0, _SHAPE_DOUBT, DRAWS)) * real
-    ceiling = quitters + (1 - quitters) * max((fit.share for fit in fits), key=np.mean)
+    tripled = random.normal(abs(scores.pooled.mean), scores.pooled.error, DRAWS) / TRIPLING
+    ceiling = float(np.clip(np.quantile(tripled + quitters, 0.95), 0, 1))
     return Moved(
         mixture=mixture,
         by_pace=by_pace,
