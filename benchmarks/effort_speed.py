@@ -45,7 +45,7 @@ def run(corpus: Corpus, workers: int, **options: Any) -> pl.Series:
         return fit(corpus, choose(**options), pool).scores["effort"]
 
 
-def throughput(corpus: Corpus, sweeps: int = 20, repeats: int = 3) -> Rows:
+def throughput(corpus: Corpus, sweeps: int = 40, repeats: int = 2) -> Rows:
     """Words sampled a second: the best of `repeats`, on the same words and threads.
 
     Earnest's time holds its priors, its start and its sums. tomotopy's is sweeps alone, after a

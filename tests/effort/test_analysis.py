@@ -59,13 +59,13 @@ def test_jet_gives_each_post_its_own_words_and_topic_back(planted, result):
 
 
 def test_the_convergence_check_predicts_the_agreement_of_seeds(planted):
-    assert "sampler converged" in contribution_effort(planted, sweeps=300).describe()
     for options in ({"sweeps": 8}, {"sweeps": 20, "preset": "paper"}):
         first, second = (contribution_effort(planted, seed=seed, **options) for seed in (1, 2))
         both = pl.DataFrame({"a": first.posts["effort"], "b": second.posts["effort"]}).drop_nulls()
         actual = np.corrcoef(both["a"], both["b"])[0, 1]
         assert 1 - first.convergence.agreement == pytest.approx(1 - actual, rel=0.5)
-        assert "did not converge" in first.describe()
+        assert not first.convergence.converged
+        assert "have not settled" in first.describe()
 
 
 def test_astan_by_hand(written):
@@ -73,11 +73,13 @@ def test_astan_by_hand(written):
     months = [("ann", month, "malt " * n + "hops hops") for month, n in ((1, 1), (2, 2), (5, 3))]
     community = written(*months, ("ann", 9, "malt malt malt hops yeast"))
     found = contribution_effort(community, model="astan", preset="paper")
-    assert found.posts["effort"].to_list() == [None, None, None, (3 * 3 + 9) / 4]
+    assert found.posts["effort"].to_list() == [None, None, None, (3 * 3 + 9 + 5) / 5]
     assert found.posts["evidence"].to_list() == [0, 0, 0, 4]
-    assert found.posts["effort_sd"][3] == pytest.approx(np.sqrt(2 * (4.5**2 + 4.5**2)) / 4)
+    assert found.posts["effort_sd"][3] == pytest.approx(
+        np.sqrt(1.5 * (4.8**2 + 4.4**2 + 0.4**2)) / 5
+    )
     assert found.posts["history"].to_list() == [0, 3, 7, 12]
-    assert found.explain(3)["word", "prior"].rows() == [("hops", 9), ("malt", 3)]
+    assert found.explain(3)["word", "prior"].rows() == [("hops", 9), ("yeast", None), ("malt", 3)]
     assert found.topics.is_empty()
     assert found.convergence is None
 
@@ -176,6 +178,7 @@ def test_a_period_too_large_to_count_exactly_is_refused(planted, monkeypatch):
 @pytest.mark.parametrize(("name", "least"), [("beer-2020.7z", 0.70), ("discourse-forum", 0.84)])
 def test_transplanted_texts_score_higher_on_real_communities(real, name, least):
     found = contribution_effort(real(name), sweeps=16)
+    assert found.convergence.agreement > 0.95
     assert abs(spearman(found.posts, "effort", "words")) < 0.2
     with executor() as pool:
         swaps = [transplant(found.corpus, seed) for seed in range(3)]

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import earnest
-from earnest.effort.hypotheses import welch
+from earnest.effort.hypotheses import _verdict, welch
 from earnest.simulate.text import simulate_posts, write_texts
 
 
@@ -21,7 +21,7 @@ def test_welch_agrees_with_scipy():
 
 
 def verdicts(novelty_of_fast, **options):
-    """Odd users answer within an hour and even ones after a day. Half of the texts are novel."""
+    """Odd users answer within an hour and even ones after a day. The slow have a novelty of 0.5."""
     answers = simulate_posts(120, 3_000, seed=3).select("post", "user", "time")
     fast = answers["user"].cast(int).to_numpy() % 2 == 1
     novelty = np.where(fast, novelty_of_fast, 0.5)
@@ -48,3 +48,8 @@ def test_nothing_is_supported_where_no_author_has_habits():
     posts = posts.with_columns(pl.col("text").shuffle(seed=0))
     result = earnest.contribution_effort(earnest.Community(posts=posts), model="astan")
     assert "supported" not in set(result.hypotheses(shuffles=3)["verdict"])
+
+
+@pytest.mark.parametrize("t", [-3, 3])
+def test_a_difference_that_the_control_shares_is_no_finding_in_either_direction(t):
+    assert _verdict({"t": t, "p_two_sided": 0.003, "p_beyond_control": 0.5}) == "not beyond control"

@@ -31,6 +31,11 @@ class Convergence:
         agreement = f"another seed would agree with these scores at about {self.agreement:.2f}"
         if self.converged:
             return f"The sampler converged: {agreement}."
+        if self.agreement >= ENOUGH_AGREEMENT and self.unsettled <= 2 * MOST_UNSETTLED:
+            return (
+                f"The sampler nearly converged: {agreement}, but {self.unsettled:.0%} of posts "
+                f"have not settled. For those, run more than {settings.sweeps} sweeps."
+            )
         remedy = (
             "The paper's priors keep a chain near its start; the default preset does not."
             if settings.preset == "paper"

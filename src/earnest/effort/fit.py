@@ -26,7 +26,7 @@ class Fit:
     # effort, effort_sd, topic, evidence, history, sampling_error and r_hat, for each text
     scores: pl.DataFrame
     stanines: Bytes  # (word written,)
-    word_effort: Singles  # (word written,), NaN where the model has no value
+    word_effort: Singles  # (word written,)
     topic_words: Floats  # (topic, word of the vocabulary): expected uses
     topic_sizes: Singles  # (text, topic): expected weight of its words
     topic_effort: Singles  # (text, topic): the same, times their effort
@@ -118,12 +118,12 @@ def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
 
 
 def _from_stanines(of_word: Bytes, tokens: Tokens) -> Fit:
-    """A word's effort is its stanine, turned round. Nothing is sampled, and there is no topic."""
+    """A word's effort is its stanine turned round, or else 5, the mean of a uniform prior."""
     texts = len(tokens.lengths)
     scores = pl.DataFrame({"label_variance": np.zeros(texts)}).with_columns(
         sampling_error=np.nan, r_hat=np.nan, topic=pl.lit(None, pl.Int32)
     )
-    effort = np.array([np.nan, *range(LABELS, 0, -1)], np.float32)[of_word]
+    effort = np.array([5, *range(LABELS, 0, -1)], np.float32)[of_word]
     no_words, no_topics = np.zeros((0, len(tokens.vocabulary))), np.zeros((texts, 0), np.float32)
     return Fit(scores, of_word, effort, no_words, no_topics, no_topics, np.zeros(0))
 

@@ -131,11 +131,14 @@ def _verdict(row: dict[str, Any]) -> str:
         return "untestable"
     if row["p_two_sided"] >= LEVEL:
         return "no difference found"
-    if row["t"] > 0:
-        return "opposite"
+    expected = row["t"] < 0
     if "p_beyond_control" not in row:
-        return "as expected, no control"
-    return "supported" if row["p_beyond_control"] < LEVEL else "not beyond control"
+        return f"{'as expected' if expected else 'opposite'}, no control"
+    if expected and row["p_beyond_control"] < LEVEL:
+        return "supported"
+    if not expected and row["p_beyond_control"] > 1 - LEVEL:
+        return "opposite"
+    return "not beyond control"
 
 
 @compiled

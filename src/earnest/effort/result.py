@@ -155,7 +155,7 @@ class EffortResult(Summarised):
                 "effort": self.fit.word_effort[span].astype(np.float64),
                 "weight": WEIGHT[repeats(tokens.take(np.array([row])), self.settings)],
             }
-        ).drop_nans("effort")
+        )
         return (
             words.group_by("word")
             .agg(

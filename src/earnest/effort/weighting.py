@@ -24,7 +24,7 @@ def repeats(tokens: Tokens, settings: Settings) -> Bytes:
 
 
 def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats, Floats]:
-    """Each text's mean over the words that have an effort, and that mean's squared standard error.
+    """Each text's mean effort, and that mean's squared standard error.
 
     The error treats a word's repeats as one unit, and is NaN with fewer than two distinct words.
     """
@@ -54,11 +54,10 @@ def _text_effort(
     for text in range(len(means)):
         total, whole, distinct, squares = 0.0, 0.0, 0, 0.0
         for at in range(offsets[text], offsets[text + 1]):
-            if not np.isnan(effort[at]):
-                weight = WEIGHT[repeats[at]]
-                sums[words[at]] += weight * effort[at]
-                weights[words[at]] += weight
-                total, whole = total + weight * effort[at], whole + weight
+            weight = WEIGHT[repeats[at]]
+            sums[words[at]] += weight * effort[at]
+            weights[words[at]] += weight
+            total, whole = total + weight * effort[at], whole + weight
         means[text] = total / whole
         for word in words[offsets[text] : offsets[text + 1]]:
             if weights[word]:
