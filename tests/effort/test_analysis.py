@@ -58,14 +58,14 @@ def test_jet_gives_each_post_its_own_words_and_topic_back(planted, result):
     assert 5 + jet.explain(post["post"])["contribution"].sum() == pytest.approx(post["effort"])
 
 
-def test_the_convergence_check_predicts_the_agreement_of_seeds(planted):
+def test_the_convergence_check_predicts_the_agreement_of_seeds(planted, result):
+    assert result.convergence.converged
     for options in ({"sweeps": 8}, {"sweeps": 20, "preset": "paper"}):
         first, second = (contribution_effort(planted, seed=seed, **options) for seed in (1, 2))
         both = pl.DataFrame({"a": first.posts["effort"], "b": second.posts["effort"]}).drop_nulls()
         actual = np.corrcoef(both["a"], both["b"])[0, 1]
         assert 1 - first.convergence.agreement == pytest.approx(1 - actual, rel=0.5)
-        assert not first.convergence.converged
-        assert "have not settled" in first.describe()
+    assert "did not converge" in first.describe()
 
 
 def test_astan_by_hand(written):

@@ -33,7 +33,7 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(Priors(10.0, 1.0, 0.5, 1.0, 0.5), sweeps=120, chains=4),
+    "default": Preset(Priors(10.0, 1.0, 0.5, 10.0, 0.5), sweeps=120, chains=4),
     "paper": Preset(Priors(1e-4, 1e-4, 1e-4, 1e-7, 1e-7), sweeps=120, chains=4),
 }
 
