@@ -54,6 +54,11 @@ def test_what_could_tell_who_somebody_is_becomes_no_feature(header, pattern):
     assert any("not used" in note and repr(header) in note for note in community.provenance.notes)
 
 
+def test_whether_a_detail_was_given_is_a_feature():
+    _, features = read(has_avatar=[True, False] * 30, email_verified=["yes", "no"] * 30)
+    assert features.head(2).rows() == [(1, 1), (0, 0)]
+
+
 def test_a_location_is_kept_apart():
     community, features = read(Location="Oslo")
     assert features.columns == []

@@ -80,6 +80,16 @@ def test_ways_to_say_that_a_post_has_no_parent(nobody):
     assert counts(posts=posts) == {"topic": 1, "reply": 2}
 
 
+def test_na_is_no_parent_unless_a_post_is_so_named():
+    posts = POSTS.with_columns(parent=pl.Series(["NA", "a", "nan"]))
+    for ids, topics in ((["a", "b", "c"], 2), (["a", "nan", "c"], 1)):
+        assert counts(posts=posts.with_columns(post=pl.Series(ids)))["topic"] == topics
+
+
+def test_a_rule_can_count_topics_and_replies_together():
+    assert counts(posts=POSTS, badges=rule("Post")) == {"post": 3}
+
+
 def test_a_reply_to_nobody_in_particular_answers_its_thread():
     posts = POSTS.with_columns(parent=pl.Series([None, None, 2]), thread=9)
     assert Community(posts=posts).posts.collect()["parent"].to_list() == [None, "1", "2"]

@@ -41,6 +41,7 @@ def read(column, values, **options):
         "1711375500000",
         "45376,586805556",
         "20240325140500",
+        "20240325T150500+0100",
         1711375500,
         1711375500.0,
         1711375500000,
@@ -118,6 +119,14 @@ def test_any_other_form_can_be_declared():
         read("time", ["25 of March"], dates="%d of %B")
 
 
+@pytest.mark.parametrize("written", [[0, 45_000.5], ["0", "45000,5"]])
+def test_seconds_from_zero_are_a_question(written):
+    with pytest.raises(InputError, match=r"counts seconds from 0, say --dates %s"):
+        read("time", pl.Series(written, strict=False))
+    times = read("time", pl.Series(written, strict=False), dates="%s", timezone="Asia/Tokyo")
+    assert [time.timestamp() for time in times] == [0, 45_000.5]
+
+
 @pytest.mark.parametrize(
     "written",
     ["soon", "2024-02-30", "2024-03-25 25:00", "2024-03-25 14:05 EST", "14:05", "2024", 3],
@@ -172,6 +181,8 @@ def test_an_ambiguous_number_is_a_question(column, written):
         (["12.0", " 7 ", "3,00", "nan", "NULL", ""], ["12", "7", "3"]),
         (["007", "7", '="08"'], ["007", "7", "08"]),
         (["Nan", "nan", "None", "1.10"], ["Nan", "nan", "None", "1.10"]),
+        (["NA", "null"], ["NA", "null"]),
+        (["99999", "1e+05", "1.2e+07", "1e5"], ["99999", "100000", "12000000", "1e5"]),
         ([str(10**18 + each) for each in range(6)],) * 2,
     ],
 )

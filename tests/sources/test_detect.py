@@ -60,3 +60,5 @@ def test_refusals(tmp_path):
         earnest.load(dump, table="posts")
     with pytest.raises(InputError, match="would hide the source files"):
         import_source(dump, dump)
+    with pytest.raises(InputError, match="would hide the source files"):
+        import_source(tmp_path / "store", dump)

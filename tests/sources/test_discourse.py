@@ -44,12 +44,12 @@ INSERT INTO users (id, username) SELECT u, 'SECRET' FROM generate_series(-2, 120
 INSERT INTO topics (id) SELECT generate_series(1, 40);
 INSERT INTO posts (user_id, topic_id, post_number, cooked, created_at)
 SELECT u, n, u, E'<p>Café, "au lait"\\n</p>', timestamp '2023-01-02' + interval '1 day' *
-  sum(gap * CASE WHEN n BETWEEN 15 AND 20 THEN 0.1 ELSE 1 END) OVER (PARTITION BY u ORDER BY n)
+  sum(gap * CASE WHEN n BETWEEN 16 AND 21 THEN 0.1 ELSE 1 END) OVER (PARTITION BY u ORDER BY n)
 FROM (SELECT u, n, -4 * ln(1 - random()) AS gap
       FROM generate_series(1, 120) u, generate_series(1, 40) n) gaps;
 INSERT INTO badges VALUES (33, 'Appreciated'), (10, 'Editor'), (101, 'Our own');
 INSERT INTO user_badges (badge_id, user_id, granted_at)
-SELECT 33, user_id, date_trunc('day', created_at) + interval '1 day' FROM posts WHERE topic_id = 20;
+SELECT 33, user_id, date_trunc('day', created_at) + interval '1 day' FROM posts WHERE topic_id = 21;
 INSERT INTO user_badges (badge_id, user_id, granted_at)
 VALUES (10, 1, '2023-02-01'), (101, 1, '2023-02-01'), (10, -1, '2023-02-01');
 

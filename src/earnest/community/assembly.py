@@ -93,16 +93,7 @@ def _with_clock(raw: RawTable) -> RawTable:
         return raw
     day = date.str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
     joined = (day + " " + time.str.replace(_CLOCK, "$1").fill_null("")).alias(headers["time"])
-
-    def join(frame: pl.LazyFrame) -> pl.LazyFrame:
-        return frame.with_columns(joined).drop(headers["date"])
-
-    recover = raw.recover
-    return replace(
-        raw,
-        frame=join(raw.frame),
-        recover=recover and (lambda done: (join(rows.lazy()).collect() for rows in recover(done))),
-    )
+    return replace(raw, repair=lambda rows: rows.with_columns(joined).drop(headers["date"]))
 
 
 def _unify(sieves: Mapping[str, Sieve]) -> list[str]:

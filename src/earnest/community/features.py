@@ -33,7 +33,7 @@ def features_of(sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
         if not column.startswith(FEATURE) or not rows[column].count():
             continue
         name = " ".join(header.lower().split())
-        if _PERSONAL.fullmatch(key(name)) or _holds_addresses(rows[column]):
+        if _is_personal(name, rows[column]):
             personal.append(header)
         elif name == "location":
             profiles = rows.select("user", location=trimmed(pl.col(column).cast(pl.String)))
@@ -52,8 +52,16 @@ def features_of(sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
     return users, profiles
 
 
-def _holds_addresses(cells: pl.Series) -> bool:
+def _is_personal(name: str, cells: pl.Series) -> bool:
+    if _PERSONAL.fullmatch(key(name)):
+        # Whether somebody has given an email or a picture does not tell who they are.
+        return cells.dtype.is_nested() or not _is_yes_or_no(cells)
     return cells.dtype == pl.String and cells.str.contains(_ADDRESS).any()
+
+
+def _is_yes_or_no(cells: pl.Series) -> bool:
+    answers = cells.drop_nulls().cast(pl.String).str.strip_chars().str.to_lowercase()
+    return answers.replace(TRUTH).is_in(["0", "1", "0.0", "1.0"]).all()
 
 
 def _values(sieve: Sieve, column: str) -> pl.Series | None:

@@ -9,7 +9,9 @@ from earnest.community.sieve import Sieve
 
 _FLOAT = r"^(-?\d+)[.,]0+$"
 _GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
+_ROUND = r"^\d(\.\d)?e\+(0\d|1[0-4])$"  # how R writes 100000, with nothing lost
 _PADDED = r"^0\d+$"
+_NESTED = "is a list or a record, where an id belongs."
 _ROUNDED = (
     "is an id that lost its last digits when a program took it for a number. "
     "Export the column again, as text."
@@ -20,7 +22,7 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     """Make a column of ids text, with 12.0 as 12. Tells whether any has a leading zero."""
     ids, dtype = pl.col(column), sieve.dtype(column)
     if dtype.is_nested():
-        sieve.refuse(column, ids.is_not_null(), "is a list or a record, where an id belongs.")
+        sieve.refuse(column, ids.is_not_null(), _NESTED)
         sieve.set(**{column: pl.lit(None, pl.String)})
         return False
     if dtype.is_float():
@@ -34,10 +36,14 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     if not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
         return False
     sieve.set(**{column: trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1")})
+    if sieve.how_many(ids.str.contains(_ROUND)):
+        digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+        sieve.set(**{column: pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids)})
+    sieve.refuse(column, ids.str.starts_with('{"'), _NESTED)
     sieve.refuse(column, ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"), _ROUNDED)
     # Among numbers "nan" is a missing id; among names it is somebody.
-    nothing = ids.str.to_lowercase().is_in(NULL_WORDS)
-    if not sieve.how_many(~nothing & ~ids.str.contains(r"^-?\d+$")):
+    nothing, number = ids.str.to_lowercase().is_in(NULL_WORDS), ids.str.contains(r"^-?\d+$")
+    if not sieve.how_many(~nothing & ~number) and sieve.how_many(number):
         sieve.set(**{column: pl.when(~nothing).then(ids)})
     return sieve.how_many(ids.str.contains(_PADDED)) > 0
 

@@ -12,10 +12,7 @@ from earnest.errors import InputError, unknown
 
 Tables = MutableMapping[str, pl.LazyFrame]
 
-_WRITING = {
-    "posts": pl.when(pl.col("parent").is_null()).then(pl.lit("topic")).otherwise(pl.lit("reply")),
-    "comments": pl.lit("comment"),
-}
+_BY_PLACE = pl.when(pl.col("parent").is_null()).then(pl.lit("topic")).otherwise(pl.lit("reply"))
 
 
 def link(tables: Tables, *, always_write: bool) -> list[str]:
@@ -23,10 +20,13 @@ def link(tables: Tables, *, always_write: bool) -> list[str]:
 
     With `always_write`, posts are actions even where other actions have the same moments.
     """
-    ruled = _names(tables["badges"], "action") | ({"topic", "reply"} if always_write else set())
-    actions = _names(tables["actions"], "action")
-    for table in _WRITING:
-        actions |= _count_writing(tables, table, actions, ruled)
+    ruled, actions = _names(tables["badges"], "action"), _names(tables["actions"], "action")
+    whole = (ruled - actions) & {"post", "topic", "reply"} == {"post"}
+    ruled |= {"topic", "reply"} if always_write else set()
+    names = {"posts": pl.lit("post") if whole else _BY_PLACE, "comments": pl.lit("comment")}
+    for table, name in names.items():
+        written = tables[table].select("user", "time", action=name).drop_nulls()
+        actions |= _count_writing(tables, written, actions, ruled)
     return _trace_rules(tables, actions) + _strangers(tables)
 
 
@@ -55,9 +55,10 @@ def name_actions(tables: Tables, unnamed: Sieve) -> list[str]:
     return [f"{raw.label} names no actions, so all are taken to be the rules' {listed(ruled)}."]
 
 
-def _count_writing(tables: Tables, table: str, actions: set[str], ruled: set[str]) -> set[str]:
+def _count_writing(
+    tables: Tables, written: pl.LazyFrame, actions: set[str], ruled: set[str]
+) -> set[str]:
     """Add posts or comments to the actions, unless they are there already, under any name."""
-    written = tables[table].select("user", "time", action=_WRITING[table]).drop_nulls()
     new = _names(written, "action") - actions
     if new and actions:
         moments = written.select("user", "time").unique().collect()

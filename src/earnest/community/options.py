@@ -33,8 +33,8 @@ class ReadOptions:
     """Leave out and count the rows that have an unreadable value, instead of stopping."""
 
     def __post_init__(self) -> None:
-        if self.dates is not None and self.dates not in DATE_ORDERS and "%" not in self.dates:
-            raise unknown("order of dates", self.dates, DATE_ORDERS)
+        if self.date_format is not None and "%" not in self.date_format:
+            raise unknown("order of dates", self.date_format, DATE_ORDERS)
         if self.timezone != "UTC" and self.timezone not in available_timezones():
             raise unknown("time zone", self.timezone, available_timezones())
         if self.decimal not in (None, ".", ","):
@@ -48,6 +48,16 @@ class ReadOptions:
                 f"There is no encoding {self.encoding!r}. Common ones are cp1252 (Windows in "
                 "western Europe and the Americas), mac-roman, shift-jis and utf-16-le."
             ) from None
+
+    @property
+    def date_format(self) -> str | None:
+        """`dates`, if it is a format."""
+        return None if self.dates in DATE_ORDERS else self.dates
+
+    @property
+    def date_order(self) -> str | None:
+        """`dates`, if it is an order."""
+        return self.dates if self.dates in DATE_ORDERS else None
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

@@ -1,5 +1,6 @@
 """One pass over a raw table that turns its text into times and numbers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -37,11 +38,12 @@ class Parser:
 
     def parsed(self) -> pl.LazyFrame:
         """The renamed columns. Typed columnar data is not copied; the rest gains `SKIP`."""
-        schema = self.raw.frame.collect_schema()
+        frame = self.raw.repair(self.raw.frame)
+        schema = frame.collect_schema()
         typed = [self._typed(name, schema[header]) for name, header in self.columns.items()]
         if self.raw.columnar and all(column is not None for column in typed):
-            return self.raw.frame.select(typed)
-        return kept(self._batches())
+            return frame.select(typed)
+        return kept(self._batches(schema))
 
     def numbers(self, text: pl.Series, offset: int = 0) -> pl.Series:
         """The text of one of the raw table's columns as numbers, null where it is none."""
@@ -59,13 +61,13 @@ class Parser:
             )
         return column.alias(name)
 
-    def _batches(self) -> Iterator[pl.DataFrame]:
+    def _batches(self, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         offset = 0
         for batch in self.raw.batches():
             yield self._batch(batch, offset)
             offset += batch.height
         if not offset:
-            yield self._batch(self.raw.frame.clear().collect(), 0)
+            yield self._batch(pl.DataFrame(schema=schema), 0)
 
     def _batch(self, batch: pl.DataFrame, offset: int) -> pl.DataFrame:
         skip = self._furniture(batch)
@@ -85,7 +87,8 @@ class Parser:
             blank = cells.gather(lost).cast(pl.String).to_frame().select(is_blank(pl.first()))
             if len(lost := lost.filter(~blank.to_series())):
                 if not self.options.skip_bad_rows:
-                    raise self.raw.fault(offset + lost[0], header, cells[lost[0]], self._not(name))
+                    cell = cells[lost[0]]
+                    raise self.raw.fault(offset + lost[0], header, cell, self._not(name, cell))
                 skip.scatter(lost, f"unreadable {name}")
             columns.append(values.alias(name))
         return pl.DataFrame([*columns, skip.alias(SKIP)])
@@ -112,16 +115,20 @@ class Parser:
     def _values(self, name: str, cells: pl.Series, offset: int) -> pl.Series:
         if name in NUMBERS:
             return self.numbers(cells.cast(pl.String), offset)
-        zone, dates = self.options.timezone, self.options.dates
-        form = dates if dates and "%" in dates else None
+        zone, form = self.options.timezone, self.options.date_format
         if cells.dtype.is_numeric() and not form:
             return cells.to_frame().select(from_numbers(pl.first(), zone)).to_series()
         text = cells.cast(pl.String)
         return parse_times(text, zone, form, partial(self._date_order, text, offset))
 
-    def _not(self, name: str) -> str:
+    def _not(self, name: str, cell: object) -> str:
         if name in NUMBERS:
             return f"is not a number. Correct it. {OR_SKIP}"
+        if not self.options.dates and re.fullmatch(r"[\d.]+", str(cell)):
+            return (
+                "is not a date or time, unless it is Unix time from before 1973. If the column "
+                f"counts seconds from 0, say --dates %s. {OR_SKIP}"
+            )
         read_as = f" with --dates {self.options.dates}" if self.options.dates else ""
         return (
             f"is not a date or time{read_as}. Write it like 2024-01-31 14:05:00, or give its "
@@ -129,8 +136,8 @@ class Parser:
         )
 
     def _date_order(self, text: pl.Series, offset: int, place: int) -> str:
-        if self.options.dates and "%" not in self.options.dates:
-            return self.options.dates
+        if self.options.date_order:
+            return self.options.date_order
         if len(self._orders) == 1:
             return self._orders[0]
         choices = " or ".join(f"--dates {order}" for order in self._orders)

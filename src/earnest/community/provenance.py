@@ -14,6 +14,11 @@ class RowCount:
     read: int
     skipped: Mapping[str, int] = field(default_factory=dict)
 
+    @property
+    def reasons(self) -> str:
+        """The skipped rows in words, as in `3 (no user), 1 (deleted)`."""
+        return ", ".join(f"{rows:,} ({reason})" for reason, rows in self.skipped.items())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
@@ -36,9 +41,7 @@ class Provenance:
     def skips(self) -> list[str]:
         """A sentence for each table that had rows skipped."""
         return [
-            f"Of {count.read:,} rows of {table}, skipped "
-            + ", ".join(f"{rows:,} ({reason})" for reason, rows in count.skipped.items())
-            + "."
+            f"Of {count.read:,} rows of {table}, skipped {count.reasons}."
             for table, count in self.rows.items()
             if count.skipped
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -23,35 +24,40 @@ class RawTable:
     columnar: bool = False
     """True where reading one column again is cheap, so that no parsed copy need be kept."""
     separator: str | None = None
-    recover: Callable[[int], Iterator[pl.DataFrame]] | None = None
-    """Given how many rows Polars read before it gave up, reads the rest or names the fault."""
+    careful_rows: Callable[[], Iterator[list[str | None]]] | None = None
+    """A slow reader of the same rows, which reads on where Polars gives up or names the fault."""
     irregular: bool = False
-    """True where only `recover` reads the rows rightly."""
+    """True where only `careful_rows` reads the rows rightly."""
+    repair: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda rows: rows
+    """Applied to the rows, whichever reader gave them."""
 
     @property
     def headers(self) -> list[str]:
-        return self.frame.collect_schema().names()
+        return self.repair(self.frame).collect_schema().names()
 
-    def batches(self) -> Iterator[pl.DataFrame]:
+    def batches(self, rows: int = BATCH_ROWS) -> Iterator[pl.DataFrame]:
         """Every row, in order, a part at a time."""
-        if self.irregular and self.recover:
-            yield from self.recover(0)
-            return
+        return (self.repair(batch.lazy()).collect() for batch in self._batches(rows))
+
+    def _batches(self, rows: int) -> Iterator[pl.DataFrame]:
         done = 0
-        try:
-            for batch in self.frame.collect_batches(chunk_size=BATCH_ROWS):
-                done += batch.height
-                yield batch
-        except (pl.exceptions.PolarsError, OSError) as error:
-            if self.recover is None:
-                raise damaged(self.label, error) from error
-            yield from self.recover(done)
+        if not self.irregular:
+            try:
+                for batch in self.frame.collect_batches(chunk_size=rows):
+                    done += batch.height
+                    yield batch
+                return
+            except (pl.exceptions.PolarsError, OSError) as error:
+                if self.careful_rows is None:
+                    raise damaged(self.label, error) from error
+        rest = islice(self.careful_rows() if self.careful_rows else (), done, None)
+        while part := list(islice(rest, rows)):
+            yield pl.DataFrame(part, self.frame.collect_schema(), orient="row")
 
     def fault(self, index: int, header: str, value: object, problem: str) -> InputError:
         """The error for one cell, by its place among the rows of data."""
-        shown = "an empty cell" if value is None else repr(shortened(str(value)))
-        where = f"{self.label}, row {self.first_row + index}, column {header.strip()!r}"
-        return InputError(f"{where}: {shown} {problem}")
+        row = self.first_row + index
+        return InputError(f"{self.label}, row {row}{cell_fault(header, value, problem)}")
 
 
 def damaged(label: str, error: BaseException) -> InputError:
@@ -61,6 +67,12 @@ def damaged(label: str, error: BaseException) -> InputError:
         f"{label} cannot be read ({cause!r}). It may be cut short, or in another format than its "
         "name says: export or download it again."
     )
+
+
+def cell_fault(header: str, value: object, problem: str) -> str:
+    """What follows the number of the row in a message about one cell."""
+    shown = "an empty cell" if value is None else repr(shortened(str(value)))
+    return f", column {header.strip()!r}: {shown} {problem}"
 
 
 def shortened(text: str, length: int = 60) -> str:

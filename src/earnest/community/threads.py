@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earnest.community.cells import is_blank
+from earnest.community.cells import NULL_WORDS, is_blank
 from earnest.community.columns import key
 from earnest.community.raw import RawTable
 from earnest.community.sieve import Sieve
@@ -39,9 +39,11 @@ def link_replies(posts: Sieve) -> None:
     post, parent = pl.col("post"), pl.col("parent")
     parents = []
     if "parent" in posts.columns:
-        # Databases that allow no null say "no parent" with 0, -1 or the post's own id.
-        nobody = [code for code in ("0", "-1") if not posts.how_many(post == code)]
-        parents.append(pl.when(~parent.is_in(nobody), parent != post).then(parent))
+        # Exports say "no parent" with NA, 0, -1 or the post's own id, unless a post is so named.
+        codes = ["0", "-1", *NULL_WORDS]
+        named = posts.rows.select(post).filter(post.str.to_lowercase().is_in(codes)).collect()
+        nobody = parent.str.to_lowercase().is_in(codes) & ~parent.is_in(named["post"].to_list())
+        parents.append(pl.when(~nobody, parent != post).then(parent))
     if "thread" in posts.columns:
         first = _first_in_thread(posts)
         parents.append(pl.when(first != post).then(first))

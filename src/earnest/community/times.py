@@ -18,6 +18,7 @@ _ISO = re.compile(
     r"(?:(?P<utc>Z| UTC|\+00(?::?00)?)|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
 )
 _SHAPES = 4
+_ISO_BASIC = r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)"
 
 _CLOCK = r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<part>[.,]\d+)?)?)?"
 _CLOCK += r" ?(?:(?P<half>[ap])\.? ?m\.?)?"
@@ -83,8 +84,10 @@ def parse_times(
     `date_order` is called only if there is a date like 01/02/2024, with its place.
     """
     times = pl.repeat(None, len(text), dtype=TIME, eager=True)
-    if form:
-        times = _formatted(text, form, "UTC" if form == "%s" else zone)
+    if form == "%s":
+        times = (_numbers(text) * 1e6).round().cast(pl.Int64, strict=False).cast(TIME)
+    elif form:
+        times = _formatted(text, form, zone)
     for attempt in range(_SHAPES + 1):
         left = (times.is_null() & text.is_not_null()).arg_true()
         if not len(left):
@@ -94,8 +97,7 @@ def parse_times(
             break
         found = _formatted(rest, _format_of(shape), "UTC" if shape["utc"] else zone)
         times = found if rest is text else times.scatter(left, found)
-    if (numbers := rest.cast(pl.Int64, strict=False)).null_count():
-        numbers = rest.str.strip_chars(SPACES).str.replace(",", ".").cast(pl.Float64, strict=False)
+    numbers = _numbers(rest)
     found = numbers.to_frame("n").select(from_numbers(pl.col("n"), zone)).to_series()
     if numbers.null_count():
         parts = _parts(rest)
@@ -122,6 +124,13 @@ def date_orders(cells: Iterable[pl.Series]) -> list[str]:
     return [*orders, "year-first"] if short_years else orders
 
 
+def _numbers(text: pl.Series) -> pl.Series:
+    """Integers if all are, since a float cannot hold nanoseconds."""
+    if not (whole := text.cast(pl.Int64, strict=False)).null_count():
+        return whole
+    return text.str.strip_chars(SPACES).str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
 def _format_of(shape: re.Match[str]) -> str:
     """The narrowest format for an ISO time: those of a fixed width are the fastest."""
     if not shape["gap"]:
@@ -140,6 +149,7 @@ def _formatted(text: pl.Series, form: str, zone: str) -> pl.Series:
 
 def _parts(text: pl.Series) -> pl.DataFrame:
     tidy = text.str.strip_chars(SPACES + "'").str.to_lowercase().str.replace_all(r"\s+", " ")
+    tidy = tidy.str.replace(_ISO_BASIC, "$1-$2-$3 $4:$5:$6")
     return tidy.str.extract_groups(_WRITTEN).struct.unnest()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from earnest.community import Community, ReadOptions
+from earnest.community.options import INPUT_TABLES
 from earnest.community.store import FIRST_FILES, is_store, open_store, save
 from earnest.errors import InputError
 from earnest.execution import executor
@@ -52,7 +53,7 @@ def import_source(
     """Convert whatever `load` reads into a store, and open that. Later loads of it are instant."""
     path, reading, own = _arguments(source, catalogue, options)
     target = Path(store).expanduser()
-    if target.resolve() == path.resolve() and not is_store(path):
+    if not is_store(target) and (target.resolve() == path.resolve() or _holds_tables(target)):
         raise InputError(
             f"A store in {target} would hide the source files there from every later run. "
             "Name another folder."
@@ -64,6 +65,12 @@ def import_source(
     else:
         save(_read_tables(path, reading, own), target)
     return open_store(target)
+
+
+def _holds_tables(folder: Path) -> bool:
+    """A report's `badges.csv` is no table of a source, and a store may stand beside it."""
+    names = {file.name.lower().split(".")[0] for file in folder.glob("*.*")}
+    return not names.isdisjoint(set(INPUT_TABLES) - {"badges"})
 
 
 def _arguments(

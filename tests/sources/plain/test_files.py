@@ -133,6 +133,36 @@ def test_a_fault_far_down_loses_and_repeats_no_row(read):
     assert users.cast(int).equals(pl.int_range(250_000, eager=True))
 
 
+def test_data_that_holds_known_words_is_not_taken_for_the_headers(read):
+    community = read(
+        {
+            "actions.csv": "user,time,role,on,via\nada,2024-01-05,member,post,comment\n",
+            "users.csv": "user,role,likes best\nada,member,comment\nbo,author,post\n",
+        }
+    )
+    assert community.provenance.rows == {"actions": RowCount(1), "users": RowCount(2)}
+
+
+@pytest.mark.parametrize("rows", [0, 60])
+def test_a_table_inside_a_post_is_only_text(read, rows):
+    text = "So:\n| Name | Type | Count | Date | Description |" + "\n| a | b | 1 | c | d |" * rows
+    posts = read({"posts.csv": f'post,user,time,text\n1,a,2024-01-05,"{text}"\n'}).posts.collect()
+    assert posts["text"].to_list() == [text]
+
+
+@pytest.mark.parametrize("before", [0, 20_000])
+def test_quotation_marks_in_unquoted_tsv_are_only_text(read, before):
+    texts = ["hi"] * before + ['"Hello" she said', '"And so', 'a 5"', '"All of it"']
+    lines = "".join(f"{post}\ta\t2024-01-05\t{text}\n" for post, text in enumerate(texts))
+    posts = read({"posts.tsv": "post\tuser\ttime\ttext\n" + lines}).posts.collect()
+    assert posts["text"].to_list() == texts
+
+
+def test_results_beside_the_data_are_not_taken_for_rules(read):
+    results = "badge,method,verdict,reason,holders\nB,placebo,untestable,Too few.,3\n"
+    assert not read({"actions.csv": CLEAN, "badges.csv": results}).has("badges")
+
+
 def test_a_key_that_only_late_lines_have_is_read(read):
     lines = '{"user": 1, "time": "2024-01-05"}\n' * 500 + '{"user": 1, "time": 45300, "count": 9}'
     assert read({"actions.jsonl": lines}).sizes()["actions"] == 509
@@ -204,6 +234,7 @@ def damaged_parquet():
         ({"actions.csv": FIRST + SECOND}, "no column for 'user'. Its headers are '007'"),
         ({"actions.csv": "x" * 300_000}, "no row of headers in its first"),
         ({"actions.csv": "\n"}, "actions.csv is empty"),
+        ({"actions.jsonl": '{"user": {"id": 3}, "time": 45300}'}, "'user'.*a list or a record"),
         ({"actions.jsonl": ""}, "actions.jsonl is empty"),
         ({"actions.xlsx": workbook(S=[])}, "actions.xlsx is empty"),
         ({"actions.jsonl": JSON[:-9]}, "line 3: .* is not a whole JSON object"),

@@ -43,7 +43,7 @@ def refused(message):
         (POSTS.replace('Id="8"', 'Id="3000000000"'), "'3000000000' is not a whole number within"),
         (POSTS.replace("03-02T", "02-30T"), "row 9, column 'ClosedDate': '2020-02-30T…not a time"),
         (POSTS.replace("2020-03-02", "1900-01-01"), "is not a time from 1970 to 2200"),
-        (POSTS.replace("CreationDate", "Day"), "row 1, column 'CreationDate': an empty value"),
+        (POSTS.replace("CreationDate", "Day"), "row 1, column 'CreationDate': an empty cell"),
     ],
     ids=lambda value: f"{len(value)}",
 )

@@ -29,6 +29,5 @@ def import_(
     warn_of(provenance)
     print(printable(f"Imported {provenance.source} into {store}."))
     for table, count in provenance.rows.items():
-        reasons = ", ".join(f"{rows:,} ({reason})" for reason, rows in count.skipped.items())
-        skipped = f"; skipped {reasons}" if reasons else ""
+        skipped = f"; skipped {count.reasons}" if count.skipped else ""
         print(f"  {table}: read {count.read:,}{skipped}")

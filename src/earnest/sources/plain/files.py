@@ -1,7 +1,6 @@
 """Which file, or which sheet, is which table."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -35,6 +34,10 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         found, ignored = _in_file(path, options)
     raws: dict[str, RawTable] = {}
     for table, raw in found:
+        # `-o` may have put the results of an earlier run beside the data.
+        if table == "badges" and {"verdict", "holders"} <= set(raw.headers) and len(found) > 1:
+            ignored.append(raw.label)
+            continue
         # Many platforms call their awards "badges".
         if table == "badges" and candidates("awards", "user", raw.headers):
             table = options.table or "awards"
@@ -99,14 +102,10 @@ def _by_name(names: list[str]) -> dict[str, str]:
         words = re.findall(r"[^\W_]+", re.split(r"[.@]", name.lower())[0])
         if table := _NAMES.get(" ".join(words)):
             exact[name] = table
-        elif len(tables := set(_tables_among(words))) == 1:
+        elif len(tables := set(words) & set(INPUT_TABLES)) == 1:
             loose[name] = tables.pop()
     taken = set(exact.values())
     return exact | {name: table for name, table in loose.items() if table not in taken}
-
-
-def _tables_among(words: list[str]) -> Iterator[str]:
-    return (word for word in words if word in INPUT_TABLES)
 
 
 def _format(path: Path) -> str | None:

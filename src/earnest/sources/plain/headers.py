@@ -1,6 +1,7 @@
-"""Telling the row of headers from a title above it."""
+"""Telling the row of headers from a title above it, and from the data below."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from earnest.community.columns import key
 
@@ -8,21 +9,35 @@ TITLE_ROWS = 50
 """How far down the headers may be."""
 
 
-def header_row(
-    rows: Sequence[Sequence[str | None]], known: Iterable[str]
-) -> tuple[int, tuple[int, int]] | None:
-    """The place of the first row with the most known names, and how good a claim it has."""
+class Claim(NamedTuple):
+    """A row's claim to be the headers: its place, its known names, and its filled cells."""
+
+    place: int
+    known: int
+    width: int
+
+    def displaces(self, above: "Claim") -> bool:
+        """Data can hold known words too, such as `member`, but is no wider than its headers."""
+        is_title = not above.known or self.width > above.width or self.known == self.width
+        return is_title and self.known > above.known
+
+
+def header_row(rows: Sequence[Sequence[str | None]], known: Iterable[str]) -> Claim | None:
+    """The row that holds the headers; None if every row is empty."""
     keys = set(map(key, known))
-    claims = {}
-    for place, row in enumerate(rows):
-        if cells := [key(cell) for cell in row if cell and cell.strip()]:
-            claims[place] = (len(keys.intersection(cells)), len(cells))
+    claims = [
+        Claim(place, len(keys.intersection(cells)), len(cells))
+        for place, row in enumerate(rows)
+        if (cells := [key(cell) for cell in row if cell and cell.strip()])
+    ]
     if not claims:
         return None
+    best = claims[0]
+    for claim in claims:
+        if claim.displaces(best):
+            best = claim
     # "Date,2024-01-31" above the table has a known name too, so one is not enough to go by.
-    place = max(claims, key=lambda at: claims[at][0])
-    if claims[place][0] < 2:
-        usual = min(3, max(cells for _, cells in claims.values()))
-        wide = [at for at, (_, cells) in claims.items() if cells >= usual]
-        place = place if usual == 1 else wide[0]
-    return place, claims[place]
+    usual = min(3, max(claim.width for claim in claims))
+    if best.known < 2 and usual > 1:
+        return next(claim for claim in claims if claim.width >= usual)
+    return best

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from earnest.community import ReadOptions
-from earnest.community.raw import BATCH_ROWS, RawTable, shortened
+from earnest.community.raw import RawTable, shortened
 from earnest.errors import InputError
 from earnest.sources.plain.streams import TextFile
 
@@ -28,14 +27,11 @@ def open_json_lines(path: Path, options: ReadOptions) -> RawTable:
         raise InputError(f"{path.name} is empty. Export it again.")
     schema = dict.fromkeys(keys, pl.String)
 
-    def recover(done: int) -> Iterator[pl.DataFrame]:
-        records = islice(_records(file), done, None)
-        while batch := list(islice(records, BATCH_ROWS)):
-            rows = [[_text(record.get(name)) for name in keys] for record in batch]
-            yield pl.DataFrame(rows, schema, orient="row")
+    def rows() -> Iterator[list[str | None]]:
+        return ([_text(record.get(name)) for name in keys] for record in _records(file))
 
     frame = pl.LazyFrame(schema=schema) if irregular else pl.scan_ndjson(source, schema=schema)
-    return RawTable(label=path.name, frame=frame, recover=recover, irregular=irregular)
+    return RawTable(label=path.name, frame=frame, careful_rows=rows, irregular=irregular)
 
 
 def _records(file: TextFile) -> Iterator[dict[str, Any]]:

@@ -31,15 +31,19 @@ _MARKS = {
 }
 
 
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a byte-order mark declares, if the text starts with one."""
+    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+
+
 class TextFile:
     """A text file whose compression is declared by its name, and its encoding by a mark."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
         with open_bytes(path) as stream:
-            start = stream.read(4)
-        marked = (name for mark, name in _MARKS.items() if start.startswith(mark))
-        self.encoding = codecs.lookup(next(marked, encoding or "utf-8")).name
+            marked = marked_encoding(stream.read(4))
+        self.encoding = codecs.lookup(marked or encoding or "utf-8").name
 
     @contextmanager
     def open(self) -> Iterator[io.TextIOWrapper]:

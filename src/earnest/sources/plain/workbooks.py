@@ -22,7 +22,7 @@ def open_sheets(path: Path, known: Collection[str]) -> dict[str, RawTable]:
     tables = {}
     for name, cells in sheets.items():
         if best := header_row(cells.head(TITLE_ROWS).rows(), known):
-            place = best[0]
+            place = best.place
             headers = dict(zip(cells.columns, distinct(cells.row(place)), strict=True))
             tables[name] = RawTable(
                 label=f"{path.name}, sheet {name!r}",

@@ -20,7 +20,7 @@ from earnest.sources.stackexchange.framing import BLOCK_BYTES, chunks_of_rows
 from earnest.sources.stackexchange.layout import Table
 from earnest.sources.stackexchange.members import Dump, Member, missing_columns, open_table
 
-CSV_ROWS = 20_000
+CSV_ROWS = 10_000
 SCAN_FROM_BYTES = 32 << 20
 """The real parser is done with a smaller dump before the compiled scanner has loaded."""
 
@@ -105,8 +105,8 @@ def _csv_chunks(member: Member, raw: RawTable, options: ReadOptions) -> Iterator
     columns = _columns(member, raw.headers)
 
     def cells() -> Iterator[pl.DataFrame]:
-        for batch in raw.batches():
-            yield from batch.with_columns(**columns).select(*columns).iter_slices(CSV_ROWS)
+        for batch in raw.batches(CSV_ROWS):
+            yield batch.with_columns(**columns).select(*columns)
 
     rows = pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     for number, rows in enumerate(cells()):

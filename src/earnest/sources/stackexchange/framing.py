@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from earnest.errors import InputError
+from earnest.sources.plain.streams import marked_encoding
 
 BLOCK_BYTES = 1 << 20
 CHUNK_BYTES = 8 << 20
@@ -42,11 +43,8 @@ def chunks_of_rows(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
 def _in_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
     first = next(blocks, b"")
     declared = _DECLARED.match(first)
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif declared:
-        encoding = declared[1].decode()
-    else:
+    encoding = declared[1].decode() if declared else marked_encoding(first)
+    if encoding is None or encoding == "utf-8-sig":
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from blocks
         return

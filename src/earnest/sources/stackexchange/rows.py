@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from earnest.community.parsing import SKIP
 from earnest.community.store import encode
 from earnest.sources.catalogue import builtin
 from earnest.sources.stackexchange import layout
@@ -12,7 +13,7 @@ from earnest.sources.stackexchange.actions import FACTS, named
 from earnest.sources.stackexchange.chunks import Chunk
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.parsing import parse
-from earnest.sources.stackexchange.values import SKIP, typed
+from earnest.sources.stackexchange.values import typed
 
 _FAKE_IDS = 1_000_000_000
 _USER, _TYPE, _SCORE = pl.col("user"), pl.col("PostTypeId"), pl.col("Score")

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from earnest.community import RowCount
+from earnest.community.parsing import EMPTY
 from earnest.sources.stackexchange.rows import Batch
-from earnest.sources.stackexchange.values import EMPTY
 
 
 class Tally:

@@ -7,15 +7,11 @@ import polars as pl
 from earnest.community import ReadOptions
 from earnest.community.cells import SPACES, is_blank, trimmed
 from earnest.community.numbers import parse_numbers
-from earnest.community.parsing import OR_SKIP
-from earnest.community.raw import shortened
+from earnest.community.parsing import EMPTY, OR_SKIP, SKIP
+from earnest.community.raw import cell_fault
 from earnest.community.times import EARLIEST, LATEST, parse_times
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.layout import Table, Type
-
-SKIP = "skip"
-"""The column that says why a row gives no action, award or user."""
-EMPTY = "empty row"
 
 _FLAGS = {"true": True, "false": False, "1": True, "0": False, "t": True, "f": False}
 _FLAGS |= {"yes": True, "no": False}
@@ -62,8 +58,8 @@ def _values(text: pl.Series, type_: Type, options: ReadOptions) -> pl.Series:
     if type_ == "integer":
         return _integers(text, options)
     if type_ == "time":
-        form = options.dates if options.dates and "%" in options.dates else None
-        times = parse_times(text, options.timezone, form, partial(_date_order, text, options))
+        order = partial(_date_order, text, options)
+        times = parse_times(text, options.timezone, options.date_format, order)
         return times.set(~times.is_between(EARLIEST, LATEST), None)
     tidy = text.to_frame().select(trimmed(pl.first())).to_series()
     if type_ == "flag":
@@ -89,8 +85,8 @@ def _integers(text: pl.Series, options: ReadOptions) -> pl.Series:
 
 
 def _date_order(text: pl.Series, options: ReadOptions, place: int) -> str:
-    if options.dates and "%" not in options.dates:
-        return options.dates
+    if options.date_order:
+        return options.date_order
     problem = (
         "is ambiguous, and the table's other dates do not settle which number is the day. "
         "Say --dates day-first or --dates month-first."
@@ -99,5 +95,4 @@ def _date_order(text: pl.Series, options: ReadOptions, place: int) -> str:
 
 
 def _fault(text: pl.Series, row: int, problem: str) -> RowError:
-    shown = "an empty value" if text[row] is None else repr(shortened(text[row]))
-    return RowError(row, f", column {text.name!r}: {shown} {problem}")
+    return RowError(row, cell_fault(text.name, text[row], problem))
