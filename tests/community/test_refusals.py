@@ -1,5 +1,7 @@
 """Each message names the table, the row, the column, the value and the remedy."""
 
+from datetime import timedelta
+
 import polars as pl
 import pytest
 
@@ -20,6 +22,10 @@ RULE = {"badge": ["A", "B"], "action": "edit", "threshold": 5}
         ("actions", ACTION | {"user": None}, r"none of its rows can be used \(1 no user\)"),
         ("actions", ACTION | {"user": [[1], [2]]}, "row 0, column 'user'.*a list or a record"),
         ("actions", ACTION | {"time": [{"a": 1}] * 2}, "row 0, column 'time'.*a list or a record"),
+        ("actions", ACTION | {"action": [["a"], ["b"]]}, "column 'action'.*a list or a record"),
+        ("actions", ACTION | {"user": [b"\xff", b"a"]}, "column 'user'.*of type Binary. Export"),
+        ("actions", ACTION | {"time": timedelta(3), "date": DAY}, "'time'.*of type Duration"),
+        ("posts", ACTION | {"post": [1, 2], "text": [["a"], []]}, "'text'.*a list or a record"),
         ("actions", ACTION | {"count": ["1", "two"]}, "row 1, column 'count': 'two' is not a num"),
         ("actions", ACTION | {"count": [1, 1.5]}, "row 1, column 'count': '1.5' is not a whole"),
         ("actions", ACTION | {"count": [1, -1]}, "'-1' is not a whole number.*--skip-bad-rows"),
@@ -51,6 +57,7 @@ def test_bad_tables(table, columns, message):
     ("options", "message"),
     [
         ({"dates": "dayfirst"}, "Did you mean 'day-first'"),
+        ({"dates": "%H"}, "'%H' is not a whole format"),
         ({"timezone": "Europe/Pariss"}, "Did you mean 'Europe/Paris'"),
         ({"decimal": ";"}, "decimal mark must be"),
         ({"encoding": "ansi-ish"}, "no encoding 'ansi-ish'"),
@@ -64,6 +71,13 @@ def test_bad_tables(table, columns, message):
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         Community(actions=pl.DataFrame(ACTION), **options)
+
+
+def test_odd_columns_that_are_not_needed_do_no_harm():
+    odd = {"token": [b"\xff", b"a"], "spent": timedelta(3), "location": [[1], [2]]}
+    frame = pl.DataFrame(ACTION | odd)
+    sizes = Community(actions=frame, users=frame.drop("time")).sizes()
+    assert (sizes["actions"], sizes["users"]) == (2, 2)
 
 
 def test_what_is_no_frame():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from earnest.community import threads
+from earnest.community.cells import is_simple
 from earnest.community.checks import check
 from earnest.community.columns import candidates, check_mapping, find_columns, key, listed
 from earnest.community.features import features_of
@@ -89,7 +90,9 @@ def _with_clock(raw: RawTable) -> RawTable:
         return raw
     date, time = (pl.col(headers[name]).cast(pl.String) for name in ("date", "time"))
     first = next(raw.batches(), None)
-    if first is None or not first.select(time.str.contains(_CLOCK).any()).item():
+    if first is None or not all(is_simple(first.schema[headers[n]]) for n in ("date", "time")):
+        return raw
+    if not first.select(time.str.contains(_CLOCK).any()).item():
         return raw
     day = date.str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
     joined = (day + " " + time.str.replace(_CLOCK, "$1").fill_null("")).alias(headers["time"])

@@ -13,6 +13,11 @@ TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 SPACES = " \0\t\r\n\u00a0\u202f\u200b\ufeff"
 
 
+def is_simple(dtype: pl.DataType) -> bool:
+    """Whether each value of a type is one that can be written as text."""
+    return not dtype.is_nested() and dtype not in (pl.Binary, pl.Duration, pl.Object)
+
+
 def trimmed(text: pl.Expr) -> pl.Expr:
     """Text without surrounding spaces; null where it says nothing."""
     text = text.str.strip_chars(SPACES)

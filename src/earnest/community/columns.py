@@ -22,7 +22,7 @@ _SYNONYMS = {
         "user": _USER,
         "time": f"{_TIME} occurred_at event_time action_time",
         "action": f"{_ACTION} | type kind",
-        "count": "action_count event_count n_actions num_actions | n",
+        "count": "counts action_count event_count n_actions num_actions | n",
         "amount": "",
     },
     "awards": {

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from earnest.community.cells import TRUTH, is_blank, trimmed
+from earnest.community.cells import TRUTH, is_blank, is_simple, trimmed
 from earnest.community.columns import key, listed
 from earnest.community.parsing import FEATURE
 from earnest.community.schema import USERS
@@ -35,7 +35,7 @@ def features_of(sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
         name = " ".join(header.lower().split())
         if _is_personal(name, rows[column]):
             personal.append(header)
-        elif name == "location":
+        elif name == "location" and is_simple(rows[column].dtype):
             profiles = rows.select("user", location=trimmed(pl.col(column).cast(pl.String)))
         elif name in users or name in USERS or (values := _values(sieve, column)) is None:
             unfit.append(header)
@@ -55,7 +55,7 @@ def features_of(sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _is_personal(name: str, cells: pl.Series) -> bool:
     if _PERSONAL.fullmatch(key(name)):
         # Whether somebody has given an email or a picture does not tell who they are.
-        return cells.dtype.is_nested() or not _is_yes_or_no(cells)
+        return not (is_simple(cells.dtype) and _is_yes_or_no(cells))
     return cells.dtype == pl.String and cells.str.contains(_ADDRESS).any()
 
 
@@ -67,7 +67,7 @@ def _is_yes_or_no(cells: pl.Series) -> bool:
 def _values(sieve: Sieve, column: str) -> pl.Series | None:
     """A column as numbers if it all is, else as categories; None if it is neither."""
     header, dtype = sieve.columns[column], sieve.dtype(column)
-    if dtype.is_nested() or dtype.is_temporal() or dtype in (pl.Binary, pl.Object):
+    if dtype.is_temporal() or not is_simple(dtype):
         return None
     if _NUMBERING.fullmatch(key(header)):
         return None

@@ -11,7 +11,6 @@ _FLOAT = r"^(-?\d+)[.,]0+$"
 _GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
 _ROUND = r"^\d(\.\d)?e\+(0\d|1[0-4])$"  # how R writes 100000, with nothing lost
 _PADDED = r"^0\d+$"
-_NESTED = "is a list or a record, where an id belongs."
 _ROUNDED = (
     "is an id that lost its last digits when a program took it for a number. "
     "Export the column again, as text."
@@ -21,10 +20,6 @@ _ROUNDED = (
 def tidy_ids(sieve: Sieve, column: str) -> bool:
     """Make a column of ids text, with 12.0 as 12. Tells whether any has a leading zero."""
     ids, dtype = pl.col(column), sieve.dtype(column)
-    if dtype.is_nested():
-        sieve.refuse(column, ids.is_not_null(), _NESTED)
-        sieve.set(**{column: pl.lit(None, pl.String)})
-        return False
     if dtype.is_float():
         sieve.set(**{column: ids.fill_nan(None)})
         exact = 2**53 if dtype == pl.Float64 else 2**24
@@ -39,7 +34,7 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     if sieve.how_many(ids.str.contains(_ROUND)):
         digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
         sieve.set(**{column: pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids)})
-    sieve.refuse(column, ids.str.starts_with('{"'), _NESTED)
+    sieve.refuse(column, ids.str.starts_with('{"'), "is a list or a record, where an id belongs.")
     sieve.refuse(column, ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"), _ROUNDED)
     # Among numbers "nan" is a missing id; among names it is somebody.
     nothing, number = ids.str.to_lowercase().is_in(NULL_WORDS), ids.str.contains(r"^-?\d+$")

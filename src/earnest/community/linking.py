@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 import polars as pl
 
+from earnest.community.cells import is_simple
 from earnest.community.columns import listed
 from earnest.community.schema import conform
 from earnest.community.sieve import Sieve
@@ -42,9 +43,10 @@ def name_actions(tables: Tables, unnamed: Sieve) -> list[str]:
     """Actions with no name are those that the rules speak of, if they speak of only one."""
     ruled, raw = _names(tables["badges"], "action"), unnamed.raw
     for cells in next(raw.batches(), pl.DataFrame()):
-        if cells.name in unnamed.columns.values() or cells.dtype.is_nested():
+        if cells.name in unnamed.columns.values() or not is_simple(cells.dtype):
             continue
-        if ruled & set(cells.cast(pl.String).str.strip_chars().str.to_lowercase().unique()):
+        names = cells.alias("name").cast(pl.String).str.strip_chars().str.to_lowercase()
+        if ruled & set(names.unique()):
             raise InputError(
                 f"{raw.label} has no column for 'action', but {cells.name!r} holds the names that "
                 f'the rules use. If that is it, say --column "actions.action={cells.name}".'

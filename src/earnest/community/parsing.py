@@ -7,12 +7,13 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from earnest.community.cells import SPACES, is_blank
+from earnest.community.cells import SPACES, is_blank, is_simple
 from earnest.community.numbers import decimal_marks, parse_numbers
 from earnest.community.options import ReadOptions
 from earnest.community.raw import RawTable
 from earnest.community.spill import kept
 from earnest.community.times import date_orders, from_numbers, in_utc, parse_times
+from earnest.errors import InputError
 
 TIMES = ("time", "introduced", "start", "end", "joined")
 WHOLE_NUMBERS = ("count", "prior_count", "threshold")
@@ -40,6 +41,9 @@ class Parser:
         """The renamed columns. Typed columnar data is not copied; the rest gains `SKIP`."""
         frame = self.raw.repair(self.raw.frame)
         schema = frame.collect_schema()
+        for name, header in self.columns.items():
+            if name != "tags" and not name.startswith(FEATURE) and not is_simple(schema[header]):
+                raise self._not_simple(frame, header)
         typed = [self._typed(name, schema[header]) for name, header in self.columns.items()]
         if self.raw.columnar and all(column is not None for column in typed):
             return frame.select(typed)
@@ -48,6 +52,12 @@ class Parser:
     def numbers(self, text: pl.Series, offset: int = 0) -> pl.Series:
         """The text of one of the raw table's columns as numbers, null where it is none."""
         return parse_numbers(text, partial(self._decimal_mark, text, offset))
+
+    def _not_simple(self, frame: pl.LazyFrame, header: str) -> InputError:
+        cells = frame.select(header).head(1).collect().to_series()
+        what = "a list or a record" if cells.dtype.is_nested() else f"of type {cells.dtype}"
+        problem = f"is {what}. Export this column as text, numbers or times."
+        return self.raw.fault(0, header, next(iter(cells.to_list()), None), problem)
 
     def _typed(self, name: str, dtype: pl.DataType) -> pl.Expr | None:
         """How to get a column whose type leaves nothing to parse."""
@@ -79,9 +89,6 @@ class Parser:
             if (typed := self._typed(name, cells.dtype)) is not None:
                 columns.append(batch.select(typed).to_series())
                 continue
-            if cells.dtype.is_nested():
-                problem = "is a list or a record, where one value belongs."
-                raise self.raw.fault(offset, header, cells.head(1).to_list(), problem)
             values = self._values(name, cells, offset)
             lost = (values.is_null() & cells.is_not_null() & skip.is_null()).arg_true()
             blank = cells.gather(lost).cast(pl.String).to_frame().select(is_blank(pl.first()))

@@ -84,7 +84,8 @@ def distinct(headers: Iterable[object]) -> list[str]:
     names: dict[str, None] = {}
     for header in headers:
         name = " " if header is None or header == "" else str(header)
-        while name in names:
+        # Polars would take * and ^...$ for patterns.
+        while name in names or name == "*" or name.endswith("$"):
             name += " "
         names[name] = None
     return list(names)

@@ -8,6 +8,7 @@ import polars as pl
 
 from earnest.community.cells import SPACES
 from earnest.community.schema import TIME
+from earnest.errors import InputError
 
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)
@@ -141,7 +142,13 @@ def _format_of(shape: re.Match[str]) -> str:
 
 
 def _formatted(text: pl.Series, form: str, zone: str) -> pl.Series:
-    read = text.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+    try:
+        read = text.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+    except pl.exceptions.ComputeError:
+        raise InputError(
+            f"--dates {form!r} is not a whole format. Give the year, month and day, and the hour "
+            'with its minute if at all, as in "%d %b %Y %H:%M".'
+        ) from None
     time = in_utc(pl.first(), read.dtype, zone)
     # To %Y, 01-02-24 is a day in the year 1.
     return read.to_frame().select(pl.when(pl.first().dt.year() > 999).then(time)).to_series()

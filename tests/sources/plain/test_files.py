@@ -158,6 +158,11 @@ def test_quotation_marks_in_unquoted_tsv_are_only_text(read, before):
     assert posts["text"].to_list() == texts
 
 
+def test_a_header_is_no_pattern(read):
+    users = read({"users.csv": "user,*,^a$\nada,4,5\n"}).users.collect()
+    assert (users.item(0, 0), users.item(0, -1)) == ("ada", 5)
+
+
 def test_results_beside_the_data_are_not_taken_for_rules(read):
     results = "badge,method,verdict,reason,holders\nB,placebo,untestable,Too few.,3\n"
     assert not read({"actions.csv": CLEAN, "badges.csv": results}).has("badges")

@@ -63,7 +63,6 @@ def find_dump(path: Path, options: ReadOptions) -> Dump | None:
     notes = [
         f"{member.label} was not read: it lacks the dump's columns {listed(lacks)}."
         for member, lacks in lacking.items()
-        if all(member.table is not other.table for other in members)
     ]
     return Dump(path.resolve().name, members, tuple(notes))
 
