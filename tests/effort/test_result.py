@@ -61,7 +61,7 @@ def test_effort_by_topic_finds_the_subject_written_with_more_novelty(truth):
     )
     texts = write_texts(truth["user"], seed=2, novelty=novelty)
     posts = truth.select("post", "user", "time", text=texts["text"])
-    topics = earnest.contribution_effort(earnest.Community(posts=posts), sweeps=40).topic_effort
+    topics = earnest.contribution_effort(earnest.Community(posts=posts)).topic_effort
     highest = topics.sort("effort").row(-1, named=True)
     assert set(highest["label"].split(", ")) <= set(subject_words()["music"])
     assert topics["share"].sum() == pytest.approx(1)
