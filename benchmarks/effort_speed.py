@@ -1,17 +1,9 @@
-"""The effort sampler against tomotopy, and at scale.
-
-Run from the repository with `python -m benchmarks.effort_speed [SOURCE] [--words N]`. The first
-three tables use the community SOURCE, or generated posts. The last uses N generated words
-(50 million unless given), and a tenth as many.
-"""
+"""The effort sampler against tomotopy, and at scale."""
 
 import resource
 import tempfile
-from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -21,6 +13,7 @@ import polars as pl
 
 import earnest
 from benchmarks.effort_accuracy import rank_correlation
+from benchmarks.timing import apart, seconds
 from earnest.effort.corpus import Corpus, read_corpus
 from earnest.effort.fit import fit
 from earnest.effort.settings import choose
@@ -32,12 +25,6 @@ Rows = Iterator[dict[str, Any]]
 
 WORDS_PER_POST = 47.8  # the generator's mean
 WORDS_PER_AUTHOR = 500
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = perf_counter()
-    work()
-    return perf_counter() - start
 
 
 def run(corpus: Corpus, workers: int, **options: Any) -> pl.Series:
@@ -116,15 +103,10 @@ def scale(words: int, sweeps: int = 8) -> Rows:
     smallest = None
     for size in (words // 10, words):
         with tempfile.TemporaryDirectory() as folder:
-            _apart(_write_store, Path(folder), size)
-            row = _apart(_analyse, Path(folder) / "store", sweeps)
+            apart(_write_store, Path(folder), size)
+            row = apart(_analyse, Path(folder) / "store", sweeps)
         smallest = smallest or row["seconds"]
         yield row | {"growth": row["seconds"] / smallest}
-
-
-def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def _generated(words: int) -> pl.DataFrame:
@@ -154,29 +136,13 @@ def _analyse(store: Path, sweeps: int) -> dict[str, Any]:
     }
 
 
-def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("source", nargs="?", type=Path)
-    parser.add_argument("--words", type=int, default=50_000_000)
-    given = parser.parse_args()
-    community = (
-        earnest.load(given.source)
-        if given.source
-        else earnest.Community(posts=_generated(min(given.words, 500_000)))
-    )
+def against_peers(source: Path | None) -> Iterator[tuple[str, Rows]]:
+    """The tables for the community at `source`, or for generated posts."""
+    community = earnest.load(source) if source else earnest.Community(posts=_generated(500_000))
     with executor() as pool:
         corpus = read_corpus(community, choose(), pool)
     run(corpus, 2, sweeps=8, model="jet")  # compiles, or loads the compiled code
-    print(f"{len(corpus.tokens.words):,} words in {len(corpus.texts):,} posts")
-    for rows in (
-        throughput(corpus),
-        agreement(corpus),
-        preparation(community, corpus),
-        scale(given.words),
-    ):
-        with pl.Config(tbl_rows=-1, tbl_width_chars=160, fmt_str_lengths=40, float_precision=2):
-            print(pl.DataFrame(list(rows)), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    size = f"{len(corpus.tokens.words):,} words in {len(corpus.texts):,} posts"
+    yield f"Sampling {size}", throughput(corpus)
+    yield "Agreement between seeds", agreement(corpus)
+    yield "Preparing the text", preparation(community, corpus)

@@ -14,6 +14,7 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 import earnest
+from benchmarks.timing import show
 from earnest.badges import BadgeResult
 from earnest.badges.inquiry import Inquiry
 from earnest.badges.placebo.anchors import lay_out
@@ -233,15 +234,11 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--data", type=Path, default=os.environ.get("EARNEST_DATA"))
     arguments = parser.parse_args()
-    style = {"tbl_formatting": "MARKDOWN", "tbl_hide_column_data_types": True, "float_precision": 3}
-    wide = {"tbl_rows": -1, "tbl_cols": -1, "tbl_width_chars": 400, "fmt_str_lengths": 80}
     for name in arguments.parts or PARTS:
         if name in ("travel", "edits") and arguments.data is None:
             print(f"{name}: skipped, as --data names no folder of real communities\n")
             continue
-        rows = list(PARTS[name](arguments.runs, arguments.data))
-        with pl.Config(**style, **wide, tbl_hide_dataframe_shape=True):
-            print(f"{name}\n{pl.DataFrame(rows, infer_schema_length=None)}\n", flush=True)
+        show(name, PARTS[name](arguments.runs, arguments.data), digits=3)
 
 
 if __name__ == "__main__":

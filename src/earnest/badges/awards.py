@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Bools, Floats, Ints
+from earnest.arrays import Bools, Floats
 from earnest.badges.case import Case
-from earnest.badges.earning import earning_actions
+from earnest.badges.earning import LONGEST_JOB, earning_actions
 from earnest.badges.history import UNKNOWN, prior_counts
 from earnest.badges.progress import meeting, progress
 from earnest.badges.rules import Rule
@@ -15,7 +15,7 @@ from earnest.community import Community
 TOLERANCE = 0.3
 """An award fits its rule within this fraction of the threshold: records lose deleted actions."""
 
-_LONGEST_JOB = 8.0  # days that an award may wait for a periodic job
+_WIDEST_ZONE = 15 / 24  # by which an award may seem early, if its time is in another zone
 _CLOCK_SKEW = 2 / 86_400
 
 
@@ -39,12 +39,16 @@ def open_case(community: Community, rule: Rule, traces: Traces, seed: int = 0) -
         deadline = award + max(grain, traces.resolution) + _CLOCK_SKEW * (grain < 1)
         done = np.where(np.isnan(award), traces.counts, traces.count_by(everyone, deadline))
         reached = progress(traces, rule, prior, done) / (rule.threshold or 1)
-        prompt = (met_at <= deadline) & (
-            deadline - np.maximum(met_at, day_of(rule.introduced)) <= _LONGEST_JOB + grain
-        )
+        wait = deadline - np.maximum(met_at, day_of(rule.introduced))
+        prompt = (wait >= -_WIDEST_ZONE) & (wait <= _job_period(award) + grain)
         overdue = (reached > 1 + TOLERANCE) & ~prompt
-        on_rule = ~np.isnan(award) & ~overdue & ((reached >= 1 - TOLERANCE) | ~known)
-        position, by_rule, adrift = _positions(traces, rule, deadline, grain, met, known, seed)
+        on_rule = ~np.isnan(award) & ~overdue & (prompt | (reached >= 1 - TOLERANCE) | ~known)
+        by_rule = _by_rule(award, known, prompt, traces) | (met_at < day_of(rule.introduced))
+        by_rule &= ~np.isnan(award)
+        position, timed = met * by_rule, np.flatnonzero(~np.isnan(award) & ~by_rule)
+        position[timed], adrift[timed] = earning_actions(
+            traces, timed, deadline[timed], grain, np.random.default_rng([seed, 1])
+        )
         if grain >= 1:
             earned = traces.time_of(everyone, position)
             award = np.where(adrift, award, np.fmax(award, earned))
@@ -77,22 +81,19 @@ def _recorded_awards(community: Community, rule: Rule, traces: Traces) -> tuple[
     return award, max(float(dated), traces.resolution)
 
 
-def _positions(
-    traces: Traces, rule: Rule, deadline: Floats, grain: float, met: Ints, known: Bools, seed: int
-) -> tuple[Ints, Bools, Bools]:
-    """Holders' earning actions: by the rule where nearly all awards follow it, else by timing."""
-    holders = np.flatnonzero(~np.isnan(deadline))
-    met_at = traces.time_of(holders, met[holders])
-    wait = deadline[holders] - np.maximum(met_at, day_of(rule.introduced))
-    prompt = (wait >= 0) & (wait <= _LONGEST_JOB + grain)
-    # A stretch of data may hold no meeting of the rule simply because it begins later.
-    countable = known[holders] & (deadline[holders] >= traces.roster.first_day)
-    exact = countable.any() and prompt[countable].mean() >= 0.9
-    by_rule = known[holders] & (exact | (met_at < day_of(rule.introduced)))
+def _job_period(award: Floats) -> float:
+    """The longest that an award may have waited: over a week only if they come in rare batches."""
+    given = award[~np.isnan(award)]
+    batches = np.unique(np.floor(given))
+    if not 3 <= len(batches) <= len(given) / 3:
+        return LONGEST_JOB
+    return max(LONGEST_JOB, 1.1 * float(np.median(np.diff(batches))))
 
-    position, adrift = np.zeros_like(met), np.zeros(len(met), bool)
-    position[holders[by_rule]] = met[holders[by_rule]]
-    timed = holders[~by_rule]
-    random = np.random.default_rng([seed, 1])
-    position[timed], adrift[timed] = earning_actions(traces, timed, deadline[timed], grain, random)
-    return position, np.isin(np.arange(len(met)), holders[by_rule]), adrift
+
+def _by_rule(award: Floats, known: Bools, prompt: Bools, traces: Traces) -> Bools:
+    """Whose earning action is simply the one that meets the rule: all who can be counted, or none.
+
+    Choosing person by person would pick out those who happened to act again before their award.
+    """
+    countable = known & (award >= np.floor(traces.roster.first_day))
+    return known & bool(countable.any() and prompt[countable].mean() >= 0.9)

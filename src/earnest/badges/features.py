@@ -9,6 +9,7 @@ import polars as pl
 from earnest.arrays import Floats, Ints
 from earnest.badges.case import Case
 from earnest.badges.traces import Roster, days, trace
+from earnest.community import Community
 from earnest.community.schema import USERS
 from earnest.errors import InputError
 
@@ -38,7 +39,7 @@ def features_at(
     Nothing later is used, so that the features cannot hold the change they are meant to predict.
     Each numeric column of `timed`, beside `user` and `time`, is averaged over the earlier rows.
     """
-    stated = stated_features(case.traces.roster)
+    stated = stated_features(case.community, case.traces.roster)
     roster, before = case.traces.roster, np.nextafter(moments, -np.inf)
     arrived = np.fmin(roster.days("joined"), roster.days("first_seen"))[users]
     columns = {"tenure": np.log1p(np.maximum(np.nan_to_num(moments - arrived), 0))}
@@ -57,8 +58,9 @@ def features_at(
         rows = timed.lazy().select("user", "time", value=pl.col(name)).drop_nulls()  # type: ignore[union-attr]
         mean = pl.col("value").cum_sum() / pl.col("value").cum_count()
         columns[name] = _filled(_running(roster, rows, mean, users, before))
+    names = (f"{name} (computed)" if name in stated.names else name for name in columns)
     return Features(
-        (*stated.names, *columns), np.column_stack([stated.values[users], *columns.values()])
+        (*stated.names, *names), np.column_stack([stated.values[users], *columns.values()])
     )
 
 
@@ -75,11 +77,12 @@ def checked_timed_features(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(numbers, pl.col("user").cast(pl.String))
 
 
-def stated_features(roster: Roster) -> Features:
+def stated_features(community: Community, roster: Roster) -> Features:
     """The extra columns of the `users` table: numbers as they are, text as its common values."""
-    table = roster.table.drop(pl.selectors.by_name(*USERS, "first_seen", "last_seen"))
+    everyone = roster.table.lazy().select("user")
+    users = everyone.join(community.users, on="user", how="left", maintain_order="left").collect()
     columns: dict[str, Floats] = {}
-    for column in table:
+    for column in (each for each in users if each.name not in USERS):
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             columns[column.name] = _filled(column.cast(pl.Float64).to_numpy())
             continue
@@ -96,7 +99,7 @@ def stated_features(roster: Roster) -> Features:
 
 def _filled(values: Floats) -> Floats:
     """Missing values replaced by the median, so that one gap does not cost a whole record."""
-    present = np.isfinite(values)
+    present = np.abs(values) < 1e100
     return np.where(present, values, np.median(values[present]) if present.any() else 0.0)
 
 

@@ -85,7 +85,7 @@ class Inquiry:
         if self.method != placebo.METHOD:
             if refusal:
                 return case.refused(self.method, refusal)
-            features = self.paper_inputs(case)
+            features = self.paper_inputs()
             return paper.analyse(case, self.method, features, self.settings, self.options)
 
         # A randomised comparison needs no model of the rule, so it stands even where that fails.
@@ -118,9 +118,11 @@ class Inquiry:
             case if dated == rule else open_case(self.community, dated, traces, self.settings.seed)
         )
 
-    def paper_inputs(self, case: Case | None = None) -> Features:
+    def paper_inputs(self) -> Features:
         """Features for the paper's methods, whose window is too long for behaviour to precede."""
-        return self._paper_features if self.features == "paper" else stated_features(self.roster)
+        if self.features == "paper":
+            return self._paper_features
+        return stated_features(self.community, self.roster)
 
     def _feature_source(self, case: Case) -> FeatureSource:
         if self.features == "default":

@@ -40,7 +40,13 @@ def of_rule(rule: Rule, actions: list[str]) -> Refusal | None:
             "Its rule is unknown. Give its action and threshold in a `badges` table or catalogue.",
         )
     if rule.action in actions and rule.threshold is not None:
-        return None
+        if rule.kind == "sum" or (rule.threshold % 1 == 0 and rule.threshold < 2**31):
+            return None
+        return Refusal(
+            "rule unknown",
+            f"Its threshold, {rule.threshold:g}, is no number of actions or days that anyone could "
+            "reach. If the rule adds up amounts, give it the kind `sum`.",
+        )
     if rule.kind in ("period", "compound", "manual"):
         refusal = _BY_KIND[rule.kind]
         return refusal._replace(reason=rule.reason or refusal.reason)
@@ -75,7 +81,7 @@ def of_records(case: Case) -> Refusal | None:
             cause,
             f"Only {case.agreement:.0%} of the recorded awards fall where the rule says. {check}",
         )
-    missed = int(case.overdue[case.prospects].sum())
+    missed = int((case.overdue & (case.prior != UNKNOWN))[case.prospects].sum())
     if missed > len(case.holders):
         return Refusal(cause, f"{missed:,} people met the rule and got no award. {check}")
     if _mostly_in_pauses(case):

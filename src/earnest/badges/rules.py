@@ -9,6 +9,8 @@ from earnest.community import Community
 from earnest.community.schema import RULE_KINDS
 from earnest.errors import InputError, unknown
 
+_HIGHEST_THRESHOLD = 1e15
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
@@ -56,8 +58,8 @@ def choose_rule(
     kind: str | None = None,
 ) -> Rule:
     """The named badge's rule with any part replaced, or a rule for a bare action and threshold."""
-    if threshold is not None and not 0 < threshold < float("inf"):
-        raise InputError(f"The threshold must be a positive number, not {threshold}.")
+    if threshold is not None and not 0 < threshold < _HIGHEST_THRESHOLD:
+        raise InputError(f"The threshold must be a positive number under 1e15, not {threshold}.")
     if kind is not None and kind not in RULE_KINDS:
         raise unknown("kind of rule", kind, RULE_KINDS)
     if action is not None:

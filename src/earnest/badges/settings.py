@@ -1,6 +1,7 @@
 """The choices that every badge design shares."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from earnest.errors import InputError
 
@@ -24,8 +25,10 @@ class Settings:
     def __post_init__(self) -> None:
         if self.seed < 0:
             raise InputError(f"seed must not be negative, but is {self.seed}.")
-        if self.window is not None and self.window < 1:
-            raise InputError(f"window must be at least 1 action, not {self.window}.")
+        if self.window is not None and not (isinstance(self.window, Integral) and self.window > 0):
+            raise InputError(
+                f"window must be a whole number, at least 1 action, not {self.window}."
+            )
         if not 0 < self.horizon <= 36_500:
             raise InputError(f"horizon must be between 0 and 36,500 days, not {self.horizon}.")
         if not 0 < self.negligible < 1:

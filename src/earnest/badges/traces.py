@@ -10,7 +10,7 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.rules import actions_of
 from earnest.community import Community
-from earnest.community.schema import TIME
+from earnest.community.schema import TIME, USERS
 
 DAY = 86_400_000_000  # in microseconds
 
@@ -35,7 +35,7 @@ class Roster:
     """Everyone in the community, sorted by id. Other arrays refer to users by this order."""
 
     table: pl.DataFrame
-    """`users` for everyone, with `first_seen` and `last_seen`: their actions of any kind."""
+    """The fixed columns of `users` for everyone, with `first_seen` and `last_seen`: their actions of any kind."""
     first_day: float
     last_day: float
     actions: tuple[str, ...]
@@ -69,7 +69,7 @@ def roster_of(community: Community) -> Roster:
     table = (
         pl.concat([frame.select("user") for frame in named])
         .unique()
-        .join(community.users, on="user", how="left")
+        .join(community.users.select(*USERS), on="user", how="left")
         .join(seen, on="user", how="left")
         .sort("user")
         .collect()

@@ -174,9 +174,7 @@ def _side_by_side(
         case = inquiry.case(rule)
         if isinstance(case, Refusal) or refusals.of_records(case):
             return ()
-        found = paper.analyse_all(
-            case, inquiry.paper_inputs(case), inquiry.settings, inquiry.options
-        )
+        found = paper.analyse_all(case, inquiry.paper_inputs(), inquiry.settings, inquiry.options)
         # Five more tables of every member would be most of the run's memory.
         return tuple(replace(each, members=each.members.clear()) for each in found)
 

@@ -34,7 +34,7 @@ def analyse(case: Case, features: FeatureSource, settings: Settings) -> BadgeRes
     members = judge_members(case, evidence, moved, features, random)
     verdict, reason = _verdict(evidence, moved, settings)
     effect, scores = verdict == "effect", moved.mixture.scores
-    stopping = evidence.quitting.excess(random, DRAWS) * (1 - evidence.quitting.base_rate)
+    stopping = evidence.quitting.excess(random, DRAWS)
     return case.result(
         METHOD,
         verdict,
@@ -43,7 +43,7 @@ def analyse(case: Case, features: FeatureSource, settings: Settings) -> BadgeRes
         p_value=evidence.p_value,
         direction=moved.direction if effect else None,
         share=moved.share,
-        share_is_lower_bound=effect and moved.pace_changed and moved.mixture.at_floor,
+        share_is_lower_bound=moved.quit_more or (moved.pace_changed and moved.mixture.at_floor),
         detectable_share=evidence.detectable_share,
         extra_actions=extra_actions(case, evidence, moved, members, settings.horizon, random),
         horizon=settings.horizon,

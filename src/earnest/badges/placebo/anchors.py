@@ -4,8 +4,9 @@ Gap `i` is the time from a user's `i`-th recorded action to their next. A window
 `n` has the gaps below `n` before it, and the gaps from `n` on after it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.case import Case
 from earnest.badges.history import UNKNOWN
+from earnest.badges.progress import meeting
 from earnest.badges.rules import Rule, rules_of
 from earnest.badges.traces import Traces
 
@@ -44,7 +46,8 @@ class People(Rows):
     anchor: Ints
     """The action that earned the award; for others, where the threshold would fall."""
     skip: Ints
-    """1 where the award lies somewhere inside the next gap, which is then long by selection."""
+    """1 where the next gap may be long by selection: the award lies inside it, or a sum's large
+    action, which may well end a sitting, lies before it."""
     first: Ints
     last: Ints
     """Gaps `first <= i < last` are under observation and clear of other badges."""
@@ -90,8 +93,9 @@ class Layout:
     """Gaps on each side of the award that no placebo may use, as the badge may sway them."""
     timed: bool
     """Whether the earning actions were inferred from the times of the awards."""
-    summed: bool
-    """Whether the rule adds up amounts, so that the earning action tends to be a large one."""
+    crossing: Callable[[int], Ints] | None
+    """For a sum: each user's action that crosses the sum lying so many typical actions away.
+    That action tends to be a large one, as the earning action does."""
     period: int
     """For a repeating badge, the actions between awards; else 0."""
 
@@ -116,6 +120,19 @@ class Layout:
         right = np.linspace(nearest, (_REACH - 1) * self.window, _PLACEBOS_A_SIDE)
         levels = np.concatenate([-left[left >= nearest], right]).round().astype(np.int64)
         return self._about(np.unique(levels).tolist(), window)
+
+    def halves(self, window: int) -> Windows:
+        """Each side of each award's window, cut in two: the nearest placebos that there are."""
+        awards = self.awards(window)
+        awards = awards[:: 1 + len(awards) // _MOST_PLACEBO_PEOPLE]
+        opens = np.column_stack([awards.opens, awards.resumes]).ravel()
+        closes = np.column_stack([awards.anchor, awards.closes]).ravel()
+        middle, level = (opens + closes) // 2, np.tile([-1, 1], len(awards))
+        person = np.repeat(awards.person, 2)
+        windows = Windows(
+            person=person, level=level, opens=opens, anchor=middle, resumes=middle, closes=closes
+        )
+        return windows[_both_sides(windows)]
 
     def sequel(self) -> Windows:
         """Each holder's first window after the award, against their second."""
@@ -160,7 +177,11 @@ class Layout:
         people, size, runs = self.people, window or self.window, self.stretches()
         person, level = _pairs(len(people), levels, placebo=any(levels))
         anchor, real = people.anchor[person] + level, level == 0
-        resumes = anchor + real * people.skip[person]
+        if self.crossing and any(levels):
+            anchor = np.column_stack([self.crossing(each)[people.user] for each in levels])[
+                person, np.searchsorted(levels, level)
+            ]
+        resumes = anchor + (1 if self.crossing else real * people.skip[person])
         opens = np.where(level > 0, runs.resumes[person], runs.opens[person])
         closes = np.where(level < 0, runs.anchor[person], runs.closes[person])
         windows = Windows(
@@ -237,7 +258,7 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
         user=everyone,
         holder=holder,
         anchor=anchor,
-        skip=case.adrift.astype(np.int64),
+        skip=(case.adrift | (rule.kind == "sum")).astype(np.int64),
         first=first,
         last=last,
         shift=np.where(known, case.prior, np.maximum(run_up - anchor, 0)),
@@ -251,9 +272,14 @@ def lay_out(case: Case, window: int | None = None) -> Layout:
         longest=longest,
         guard=0 if period else int(np.clip(min(below, run_up - 1) - window, 0, window)),
         timed=bool(np.mean(~case.by_rule[holder]) > 0.1) if holder.any() else False,
-        summed=rule.kind == "sum",
+        crossing=cache(partial(_crossing, case, run_up)) if rule.kind == "sum" else None,
         period=period,
     )
+
+
+def _crossing(case: Case, run_up: int, level: int) -> Ints:
+    total = (case.rule.threshold or 0) * (1 + level / run_up)
+    return meeting(case.traces, replace(case.rule, threshold=total), case.prior)
 
 
 def _stranded(case: Case) -> Bools:

@@ -13,13 +13,14 @@ import numpy as np
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.placebo.anchors import Layout, Windows
-from earnest.badges.placebo.pace import MEASURES, PAUSE, PLACE, SCORES, Pace
+from earnest.badges.placebo.pace import MEASURES, PAUSE, PLACE, RATE, SCORES, Pace
 from earnest.badges.placebo.regression import fit_variance, nonnegative
 
 DOUBLING, TRIPLING = np.log([2.0, 3.0]).tolist()
-"""Changes are in log pace: these are of someone twice, and three times, as fast before the award."""
+"""In log pace, the changes of someone twice and three times as fast before the award."""
 
 _DOUBT = 0.25  # the part of a correction for drift that is taken to be wrong
+_STEEP = 0.9  # where drift is as steep as a first day's rush wearing off, no curve can be trusted
 _MISPLACED = 0.2  # of inferred anchors, those that move a pause to the wrong side of the award
 _FLOOR = 0.01  # log pace: no amount of data makes placebos and awards more alike than this
 _M = len(MEASURES)
@@ -129,6 +130,9 @@ class Contrast:
     drift: Drift
     awards: Changes
     placebos: Changes
+    halves: Changes
+    misplaced: float
+    """The fraction of anchors that may have a pause on the wrong side."""
     units: Floats
     """What each measure gains per unit of log pace."""
 
@@ -155,7 +159,7 @@ class Contrast:
             each.sources_of_variance[:, used] for each in (self.awards, self.placebos)
         )
         parts = fit_variance(placebos, (self.placebos.change @ mix) ** 2)
-        return np.sqrt(awards @ parts), np.sqrt(placebos @ parts)
+        return np.sqrt(awards @ parts + _FLOOR**2), np.sqrt(placebos @ parts + _FLOOR**2)
 
     def pooled(self, mix: Floats) -> Pooled:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
@@ -166,15 +170,21 @@ class Contrast:
         place = np.average(awards.place, axis=0, weights=weights)
         correction = float(place @ self.drift.slopes @ mix)
         centre = np.zeros(people)
-        if self.layout.summed:
+        steepness = abs(float(place @ self.drift.slopes @ self.alone(RATE)))
+        if self.layout.crossing:
             placebos = self.placebos
             offset, centre = weighted_mean(placebos.change @ mix, alike, placebos.windows, people)
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
-        doubt = (
-            (_DOUBT * correction) ** 2 + _FLOOR**2 + self._misfit(self.placebos.change @ mix, alike)
-        )
-        doubt += float(self._misplacement @ mix) ** 2
+        doubts = [
+            _FLOOR,
+            _DOUBT * correction,
+            _STEEP * steepness**4,
+            float(self._misplacement @ mix),
+            self._under_way(mix * np.sign(mean)),
+            self._misfit(self.placebos.change @ mix, alike),
+        ]
+        doubt = float(np.sum(np.square(doubts)))
         sampling = float(np.sum((own - centre) ** 2))
         return Pooled(
             mean=mean,
@@ -187,15 +197,27 @@ class Contrast:
     def _misplacement(self) -> Floats:
         """The bias of each measure if some inferred anchors fall on the wrong side of a pause."""
         gaps_a_side = 2 * float(self.awards.information.mean())
-        return self.drift.pause * (_MISPLACED * self.layout.timed / gaps_a_side)
+        return self.drift.pause * (self.misplaced / gaps_a_side)
+
+    def _under_way(self, mix: Floats) -> float:
+        """How much of a slowdown across the award a slowdown within its two sides would explain.
+
+        A badge makes a step. Something smooth that the drift has missed goes on within each side
+        too, by half as much.
+        """
+        halves = self.halves
+        if len(halves.change) < 2:
+            return 0.0
+        mean, influence = weighted_mean(halves.change @ mix, halves.information, halves.windows)
+        return 2 * max(0.0, mean - 1.5 * float(np.linalg.norm(influence)))
 
     def _misfit(self, change: Floats, weights: Floats) -> float:
-        """How far, squared, the placebo thresholds stray from zero beyond what chance explains."""
+        """How far the placebo thresholds stray from zero beyond what chance explains."""
         if self._levels is None:
             return 0.0
         total = np.bincount(self._levels, weights)
         means = np.bincount(self._levels, weights * change) / total
-        return max(0.0, float(np.average(means**2 - 2 / total, weights=total)))
+        return float(np.sqrt(max(0.0, np.average(means**2 - 2 / total, weights=total))))
 
     @cached_property
     def _levels(self) -> Ints | None:
@@ -215,6 +237,8 @@ def contrast(layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window
         drift=drift,
         awards=measure(pace, drift, layout.awards(window)),
         placebos=measure(pace, drift, placebos),
+        misplaced=_MISPLACED + abs(pace.lopsidedness(layout.awards(1))) if layout.timed else 0.0,
+        halves=measure(pace, drift, layout.halves(window)),
         units=np.maximum(gain / DOUBLING, 1e-3),
     )
 

@@ -12,7 +12,6 @@ from earnest.badges.placebo.pace import PLACE, RATE
 from earnest.badges.traces import Traces, dates
 
 _MOST_WINDOWS = 10_000
-_POINTS_A_SIDE = 12
 _DAYS = 30
 _EXAMPLES = 3
 
@@ -36,7 +35,8 @@ def _by_actions(evidence: Evidence) -> pl.DataFrame:
     before, after = windows.anchor - windows.opens, windows.closes - windows.resumes
     row = np.repeat(np.arange(len(windows)), before + after)
     offset = np.arange(len(row)) - (np.cumsum(before + after) - after)[row]
-    width = -(-max(before.max(), after.max()) // _POINTS_A_SIDE)
+    points_a_side = int(np.clip(np.sqrt(len(windows)) / 3, 4, 12))
+    width = -(-max(before.max(), after.max()) // points_a_side)
     unit = evidence.contrast.units[RATE]
     slowness = pl.col("score") / unit
     points = (

@@ -13,7 +13,7 @@ from earnest.badges.case import Case
 from earnest.badges.placebo.anchors import Layout
 from earnest.badges.placebo.contrast import TRIPLING, Contrast, Drift, Pooled, contrast, fit_drift
 from earnest.badges.placebo.null import Scores, standardise
-from earnest.badges.placebo.pace import MEASURES, Pace, learn_pace
+from earnest.badges.placebo.pace import MEASURES, SECOND, Pace, learn_pace
 from earnest.badges.placebo.quitting import Quitting, measure_quitting
 from earnest.badges.result import Refusal
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL
@@ -115,10 +115,21 @@ class Evidence:
 def gather(case: Case, layout: Layout) -> Evidence | Refusal:
     """Measure the awards and the placebos, unless there are too few of either."""
     usable = len(np.unique(layout.awards().person))
+    if usable < FEWEST_HOLDERS <= layout.people.holder.sum():
+        return Refusal(
+            "too little seen after the award",
+            f"Only {usable:,} holders have any action after the award. The test needs what "
+            "they did next: check that the data do not stop at each award.",
+        )
     if usable < FEWEST_HOLDERS:
         return refusals.too_few(usable, len(case.holders))
     pace = learn_pace(case.traces, layout)
     drift = fit_drift(pace, layout)
+    if drift.usual_gap < max(2 * SECOND, case.traces.resolution / (2 * layout.window)):
+        return Refusal(
+            "times carry no pace",
+            "Most holders' actions about the award all have the same time. Give finer times.",
+        )
     whole = _compare(layout, pace, drift, layout.window)
     if whole is None:
         return Refusal(

@@ -13,6 +13,7 @@ from earnest.badges.placebo.drivers import Scaler, fit_propensity, placebo_slope
 from earnest.badges.placebo.evidence import Evidence
 from earnest.badges.placebo.null import Scores
 from earnest.badges.placebo.share import Moved
+from earnest.badges.settings import LEVEL
 
 _QUITTING_PART = 0.2  # of a holder's false-alarm rate; the rest is for their change of pace
 _LEAST_SEPARATION = 0.6  # the expected AUC under which holders' probabilities are marked
@@ -113,9 +114,12 @@ def holder_p_values(evidence: Evidence, scores: Scores) -> Floats:
     """Per person: how often someone at a placebo changes pace as much, or stops."""
     quitting = evidence.quitting
     by_pace = np.ones(len(evidence.tested))
-    by_pace[scores.contrast.awards.windows.person] = scores.p_values() / (1 - _QUITTING_PART)
+    by_pace[scores.contrast.awards.windows.person] = scores.p_values()
+    if evidence.quitting_p_value < LEVEL:
+        # Where the badge makes people stop, stopping is the most extreme change of all.
+        return quitting.base_rate + (1 - quitting.base_rate) * by_pace * ~quitting.stopped
     by_quitting = np.where(quitting.stopped, quitting.base_rate / _QUITTING_PART, 1.0)
-    return np.minimum(np.minimum(by_pace, by_quitting), 1.0)
+    return np.asarray(np.minimum(by_pace / (1 - _QUITTING_PART), by_quitting).clip(max=1))
 
 
 def _placebo_sample(moved: Moved) -> slice:
@@ -132,7 +136,7 @@ def _openings(case: Case, evidence: Evidence, moved: Moved, tested: Ints) -> tup
     placebos = compared.placebos.windows[_placebo_sample(moved)]
     users = np.concatenate([people.user[tested], prospects, people.user[placebos.person]])
     # Where an award follows no action, the count at the award is itself a sign of pace.
-    earned = np.where(people.skip, layout.run_up, people.anchor)
+    earned = np.where(case.adrift[people.user], layout.run_up, people.anchor)
     nth = np.concatenate(
         [
             np.clip(earned - size, people.first, people.anchor)[tested],

@@ -73,7 +73,8 @@ class Scores:
         wider = min(wider, 1 + _SPREAD_DOUBT)
         order = np.argsort(np.abs(self.placebos))
         beyond = np.append(np.cumsum(self.weights[order][::-1])[::-1], 0.0)
-        rank = np.searchsorted(np.abs(self.placebos)[order], np.abs(self.awards) / wider)
+        # The small allowance keeps rounding noise from ranking people whose pace never varies.
+        rank = np.searchsorted(np.abs(self.placebos)[order], np.abs(self.awards) / wider - 0.01)
         return np.asarray((beyond[rank] + self.weights.mean()) / (beyond[0] + self.weights.mean()))
 
     def spread_p_value(self) -> float:
@@ -97,12 +98,13 @@ def standardise(contrast: Contrast, mix: Floats) -> Scores:
     change = placebos.change @ mix
     centre = np.average(change, weights=weights / placebo_scale)
     null = (change - centre) / placebo_scale
-    width = np.sqrt(np.average(null**2, weights=weights)) + 1e-9
+    width = max(np.sqrt(np.average(null**2, weights=weights)), 0.5)
     return Scores(
         contrast=contrast,
         mix=mix,
         pooled=contrast.pooled(mix),
-        awards=(awards.change @ mix - centre * contrast.layout.summed) / (award_scale * width),
+        awards=(awards.change @ mix - centre * bool(contrast.layout.crossing))
+        / (award_scale * width),
         scale=award_scale * width,
         placebos=null / width,
         weights=weights,

@@ -27,14 +27,14 @@ RATE = MEASURES.index("rate")
 
 # Each gap has a row: the measures; whether it is a pause; and its place in the user's life, by
 # the actions behind it and ahead of it, with terms for the first few gaps and the last few.
-SCORES, PAUSE, PLACE = slice(0, 3), 3, slice(4, 9)
+SCORES, PAUSE, PLACE = slice(0, 3), 3, slice(4, 11)
 _COLUMNS = PLACE.stop
 _EDGE = 0.6 ** np.arange(40.0)
 
-_SECOND = 1 / 86_400
+SECOND = 1 / 86_400
 _SITTING = 2 / 24  # a longer pause, in days, begins a new sitting
 _STEP = 0.1  # of the table of rhythm scores, in log days
-_LOWEST = float(np.log(_SECOND)) - 3
+_LOWEST = float(np.log(SECOND)) - 3
 _BINS = 280
 
 
@@ -54,11 +54,15 @@ class Pace:
         """
         return _differences(*self._arguments(windows), speed)
 
+    def lopsidedness(self, windows: Windows) -> float:
+        """How much more often the windows' later gaps are pauses than their earlier ones."""
+        return float(self.differences(windows)[:, PAUSE].mean())
+
     def mean_gap(self, windows: Windows) -> Floats:
         """In days, over both sides of each window."""
         users = self.people.user[windows.person]
         opens, closes = (self.traces.time_of(users, end) for end in (windows.opens, windows.closes))
-        return np.maximum((closes - opens) / (windows.closes - windows.opens), _SECOND)
+        return np.maximum((closes - opens) / (windows.closes - windows.opens), SECOND)
 
     def products(self, stretches: Windows) -> Floats:
         """Cross-products of the columns within each side: a matrix per stretch."""
@@ -97,7 +101,7 @@ def learn_pace(traces: Traces, layout: Layout) -> Pace:
 
 @compiled
 def _bin(gap: float) -> float:
-    return min((math.log(max(gap, _SECOND)) - _LOWEST) / _STEP, _BINS - 1.001)
+    return min((math.log(max(gap, SECOND)) - _LOWEST) / _STEP, _BINS - 1.001)
 
 
 @compiled
@@ -120,7 +124,7 @@ def _score(
     for gap_index in range(opens, closes):
         if anchor <= gap_index < resumes:
             continue
-        gap = max(times[start + gap_index] - times[start + gap_index - 1], _SECOND)
+        gap = max(times[start + gap_index] - times[start + gap_index - 1], SECOND)
         gap /= speed if gap_index < anchor else 1.0
         is_pause = gap > sitting
         place, root = _bin(gap), np.sqrt(gap)
@@ -134,6 +138,7 @@ def _score(
         scores[rows, 6] = gap_index / total
         scores[rows, 7] = _EDGE[min(gap_index, len(_EDGE) - 1)]
         scores[rows, 8] = _EDGE[min(total - gap_index, len(_EDGE) - 1)]
+        scores[rows, 9], scores[rows, 10] = gap_index == 1, gap_index == total - 1
         rows, pauses = rows + 1, pauses + is_pause
         pause_sum, gap_sum = pause_sum + root * is_pause, gap_sum + root
     # Relative to the window's own mean, so that neither slow nor fast users dominate.

@@ -14,6 +14,8 @@ from earnest.badges.result import Estimate
 from earnest.badges.traces import Traces
 
 _LARGEST_CHANGE = 3.0  # in log pace: twentyfold
+_DOUBT = 0.15  # relative: real changes are not the plain steps that are assumed here
+_REST = 3  # gaps after the award in which chasers may take one long break
 
 
 def extra_actions(
@@ -66,11 +68,12 @@ def extra_actions(
     if chased.any():
         lasting = _still_ahead(traces, layout, chased, earned + horizon, float(np.median(size)))
         hurried = (chased @ approach) * _gain(size + rebound) * random.uniform(lasting, 1, DRAWS)
+        hurried *= 1 - _given_back(traces, layout, chased, random)
         extra += scale * (hurried + (chased @ soon) * _gain(rebound))
     if lifted.any():
         extra += scale * (lifted @ soon) * _gain(size)
         extra += scale * (lifted @ (later - soon)) * _gain(np.maximum(size - rebound, 0))
-    return Estimate.of(extra)
+    return Estimate.of(extra * random.lognormal(0, _DOUBT, DRAWS))
 
 
 def _gain(log_pace: Floats) -> Floats:
@@ -87,6 +90,33 @@ def _sequel(evidence: Evidence, mix: Floats, random: np.random.Generator) -> Flo
     mean, influence = weighted_mean(changes.change @ mix, changes.information, changes.windows)
     error = np.hypot(np.linalg.norm(influence), compared.pooled(mix).centre_error)
     return np.asarray(random.normal(mean, error, DRAWS) * (abs(mean) > 2.5 * error))
+
+
+def _given_back(
+    traces: Traces, layout: Layout, chased: Floats, random: np.random.Generator
+) -> Floats:
+    """Draws of the part of the time that chasers saved and then spent on a break after the award.
+
+    The measures of pace tame long gaps, so one long break needs plain durations to be seen.
+    """
+    awards = layout.awards()
+    awards = awards[awards.closes - awards.resumes >= 2 * _REST]
+    if len(awards) < 10:
+        return np.zeros(DRAWS)
+    users, weights = layout.people.user[awards.person], chased[awards.person] + 1e-12
+    opens, earned, closes = layout.times(traces, awards)
+    resumes, rested = (traces.time_of(users, awards.resumes + gaps) for gaps in (0, _REST))
+    usual = (closes - rested) / (awards.closes - awards.resumes - _REST)
+    lost = rested - resumes - _REST * usual
+    # Unweighted, this has a mean of zero if the gaps after the award are alike.
+    part = lost / (closes - resumes + 1e-9)
+    if part.mean() < 3 * part.std() / np.sqrt(len(part)):
+        return np.zeros(DRAWS)
+    saved = (awards.anchor - awards.opens) * usual - (earned - opens)
+    weights /= closes - opens + 1e-9
+    resamples = random.exponential(size=(DRAWS, min(len(weights), 5000)))
+    lost, saved = (resamples @ (weights * each)[: resamples.shape[1]] for each in (lost, saved))
+    return np.asarray(np.clip(lost / np.maximum(saved, 1e-9), 0, 1.25))
 
 
 def _still_ahead(

@@ -41,13 +41,13 @@ class Quitting:
         return float(nbinom.sf(self.stopped.sum() - 1, size, size / (size + self.expected)))
 
     def excess(self, random: np.random.Generator, draws: int) -> Floats:
-        """Draws of the fraction who stop because of the badge, of those who would have gone on."""
+        """Draws of the fraction of holders who stop, less the fraction that usually would."""
         if self.holders < FEWEST_HOLDERS:
             return np.zeros(draws)
         stops = int(self.stopped.sum())
         observed = random.beta(stops + 0.5, self.holders - stops + 0.5, draws)
-        usual = np.minimum(self.base_rate * random.lognormal(0, self.uncertainty, draws), 0.99)
-        return np.asarray((observed - usual) / (1 - usual))
+        usual = np.minimum(self.base_rate * random.lognormal(0, self.uncertainty, draws), 1)
+        return np.asarray(observed - usual)
 
 
 def measure_quitting(traces: Traces, layout: Layout) -> Quitting:
@@ -57,7 +57,7 @@ def measure_quitting(traces: Traces, layout: Layout) -> Quitting:
         people.total - people.first, 1
     )
     silent = traces.end[people.user] - final > _SILENCE * mean_gap
-    # An award that follows no action picks out people who were already silent.
+    # Where the next gap is long by selection, so is a silence.
     watched = people.holder & (people.skip == 0)
     stops = watched & silent & (people.last == people.total)
     beyond = people.last - people.anchor
@@ -66,7 +66,7 @@ def measure_quitting(traces: Traces, layout: Layout) -> Quitting:
     at_risk = np.bincount(beyond[watched], minlength=len(offsets))[::-1].cumsum()[::-1]
     events = np.bincount(beyond[stops], minlength=len(offsets))
     cycle = offsets % layout.period if layout.period else offsets
-    near = cycle < max(1, round(layout.window / 5))
+    near = cycle < max(min(3, -(-layout.window // 3)), round(layout.window / 5))
     design = np.column_stack([np.ones(len(offsets)), np.log1p(offsets / layout.run_up)])
     # The hazard of stopping usually falls with the count, about as its square root.
     fit = fit_hazard(
@@ -74,9 +74,14 @@ def measure_quitting(traces: Traces, layout: Layout) -> Quitting:
     )
     expected = at_risk[near] * fit.chance(design[near])
     where = np.average(design[near], axis=0, weights=expected + 1e-12)
+    # Where sittings have a usual size, people stop at some counts far more than at others.
+    usual = at_risk[~near] * fit.chance(design[~near]) + 1e-9
+    counted = usual >= 0.5
+    pearson = np.sum((events[~near] - usual)[counted] ** 2 / usual[counted])
+    uneven = max(0.0, pearson - counted.sum() - 2 * np.sqrt(counted.sum())) / max(usual.sum(), 1)
     return Quitting(
         stopped=stops & near[np.clip(beyond, 0, len(offsets) - 1)],
         holders=int(watched.sum()),
         expected=float(expected.sum()) + 1e-9,
-        uncertainty=float(np.sqrt(where @ fit.covariance @ where + _DOUBT**2)),
+        uncertainty=float(np.sqrt(where @ fit.covariance @ where + _DOUBT**2 + uneven)),
     )

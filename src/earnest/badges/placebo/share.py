@@ -47,7 +47,8 @@ class Moved:
         if self.pace_changed or self.quit_more:
             return Estimate.of(self.draws)
         # The interval starts at zero, so all of its 5% lies above.
-        return Estimate(min(float(self.draws.mean()), self.ceiling), 0.0, self.ceiling)
+        implied = abs(self.mixture.scores.pooled.mean) / TRIPLING
+        return Estimate(min(float(self.draws.mean()), implied, self.ceiling), 0.0, self.ceiling)
 
     @property
     def direction(self) -> Way:
@@ -96,7 +97,9 @@ def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) ->
     spread_changed = p_values["spread"] < LEVEL
     pace_changed = mean_changed or spread_changed
     quit_more = evidence.quitting_p_value < LEVEL
-    quitters = np.clip(evidence.quitting.excess(random, DRAWS), 0, 1)
+    quitting = evidence.quitting
+    # Someone who would have stopped anyway may have been moved too.
+    quitters = np.clip(quitting.excess(random, DRAWS) / (1 - quitting.base_rate), 0, 1)
 
     if mean_changed:
         means = np.array([change.mean for change in reading.changes.values()])

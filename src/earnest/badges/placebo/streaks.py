@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+from scipy.special import expit, logit
 from scipy.stats import norm
 
 from earnest.arrays import Floats, Ints, compiled
@@ -23,7 +23,8 @@ from earnest.badges.rules import rules_of
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL, Settings
 
 _WEEKS = 8  # of history before a streak, from which a user's habits are taken
-_DOUBT = 0.08  # log odds by which lengths may differ for no reason, such as the working week
+_DOUBT = 0.08  # log odds by which lengths may differ for no reason
+_WEEK_DOUBT = 0.08
 _MOST_PLACEBOS = 6
 _MOST_DAYS = 300_000
 
@@ -35,6 +36,7 @@ class Days:
     user: Ints
     length: Ints
     went_on: Ints
+    weekday: Ints
     design: Floats
     """The smooth terms in the length, the next day's weekday, and the user's habits."""
 
@@ -64,7 +66,7 @@ def analyse_streak(case: Case, settings: Settings) -> BadgeResult:
         return case.refused("placebo", refusal)
 
     step, spike = (days.length >= goal).astype(float), (days.length == goal).astype(float)
-    doubt = np.sqrt(_DOUBT**2 + _misfit(days, goal, step, spike))
+    doubt = np.sqrt(_DOUBT**2 + _misfit(days, goal, step, spike) + _working_week(days, goal) ** 2)
     tests = [days.jump(mark) for mark in (step, spike)]
     z = [jump / np.hypot(error, doubt) for _, jump, error in tests]
     p_value = min(1.0, 4 * float(norm.sf(np.abs(z).max())))
@@ -112,6 +114,15 @@ def analyse_streak(case: Case, settings: Settings) -> BadgeResult:
     )
 
 
+def _working_week(days: Days, goal: int) -> float:
+    """The jump that a strong weekly rhythm could make by itself, near five days."""
+    if not 4 <= goal <= 7:
+        return 0.0
+    went_on = np.bincount(days.weekday, days.went_on, 7) + 10 * days.went_on.mean()
+    log_odds = logit(np.clip(went_on / (np.bincount(days.weekday, minlength=7) + 10), 0.01, 0.99))
+    return _WEEK_DOUBT * float(np.ptp(log_odds)) ** 2
+
+
 def _misfit(days: Days, goal: int, step: Floats, spike: Floats) -> float:
     """How far, squared, jumps at unrewarded lengths exceed what chance explains."""
     lengths = np.unique(days.length)[1:-1]
@@ -148,16 +159,24 @@ def _days(case: Case, goal: int) -> Days:
         traces.offsets, traces.times, users, case.opens, traces.end, shortest, longest
     )
     rows = rows[rows[:, 0] % (1 + len(rows) // _MOST_DAYS) == 0]
-    user, length, went_on, weekday, same_weekday, any_day = rows.T
+    user, length, went_on, weekday, same_weekday, any_day, ever, lifelong = rows.T
+    weekdays, seen_on = weekday[:, None] == np.arange(7), ever[:, None] >> np.arange(7) & 1
+    never = (ever >> weekday & 1 == 0)[:, None]
     design = np.column_stack(
         [
             np.log(length / goal),
-            weekday[:, None] == np.arange(7),
+            weekdays,
+            # Someone who has never come on a Saturday will not now, the more so the longer they
+            # have been here. And a streak that spans a weekend is another kind of person's.
+            weekdays * never,
+            seen_on,
+            weekdays * never * np.log(lifelong)[:, None],
+            np.log(lifelong - length + 1),
             (same_weekday - any_day / 7) / _WEEKS,
             any_day / (7 * _WEEKS),
         ]
     )
-    return Days(user, length, went_on, design)
+    return Days(user, length, went_on, weekday, design)
 
 
 @compiled
@@ -170,15 +189,20 @@ def _first_reached(
     shortest: int,
     longest: int,
 ) -> Ints:
-    """Rows of user, length, went on, next weekday, and earlier active days: on it, and in all."""
+    """Rows of user, length, whether they went on, and the next day's weekday.
+
+    Then their active days in the weeks before the streak, on that weekday and in all; a bit for
+    each weekday on which they have ever been active; and all their active days.
+    """
     rows = []
     for user in users:
         active = np.unique(np.floor(times[offsets[user] : offsets[user + 1]]).astype(np.int64))
-        best = begun = 0
+        best = begun = ever = 0
         for today in range(len(active)):
             if today and active[today] != active[today - 1] + 1:
                 begun = today
             length, tomorrow = today - begun + 1, active[today] + 1
+            ever |= 1 << active[today] % 7
             if length <= best:
                 continue
             best = length
@@ -187,9 +211,10 @@ def _first_reached(
                 past = active[np.searchsorted(active, active[begun] - 7 * _WEEKS) : begun]
                 went_on = today + 1 < len(active) and active[today + 1] == tomorrow
                 alike = np.sum(past % 7 == tomorrow % 7)
-                rows.append((user, length, int(went_on), tomorrow % 7, alike, len(past)))
-    table = np.empty((len(rows), 6), np.int64)
+                habits = (alike, len(past), ever, today + 1)
+                rows.append((user, length, int(went_on), tomorrow % 7, *habits))
+    table = np.empty((len(rows), 8), np.int64)
     for index, row in enumerate(rows):
-        for column in range(6):
+        for column in range(8):
             table[index, column] = row[column]
     return table

@@ -82,7 +82,7 @@ def trial(*, seed: int = 0, **setting: Any) -> Trial:
     sample = Sample(
         times=traces.times,
         windows=windows[windows.two_sided],
-        covariates=stated_features(roster),
+        covariates=stated_features(community, roster),
         options=options,
         seed=seed,
     )
