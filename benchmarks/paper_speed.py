@@ -1,10 +1,8 @@
 """The badge paper's tests and fits, against the plain per-user NumPy versions in the tests.
 
-Run from the repository with `python -m benchmarks.paper_speed [HOLDERS]`. Both sides get the same
-users, virtual badges, starting point and tolerance, and must give the same answer.
+Both get the same users, virtual badges, starting point and tolerance, and must agree.
 """
 
-import sys
 import timeit
 from collections.abc import Callable, Iterator
 
@@ -84,7 +82,3 @@ def measure(holders: int = 500, repeats: int = 5) -> pl.DataFrame:
         pl.lit("all four").alias("task"), pl.col("^.*_ms$").sum(), pl.max("largest_difference")
     )
     return pl.concat([table, total]).with_columns(speedup=pl.col("plain_ms") / pl.col("earnest_ms"))
-
-
-if __name__ == "__main__":
-    print(measure(*map(int, sys.argv[1:])))

@@ -11,8 +11,10 @@ from polars.testing import assert_frame_equal
 
 import earnest
 from earnest import InputError
+from earnest.community.store import save
 from earnest.execution import cluster as module
 from earnest.execution import executor, shown_on
+from earnest.simulate import simulate_community
 from earnest.simulate.text import simulate_posts
 
 dask = pytest.importorskip("dask")
@@ -65,6 +67,19 @@ def test_a_workers_input_error_reaches_the_caller(client):
 
     with executor(cluster=client) as pool, pytest.raises(InputError, match="bad row"):
         list(pool.map(refuse, [1]))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_badges_on_a_cluster_give_the_local_result(client, stored, tmp_path):
+    site = simulate_community(users=400, threshold=10, share=0.5, second_threshold=40).community
+    if stored:
+        save(site, tmp_path / "store")
+        site = earnest.load(tmp_path / "store")
+    here, there = earnest.all_badges(site), earnest.all_badges(site, cluster=client)
+    assert [result.tested > 20 for result in there] == [True, True]
+    for expected, found in zip(here, there, strict=True):
+        assert_frame_equal(found.summary(), expected.summary())
+        assert_frame_equal(found.members, expected.members)
 
 
 def test_a_cluster_gives_the_local_result_and_only_topics_travel(client, community, local):

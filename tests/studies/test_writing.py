@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import earnest
-from earnest.badges.placebo.anchors import Windows
+from earnest.badges.placebo.layout import Windows
 from earnest.simulate import simulate_community
 from earnest.studies.writing import badge_writing
 from earnest.studies.writing.contrast import Series, change_at_award

@@ -134,11 +134,13 @@ def testability(community: Community) -> pl.DataFrame:
 def _run(
     inquiry: Inquiry, rules: list[Rule], workers: int | None, cluster: Any
 ) -> list[BadgeResult]:
-    results = []
-    with executor(workers, cluster) as pool, step("Testing badges", len(rules)) as advance:
-        for result in pool.map(inquiry.result, rules):
-            results.append(result)
+    traced = [rule for rule in rules if inquiry.can_trace(rule)]
+    found = {}
+    with executor(workers, cluster) as pool, step("Testing badges", len(traced)) as advance:
+        for rule, result in zip(traced, pool.map(inquiry.result, traced), strict=True):
+            found[rule] = result
             advance(1)
+    results = [found.get(rule) or inquiry.result(rule) for rule in rules]
     if not all(rule.hypothetical for rule in rules):
         described = profiles(inquiry.community, inquiry.roster)
         results = [replace(each, profile=described.get(each.badge, {})) for each in results]

@@ -76,6 +76,10 @@ class Inquiry:
     def roster(self) -> Roster:
         return roster_of(self.community)
 
+    def can_trace(self, rule: Rule) -> bool:
+        """Whether the badge is worth a worker. What all such badges share is read here, once."""
+        return refusals.of_rule(rule, self._actions) is None and len(self.roster) > 0
+
     def result(self, rule: Rule) -> BadgeResult:
         """The strongest design that the rule and the data allow, with the others beside it."""
         case = self.case(rule)

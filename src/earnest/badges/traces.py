@@ -35,7 +35,7 @@ class Roster:
     """Everyone in the community, sorted by id. Other arrays refer to users by this order."""
 
     table: pl.DataFrame
-    """The fixed columns of `users` for everyone, with `first_seen` and `last_seen`: their actions of any kind."""
+    """The fixed columns of `users`, and `first_seen` and `last_seen`: actions of any kind."""
     first_day: float
     last_day: float
     actions: tuple[str, ...]

@@ -3,16 +3,29 @@
 import sys
 from importlib import import_module
 from io import TextIOWrapper
-from pkgutil import iter_modules
 
-from earnest.cli import commands
 from earnest.cli.app import app
 from earnest.cli.progress import bars
 from earnest.display import printable
 from earnest.errors import InputError
 
-for _module in iter_modules(commands.__path__):
-    import_module(f"{commands.__name__}.{_module.name}")
+# In the order of `earnest --help`. Each module registers its commands.
+_COMMANDS = (
+    "report",
+    "demo",
+    "inspect",
+    "badges",
+    "effort",
+    "plan",
+    "import_",
+    "reproduce_effort",
+    "reproduce_figures",
+    "reproduce_study",
+    "simulate_community",
+    "simulate_paper",
+)
+for _name in _COMMANDS:
+    import_module(f"earnest.cli.commands.{_name}")
 
 
 def main() -> None:
@@ -22,9 +35,6 @@ def main() -> None:
     try:
         with bars():
             app(prog_name="earnest")
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(printable(f"earnest: {error}"), file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:
-        print(printable(f"earnest: {error}"), file=sys.stderr)
-        sys.exit(1)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -15,6 +15,11 @@ _ROUNDED = (
     "is an id that lost its last digits when a program took it for a number. "
     "Export the column again, as text."
 )
+_NO_IDS = {
+    r'^\{"': "is a list or a record, where an id belongs.",
+    r"^\d([.,]\d+)?[eE]\+\d+$": _ROUNDED,
+    r"\n": "runs over several lines, and is no id. Is a quotation mark left open?",
+}
 
 
 def tidy_ids(sieve: Sieve, column: str) -> bool:
@@ -30,17 +35,30 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     _refuse_rounded(sieve, column)
     if not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
         return False
-    sieve.set(**{column: trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1")})
-    if sieve.how_many(ids.str.contains(_ROUND)):
-        digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
-        sieve.set(**{column: pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids)})
-    sieve.refuse(column, ids.str.starts_with('{"'), "is a list or a record, where an id belongs.")
-    sieve.refuse(column, ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"), _ROUNDED)
+    # Each step is tried on the distinct ids, and reaches the rows only if it finds something.
+    distinct = sieve.rows.select(ids.unique()).collect()
+
+    def found(condition: pl.Expr) -> bool:
+        return bool(distinct.select(condition.any()).item())
+
+    def rewrite(spelling: pl.Expr) -> None:
+        nonlocal distinct
+        if found(spelling.ne_missing(ids)):
+            sieve.set(**{column: spelling})
+            distinct = distinct.select(spelling.alias(column))
+
+    rewrite(trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1"))
+    digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+    rewrite(pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids))
+    for pattern, problem in _NO_IDS.items():
+        if found(ids.str.contains(pattern)):
+            sieve.refuse(column, ids.str.contains(pattern), problem)
+            distinct = distinct.filter(~ids.str.contains(pattern))
     # Among numbers "nan" is a missing id; among names it is somebody.
     nothing, number = ids.str.to_lowercase().is_in(NULL_WORDS), ids.str.contains(r"^-?\d+$")
-    if not sieve.how_many(~nothing & ~number) and sieve.how_many(number):
-        sieve.set(**{column: pl.when(~nothing).then(ids)})
-    return sieve.how_many(ids.str.contains(_PADDED)) > 0
+    if not found(~nothing & ~number) and found(number):
+        rewrite(pl.when(~nothing).then(ids))
+    return found(ids.str.contains(_PADDED))
 
 
 def _refuse_rounded(sieve: Sieve, column: str) -> None:

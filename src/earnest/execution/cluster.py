@@ -116,7 +116,9 @@ def connected(cluster: Any) -> Iterator[Cluster]:
     try:
         import distributed
     except ImportError:
-        raise InputError("A cluster needs Dask: pip install 'earnest[cluster]'.") from None
+        raise InputError(
+            "A cluster needs Dask: install Earnest with its `cluster` extra."
+        ) from None
     dask: Any = distributed
     with ExitStack() as stack:
         client = cluster

@@ -158,6 +158,12 @@ def test_quotation_marks_in_unquoted_tsv_are_only_text(read, before):
     assert posts["text"].to_list() == texts
 
 
+def test_a_stray_quotation_mark_cannot_merge_rows_into_one_id(read):
+    lines = 'user,time\nada,2024-01-05\n"bob,2024-01-06\ncy",2024-01-07\n'
+    with pytest.raises(InputError, match=r"row 3, column 'user'.*several lines"):
+        read({"actions.csv": lines})
+
+
 def test_a_header_is_no_pattern(read):
     users = read({"users.csv": "user,*,^a$\nada,4,5\n"}).users.collect()
     assert (users.item(0, 0), users.item(0, -1)) == ("ada", 5)

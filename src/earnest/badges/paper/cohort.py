@@ -15,7 +15,8 @@ from earnest.badges.paper.covariates import reputable
 from earnest.badges.paper.methods import Sample
 from earnest.badges.paper.options import PaperOptions
 from earnest.badges.paper.windows import award_windows
-from earnest.badges.placebo.anchors import Layout, lay_out
+from earnest.badges.placebo.anchors import lay_out
+from earnest.badges.placebo.layout import Layout
 from earnest.badges.settings import Settings
 
 INCOMPLETE = "incomplete record"

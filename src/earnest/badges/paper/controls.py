@@ -13,7 +13,7 @@ from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.case import Case
 from earnest.badges.paper.methods import Sample
 from earnest.badges.paper.windows import Windows, windows_around
-from earnest.badges.placebo.anchors import Layout, People
+from earnest.badges.placebo.layout import Layout, People
 from earnest.badges.settings import FEWEST_HOLDERS
 
 BELOW, AWARD, ABOVE = -1, 0, 1

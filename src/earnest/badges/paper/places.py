@@ -34,7 +34,7 @@ def _from_sentence_model(places: Sequence[str]) -> Floats:
         from tokenizers import Tokenizer, Truncation
     except ImportError as error:
         raise InputError(
-            "Embedding places needs a model: install `earnest[places]`, name a word2vec file as "
+            "Embedding places needs a model: install the `places` extra, name a word2vec file as "
             "word_vectors, or turn location off."
         ) from error
     try:

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from earnest.arrays import Floats, Ints
-from earnest.badges.placebo.anchors import Layout, Windows
+from earnest.badges.placebo.layout import Layout, Windows
 from earnest.badges.placebo.pace import MEASURES, PAUSE, PLACE, RATE, SCORES, Pace
 from earnest.badges.placebo.regression import fit_variance, nonnegative
 

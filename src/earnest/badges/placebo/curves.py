@@ -5,8 +5,8 @@ import polars as pl
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.case import Case
-from earnest.badges.placebo.anchors import Layout, Windows
 from earnest.badges.placebo.evidence import Evidence
+from earnest.badges.placebo.layout import Layout, Windows
 from earnest.badges.placebo.null import Scores
 from earnest.badges.placebo.pace import PLACE, RATE
 from earnest.badges.traces import Traces, dates

@@ -10,8 +10,8 @@ from scipy.stats import norm, t
 from earnest.arrays import Bools
 from earnest.badges import refusals
 from earnest.badges.case import Case
-from earnest.badges.placebo.anchors import Layout
 from earnest.badges.placebo.contrast import TRIPLING, Contrast, Drift, Pooled, contrast, fit_drift
+from earnest.badges.placebo.layout import Layout
 from earnest.badges.placebo.null import Scores, standardise
 from earnest.badges.placebo.pace import MEASURES, SECOND, Pace, learn_pace
 from earnest.badges.placebo.quitting import Quitting, measure_quitting

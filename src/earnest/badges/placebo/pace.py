@@ -19,7 +19,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from earnest.arrays import Floats, Ints, compiled
-from earnest.badges.placebo.anchors import Layout, People, Windows
+from earnest.badges.placebo.layout import Layout, People, Windows
 from earnest.badges.traces import Traces
 
 MEASURES = ("rhythm", "sittings", "rate")

@@ -4,9 +4,9 @@ import numpy as np
 
 from earnest.arrays import Floats
 from earnest.badges.case import Case
-from earnest.badges.placebo.anchors import Layout
 from earnest.badges.placebo.contrast import measure, weighted_mean
 from earnest.badges.placebo.evidence import Evidence
+from earnest.badges.placebo.layout import Layout
 from earnest.badges.placebo.members import Members
 from earnest.badges.placebo.mixture import DRAWS
 from earnest.badges.placebo.share import Moved

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import nbinom
 
 from earnest.arrays import Bools, Floats
-from earnest.badges.placebo.anchors import Layout
+from earnest.badges.placebo.layout import Layout
 from earnest.badges.placebo.regression import fit_hazard
 from earnest.badges.settings import FEWEST_HOLDERS
 from earnest.badges.traces import Traces

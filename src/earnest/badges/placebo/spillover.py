@@ -6,8 +6,8 @@ from scipy.stats import norm
 
 from earnest.arrays import Floats
 from earnest.badges.case import Case
-from earnest.badges.placebo.anchors import Layout, Windows
 from earnest.badges.placebo.contrast import weighted_mean
+from earnest.badges.placebo.layout import Layout, Windows
 from earnest.badges.settings import LEVEL
 from earnest.badges.traces import Traces, trace
 

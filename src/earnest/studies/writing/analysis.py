@@ -11,7 +11,8 @@ from earnest.arrays import Ints
 from earnest.badges import refusals
 from earnest.badges.inquiry import Inquiry
 from earnest.badges.multiplicity import holm
-from earnest.badges.placebo.anchors import People, lay_out
+from earnest.badges.placebo.anchors import lay_out
+from earnest.badges.placebo.layout import People
 from earnest.badges.result import Refusal
 from earnest.badges.rules import Rule, choose_rule
 from earnest.community import Community

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from earnest.arrays import Floats, Ints
-from earnest.badges.placebo.anchors import Windows
+from earnest.badges.placebo.layout import Windows
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL
 
 _RESAMPLES = 600
