@@ -44,7 +44,12 @@ def local(community):
 
 @pytest.fixture(scope="module")
 def client(local):  # after the local run, so that the workers find the code compiled
-    with loopback(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+    # On a busy machine the scheduler would move shards to even out the load, which is its choice.
+    with (
+        dask.config.set({"distributed.scheduler.work-stealing": False}),
+        loopback(2) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
         yield client
 
 
@@ -84,6 +89,7 @@ def test_badges_on_a_cluster_give_the_local_result(client, stored, tmp_path):
 
 def test_a_cluster_gives_the_local_result_and_only_topics_travel(client, community, local):
     address = client.scheduler.address
+    client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
     assert_same(earnest.contribution_effort(community, sweeps=12, cluster=address), local)
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
     moved = {key.split("-")[0] for log in logs.values() for entry in log for key in entry["keys"]}
@@ -143,5 +149,5 @@ def test_an_address_without_a_scheduler_is_explained():
 
 def test_missing_dask_is_explained(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"earnest\[cluster\]"), executor(cluster=client):
+    with pytest.raises(InputError, match="`cluster` extra"), executor(cluster=client):
         pass

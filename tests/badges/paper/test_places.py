@@ -70,7 +70,7 @@ def test_the_sentence_model_knows_some_geography():
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"install `earnest\[places\]`"):
+    with pytest.raises(InputError, match="install the `places` extra"):
         embed(["Oslo"], None)
 
 
