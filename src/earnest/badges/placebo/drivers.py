@@ -7,10 +7,9 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from earnest.arrays import Floats
+from earnest.arrays import Floats, Ints
 
-_FOLDS = 5
-_LEAST_GAIN = 2.5  # in held-out log likelihood
+_LEAST_GAIN = 1.0  # in held-out log likelihood, which useless features reach one time in twenty
 _MOST_FITTED = 50_000
 
 
@@ -63,16 +62,17 @@ class Propensity:
         return varied.sort(pl.col("effect").abs(), descending=True, maintain_order=True)
 
 
-def placebo_slopes(scaled: Floats, changes: Floats, people: int) -> Floats:
+def placebo_slopes(scaled: Floats, changes: Floats, person: Ints) -> Floats:
     """What the features predict of the change at placebos, such as a busy spell subsiding.
 
-    Only what stands clear of noise is kept, and the noise is that of `people`, not of windows.
+    Only what stands clear of noise is kept, with people, not windows, as the units.
     """
     centred = scaled - scaled.mean(axis=0)
     inverse = np.linalg.inv(centred.T @ centred + np.eye(scaled.shape[1]))
     slopes = inverse @ centred.T @ changes
-    errors = np.sqrt(np.diag(inverse) * min(2.0, len(changes) / max(people, 1)))
-    return np.where(np.abs(slopes) > 2.5 * errors, slopes, 0.0)
+    pulls = inverse @ centred.T * (changes - centred @ slopes)
+    errors = np.array([np.linalg.norm(np.bincount(person, pull)) for pull in pulls])
+    return np.where(np.abs(slopes) > 3 * errors, slopes, 0.0)
 
 
 def fit_propensity(
@@ -86,18 +86,23 @@ def fit_propensity(
     varied = int(np.any(scaled != 0, axis=0).sum())
     precision = np.append(25.0, np.full(scaled.shape[1], max(1.0, varied / 2)))
 
-    folds, gain = np.arange(len(rows)) % _FOLDS, np.zeros(len(rows))
-    for fold in range(_FOLDS):
-        out = folds == fold
-        fitted = _mode(design[~out], ratios[~out], centre, precision)
-        flat = _mode(design[~out, :1], ratios[~out], centre[:1], precision[:1])
-        gain[out] = _terms(design[out] @ fitted, ratios[out])[0] - _terms(flat, ratios[out])[0]
+    coefficients, covariance, held_out = _fit(design, ratios, centre, precision)
+    without = _fit(design[:, :1], ratios, centre[:1], precision[:1])[2]
+    return Propensity(coefficients, np.sqrt(np.diag(covariance)), held_out > without + _LEAST_GAIN)
 
+
+def _fit(
+    design: Floats, ratios: Floats, centre: Floats, precision: Floats
+) -> tuple[Floats, Floats, float]:
+    """The posterior mode and covariance, and the log likelihood with each holder left out in turn.
+
+    Leaving one out moves the mode by about one Newton step, so nothing is fitted again.
+    """
     coefficients = _mode(design, ratios, centre, precision)
-    scores = design * _terms(design @ coefficients, ratios)[1][:, None]
-    errors = np.sqrt(np.diag(np.linalg.inv(scores.T @ scores + np.diag(precision))))
-    predictive = gain.sum() > max(_LEAST_GAIN, 0.5 * gain.std() * np.sqrt(len(gain)))
-    return Propensity(coefficients, errors, bool(predictive))
+    slopes = _terms(design @ coefficients, ratios)[1]
+    covariance = np.linalg.inv((design.T * slopes**2) @ design + np.diag(precision))
+    left_out = design @ coefficients - slopes * np.sum(design @ covariance * design, axis=1)
+    return coefficients, covariance, float(_terms(left_out, ratios)[0].sum())
 
 
 def _terms(log_odds: Floats, ratios: Floats) -> tuple[Floats, Floats]:

@@ -49,8 +49,8 @@ def judge_members(
             scaler(known.values), [len(tested), len(tested) + len(prospects)]
         )
         sample = _placebo_sample(moved)
-        people = len(np.unique(scores.contrast.placebos.windows.person[sample]))
-        slopes = placebo_slopes(placebos, scores.placebos[sample], people)
+        person = scores.contrast.placebos.windows.person[sample]
+        slopes = placebo_slopes(placebos, scores.placebos[sample], person)
         paced = np.searchsorted(tested, scores.contrast.awards.windows.person)
         changes = changes - holders[paced] @ slopes
 

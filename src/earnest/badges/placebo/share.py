@@ -18,6 +18,7 @@ from earnest.badges.settings import LEVEL
 _CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
 _LOG_PRIOR = {"chase": 0.0, "lift": -1.5, "both": -_CLEARLY_BETTER}
 _SHAPE_DOUBT = 0.15  # log odds: no real change is exactly a shifted copy of the placebos
+_LASTING = 0.7  # of the mean change, which a longer window must keep if it is no mere sprint
 _STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
 
 
@@ -39,6 +40,10 @@ class Moved:
         return self.mixture.scores.contrast.window
 
     @property
+    def mean(self) -> float:
+        return self.mixture.scores.pooled.mean
+
+    @property
     def draws(self) -> Floats:
         return self.by_quitting + (1 - self.by_quitting) * self.by_pace
 
@@ -47,7 +52,7 @@ class Moved:
         if self.pace_changed or self.quit_more:
             return Estimate.of(self.draws)
         # The interval starts at zero, so all of its 5% lies above.
-        implied = abs(self.mixture.scores.pooled.mean) / TRIPLING
+        implied = abs(self.mean) / TRIPLING
         return Estimate(min(float(self.draws.mean()), implied, self.ceiling), 0.0, self.ceiling)
 
     @property
@@ -63,12 +68,13 @@ def estimate_share(
     layout = evidence.layout
     longer = min(round(layout.window * (3 if _steady(evidence) else 1.5)), layout.longest)
     sizes = {layout.short_window, layout.window, longer}
+    # Only a window that the verdict rests on can bring a change to light; others may sharpen it.
+    sign = next(filter(None, map(_sign, evidence.readings)), 0)
     tried = {
-        size: _moved(evidence, reading, random)
+        size: _moved(evidence, reading, sign, random)
         for size in sorted(sizes)
         if (reading := evidence.at(size))
     }
-    # Only a window that the verdict rests on can bring a change to light; others may sharpen it.
     found = [tried[reading.contrast.window] for reading in evidence.readings]
     chosen = next((moved for moved in found if moved.pace_changed), found[0])
     if not chosen.pace_changed:
@@ -83,6 +89,9 @@ def estimate_share(
             moved.mixture.log_evidence + _CLEARLY_BETTER * np.log2(moved.window) for moved in alike
         ]
         chosen = alike[int(np.argmax(merits))]
+        # Evidence understates a long window, whose drift is less sure but which ranks best.
+        lasting = abs(alike[-1].mean) > _LASTING * abs(chosen.mean)
+        chosen = alike[-1] if lasting and way != "both" and _steady(evidence) else chosen
     rows = [
         (size, len(moved.mixture.scores.awards), moved.p_value, *moved.share)
         for size, moved in tried.items()
@@ -91,19 +100,23 @@ def estimate_share(
     return chosen, pl.DataFrame(rows, schema=columns, orient="row")
 
 
-def _moved(evidence: Evidence, reading: Reading, random: np.random.Generator) -> Moved:
+def _sign(reading: Reading) -> int:
+    """1 for a significant slowdown at the award, -1 for a speeding up, else 0."""
+    clearest = min(MEASURES, key=reading.p_values.__getitem__)
+    return int(np.sign(reading.changes[clearest].mean)) * (reading.p_values[clearest] < LEVEL)
+
+
+def _moved(evidence: Evidence, reading: Reading, sign: int, random: np.random.Generator) -> Moved:
     compared, scores, p_values = reading.contrast, reading.neutral, reading.p_values
-    mean_changed = min(p_values[name] for name in MEASURES) < LEVEL
     spread_changed = p_values["spread"] < LEVEL
-    pace_changed = mean_changed or spread_changed
+    pace_changed = bool(sign) or spread_changed
     quit_more = evidence.quitting_p_value < LEVEL
     quitting = evidence.quitting
     # Someone who would have stopped anyway may have been moved too.
     quitters = np.clip(quitting.excess(random, DRAWS) / (1 - quitting.base_rate), 0, 1)
 
-    if mean_changed:
+    if sign:
         means = np.array([change.mean for change in reading.changes.values()])
-        sign = np.sign(reading.changes[min(MEASURES, key=p_values.__getitem__)].mean)
         scores = standardise(compared, compared.best_mix(sign * means))
         ways: list[Way] = ["chase" if sign > 0 else "lift"]
     else:
