@@ -13,6 +13,7 @@ from earnest.drawing import BLUE, GREY, VERMILION, axes, blank, literal
 from earnest.errors import unknown
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 DRIVERS_DRAWN = 8
@@ -162,10 +163,10 @@ def _awards(result: BadgeResult, ax: "Axes") -> "Axes":
     return ax
 
 
-def _legend(ax: "Axes", handles: list[object], labels: list[str]) -> None:
+def _legend(ax: "Axes", handles: "list[Artist | tuple[Artist, ...]]", labels: list[str]) -> None:
     """Above the axes, where it can hide nothing."""
     ax.legend(
-        handles,  # type: ignore[arg-type]
+        handles,
         labels,
         frameon=False,
         ncols=2,

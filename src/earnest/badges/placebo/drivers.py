@@ -102,7 +102,7 @@ def _fit(
     slopes = _terms(design @ coefficients, ratios)[1]
     covariance = np.linalg.inv((design.T * slopes**2) @ design + np.diag(precision))
     left_out = design @ coefficients - slopes * np.sum(design @ covariance * design, axis=1)
-    return coefficients, covariance, float(_terms(left_out, ratios)[0].sum())
+    return coefficients, np.asarray(covariance, float), float(_terms(left_out, ratios)[0].sum())
 
 
 def _terms(log_odds: Floats, ratios: Floats) -> tuple[Floats, Floats]:

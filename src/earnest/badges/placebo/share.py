@@ -17,7 +17,7 @@ from earnest.badges.settings import LEVEL
 
 _CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
 _LOG_PRIOR = {"chase": 0.0, "lift": -1.5, "both": -_CLEARLY_BETTER}
-_SHAPE_DOUBT = 0.15  # log odds: no real change is exactly a shifted copy of the placebos
+_SHAPE_DOUBT = 0.25  # log odds: no real change is exactly a shifted copy of the placebos
 _LASTING = 0.7  # of the mean change, which a longer window must keep if it is no mere sprint
 _STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
 

@@ -40,7 +40,7 @@ def written(community: Community, action: str, users: pl.Series, most: int) -> W
     tables = {"post": community.posts, "comment": community.comments}
     found = [Written(kind, _matched(table, kind, moments)) for kind, table in tables.items()]
     best = max(found, key=lambda each: (len(each.texts), each.kind == action))
-    return best if len(best.texts) > _FEWEST_MATCHED * moments["count"].sum() else None
+    return best if len(best.texts) > _FEWEST_MATCHED * int(moments["count"].sum()) else None
 
 
 def _matched(table: pl.LazyFrame, kind: str, moments: pl.DataFrame) -> pl.DataFrame:
