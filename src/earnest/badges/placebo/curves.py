@@ -61,6 +61,8 @@ def _by_actions(evidence: Evidence) -> pl.DataFrame:
         .sort("bin")
     )
     at, score, drift, margin = points.select("offset", "score", "drift", "margin").to_numpy().T
+    # The drift may be misjudged as a whole, by half of its error on each side of the award.
+    margin = np.hypot(margin, 1.96 * evidence.readings[0].changes["rate"].centre_error / 2)
     return curve("actions", at, *np.exp(-np.array([score, drift, drift + margin, drift - margin])))
 
 
