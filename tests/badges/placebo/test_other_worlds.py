@@ -127,6 +127,14 @@ def test_one_long_break_gives_back_what_was_brought_forward():
     assert abs(result.extra_actions.value) < 0.4 * (result.tested / 3 * 20 * 2 / 3)
 
 
+def test_finishing_the_sitting_before_quitting_is_no_lift():
+    rows = world(3000)
+    earned = pl.col("ends").filter(pl.col("nth") == 80).first().over("user").fill_null(DAYS * 2)
+    result = judged(rows.filter((pl.col("user") % 3 > 0) | (earned >= DAY)), 80)
+    assert (result.verdict, result.direction) == ("effect", "chase")
+    assert result.share.low < 1 / 3 < result.share.high + 0.05
+
+
 def clockwork(gap):
     user, nth = np.divmod(np.arange(40 * 60), 60)
     return pl.DataFrame({"user": user, "day": user * 0.0137 + nth * gap})

@@ -1,6 +1,6 @@
 """Is anything there? Several tests that share one false-alarm rate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -123,6 +123,13 @@ def gather(case: Case, layout: Layout) -> Evidence | Refusal:
         )
     if usable < FEWEST_HOLDERS:
         return refusals.too_few(usable, len(case.holders))
+    quitting = measure_quitting(case.traces, layout)
+    if quitting.p_value < LEVEL * BUDGET["quitting"]:
+        # All that follows a quitter's award is the rest of a sitting, which would pass for a lift.
+        people = layout.people
+        last = np.where(quitting.stopped, people.anchor, people.last)
+        going_on = replace(layout, people=replace(people, last=last))
+        layout = going_on if len(going_on.awards()) >= FEWEST_HOLDERS else layout
     pace = learn_pace(case.traces, layout)
     drift = fit_drift(pace, layout)
     if drift.usual_gap < max(2 * SECOND, case.traces.resolution / (2 * layout.window)):
@@ -142,7 +149,6 @@ def gather(case: Case, layout: Layout) -> Evidence | Refusal:
         sprint := _compare(layout, pace, drift, layout.short_window)
     ):
         readings = Reading(whole, 1 - _SPRINT_PART), Reading(sprint, _SPRINT_PART)
-    quitting = measure_quitting(case.traces, layout)
     return Evidence(layout=layout, pace=pace, drift=drift, readings=readings, quitting=quitting)
 
 
