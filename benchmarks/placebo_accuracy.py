@@ -23,7 +23,7 @@ from earnest.badges.placebo.members import holder_p_values
 from earnest.badges.result import Refusal
 from earnest.badges.rules import choose_rule
 from earnest.badges.settings import LEVEL
-from earnest.badges.traces import dates
+from earnest.community.days import dates
 from earnest.simulate import Simulation, plant, simulate_community, simulate_paper
 
 Row = dict[str, Any]

@@ -10,15 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = PALETTE = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-)
+# From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
+BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
 GREY = "#6B7280"
 
 

@@ -13,7 +13,7 @@ from earnest.badges.features import features_at
 from earnest.badges.inquiry import Inquiry
 from earnest.badges.multiplicity import adjust, holm
 from earnest.badges.rules import choose_rule
-from earnest.badges.traces import dates
+from earnest.community.days import dates
 from earnest.simulate import simulate_community
 
 testability.__test__ = False

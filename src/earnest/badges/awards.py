@@ -9,8 +9,9 @@ from earnest.badges.earning import LONGEST_JOB, earning_actions
 from earnest.badges.history import UNKNOWN, prior_counts
 from earnest.badges.progress import meeting, progress
 from earnest.badges.rules import Rule
-from earnest.badges.traces import DAY, Traces, day_of, grain_of
+from earnest.badges.traces import Traces, day_of, grain_of
 from earnest.community import Community
+from earnest.community.days import DAY
 
 TOLERANCE = 0.3
 """An award fits its rule within this fraction of the threshold: records lose deleted actions."""
@@ -32,7 +33,7 @@ def open_case(community: Community, rule: Rule, traces: Traces, seed: int = 0) -
 
     if not recorded:
         if not rule.hypothetical:
-            position = np.where(traces.roster.table["arm"].eq_missing("holdout"), 0, met)
+            position = np.where(traces.roster.held_out, 0, met)
         award = np.maximum(traces.time_of(everyone, position), day_of(rule.introduced))
         on_rule = by_rule = position > 0
     else:

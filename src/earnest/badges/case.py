@@ -12,8 +12,9 @@ from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.progress import progress
 from earnest.badges.result import MEMBERS, BadgeResult, Refusal, Verdict
 from earnest.badges.rules import Rule
-from earnest.badges.traces import Traces, dates, day_of
+from earnest.badges.traces import Traces, day_of
 from earnest.community import Community
+from earnest.community.days import dates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +48,7 @@ class Case:
     @cached_property
     def prospects(self) -> Ints:
         """Users who have not got the badge and could earn it."""
-        held_out = self.traces.roster.table["arm"].eq_missing("holdout").to_numpy()
-        return np.flatnonzero(np.isnan(self.award) & ~held_out)
+        return np.flatnonzero(np.isnan(self.award) & ~self.traces.roster.held_out)
 
     @cached_property
     def opens(self) -> Floats:

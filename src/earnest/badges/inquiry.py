@@ -19,10 +19,11 @@ from earnest.badges.features import (
 )
 from earnest.badges.placebo import analysis as placebo
 from earnest.badges.result import BadgeResult, Refusal
-from earnest.badges.rules import Rule, actions_of
+from earnest.badges.rules import Rule
 from earnest.badges.settings import Settings
-from earnest.badges.traces import Roster, dates, roster_of, trace
+from earnest.badges.traces import Roster, roster_of, trace
 from earnest.community import Community
+from earnest.community.days import dates
 from earnest.errors import InputError, unknown
 
 METHODS = (placebo.METHOD, *paper.METHODS)
@@ -77,8 +78,8 @@ class Inquiry:
         return roster_of(self.community)
 
     def can_trace(self, rule: Rule) -> bool:
-        """Whether the badge is worth a worker. What all such badges share is read here, once."""
-        return refusals.of_rule(rule, self._actions) is None and len(self.roster) > 0
+        """Whether the badge is worth a worker. This reads the roster, once for all workers."""
+        return refusals.of_rule(rule, self.roster.traceable) is None
 
     def result(self, rule: Rule) -> BadgeResult:
         """The strongest design that the rule and the data allow, with the others beside it."""
@@ -110,7 +111,7 @@ class Inquiry:
 
     def case(self, rule: Rule) -> Case | Refusal:
         """The badge's traces and awards, dated from its launch where the awards show one."""
-        if refusal := refusals.of_rule(rule, self._actions):
+        if refusal := refusals.of_rule(rule, self.roster.traceable):
             return refusal
         traces = trace(self.community, self.roster, str(rule.action), self.settings.seed)
         case = open_case(self.community, rule, traces, self.settings.seed)
@@ -137,10 +138,6 @@ class Inquiry:
     @cached_property
     def _paper_features(self) -> Features:
         return paper.paper_features(self.community, self.roster, self.options)
-
-    @cached_property
-    def _actions(self) -> list[str]:
-        return actions_of(self.community)
 
     def _untraced(self, rule: Rule, refusal: Refusal) -> BadgeResult:
         holders = self.community.awards.filter(badge=rule.badge).select("badge", "user").unique()

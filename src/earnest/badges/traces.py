@@ -10,9 +10,8 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.rules import actions_of
 from earnest.community import Community
-from earnest.community.schema import TIME, USERS
-
-DAY = 86_400_000_000  # in microseconds
+from earnest.community.days import DAY
+from earnest.community.schema import USERS
 
 
 def days(column: str) -> pl.Expr:
@@ -25,11 +24,6 @@ def day_of(time: datetime | None) -> float:
     return -np.inf if time is None else time.timestamp() / 86_400
 
 
-def dates(values: Floats) -> pl.Series:
-    """Days since 1970 as times; NaN and infinity become null."""
-    return pl.Series(np.round(values * DAY)).cast(pl.Int64, strict=False).cast(TIME)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Roster:
     """Everyone in the community, sorted by id. Other arrays refer to users by this order."""
@@ -38,14 +32,24 @@ class Roster:
     """The fixed columns of `users`, and `first_seen` and `last_seen`: actions of any kind."""
     first_day: float
     last_day: float
-    actions: tuple[str, ...]
-    """The kinds of action that people do, without those derived from them (named `kind:...`)."""
+    traceable: list[str]
+    """Every kind of action in the data."""
     read: dict[tuple[str, int], "Traces"] = field(default_factory=dict, repr=False)
     """The traces read so far, by action and seed, which badges share."""
 
     @property
     def users(self) -> pl.Series:
         return self.table["user"]
+
+    @property
+    def actions(self) -> list[str]:
+        """The kinds of action that people do, without those derived from them (`kind:...`)."""
+        return [action for action in self.traceable if ":" not in action]
+
+    @property
+    def held_out(self) -> Bools:
+        """Who could not get the badge."""
+        return self.table["arm"].eq_missing("holdout").to_numpy()
 
     def __len__(self) -> int:
         return self.table.height
@@ -83,7 +87,7 @@ def roster_of(community: Community) -> Roster:
         table=table,
         first_day=last if first is None else first,
         last_day=last,
-        actions=tuple(action for action in actions_of(community) if ":" not in action),
+        traceable=actions_of(community),
     )
 
 

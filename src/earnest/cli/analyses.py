@@ -1,6 +1,5 @@
 """The options of the badge and effort analyses, shared by every command that runs one."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from earnest.badges.settings import Settings
+from earnest.cli.signatures import Command, parameters_of, with_parameters
 from earnest.display import printable
 
 if TYPE_CHECKING:
     from earnest.studies.findings import CommunityResult
 
-Command = Callable[..., None]
 
 Pseudonyms = Annotated[
     bool, Option("--pseudonyms", help="Replace users' and posts' ids by random ones everywhere.")
@@ -106,11 +105,9 @@ def takes(*groups: Command, last: bool = False) -> Callable[[Command], Command]:
     """
 
     def add(command: Command) -> Command:
-        *own, rest = inspect.signature(command).parameters.values()
-        more = [each for group in groups for each in inspect.signature(group).parameters.values()]
-        merged = [*own, *(each.replace(kind=each.KEYWORD_ONLY) for each in more), *[rest][last:]]
-        command.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
-        return command
+        *own, rest = parameters_of(command)
+        more = [each for group in groups for each in parameters_of(group)]
+        return with_parameters(command, [*own, *more] if last else [*own, *more, rest])
 
     return add
 

@@ -1,13 +1,13 @@
 """The options of the badge paper's methods, shared by every command that can run them."""
 
 import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from earnest.badges.paper import PaperOptions
+from earnest.cli.signatures import Command, parameters_of, with_parameters
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "window_days": (float, "days on each side of the award."),
@@ -27,9 +27,9 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 }
 
 
-def takes_paper_options(command: Callable[..., None]) -> Callable[..., None]:
+def takes_paper_options(command: Command) -> Command:
     """Replace a command's last parameter, `**options`, with the fields of `PaperOptions`."""
-    parameters = list(inspect.signature(command).parameters.values())[:-1]
+    parameters = parameters_of(command)[:-1]
     parameters += [
         inspect.Parameter(
             name,
@@ -39,6 +39,4 @@ def takes_paper_options(command: Callable[..., None]) -> Callable[..., None]:
         )
         for name, (kind, text) in _OPTIONS.items()
     ]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    return command
+    return with_parameters(command, parameters)

@@ -1,21 +1,19 @@
 """SOURCE and the options for reading it, shared by every command that takes a community."""
 
-import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from earnest.cli.signatures import Command, parameters_of, with_parameters
 from earnest.display import printable
 from earnest.errors import InputError
 
 if TYPE_CHECKING:
     from earnest.community import Community, Provenance
-
-Command = Callable[..., None]
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -98,7 +96,7 @@ def takes_source(command: Command) -> Command:
     def run(**arguments: Any) -> None:
         command(*_call(_reading, arguments), **arguments)
 
-    return _with_parameters(run, [*_parameters(command)[2:], *_parameters(_reading)])
+    return with_parameters(run, [*parameters_of(command)[2:], *parameters_of(_reading)])
 
 
 def takes_community(command: Command, *, warn: bool = True) -> Command:
@@ -119,8 +117,8 @@ def takes_community(command: Command, *, warn: bool = True) -> Command:
             warn_of(community.provenance)
         command(community, **arguments)
 
-    shared = [*_parameters(_selecting), *_parameters(_reading)]
-    return _with_parameters(run, [*_parameters(command)[1:], *shared])
+    shared = [*parameters_of(_selecting), *parameters_of(_reading)]
+    return with_parameters(run, [*parameters_of(command)[1:], *shared])
 
 
 def warn_of(provenance: "Provenance") -> None:
@@ -131,18 +129,6 @@ def warn_of(provenance: "Provenance") -> None:
         print(printable(f"Note: {note}"), file=sys.stderr)
 
 
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    return list(inspect.signature(function).parameters.values())
-
-
 def _call(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Call a function with its own share of `arguments`, taking that share out."""
-    return function(**{each.name: arguments.pop(each.name) for each in _parameters(function)})
-
-
-def _with_parameters(run: Command, parameters: Iterable[inspect.Parameter]) -> Command:
-    """Give a function the signature from which Typer builds its options."""
-    merged = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
-    run.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in merged}
-    return run
+    return function(**{each.name: arguments.pop(each.name) for each in parameters_of(function)})

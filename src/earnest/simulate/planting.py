@@ -7,11 +7,12 @@ import polars as pl
 
 from earnest.arrays import Floats
 from earnest.community import Community
+from earnest.community.days import DAY, dates
 from earnest.errors import InputError, unknown
 from earnest.simulate.conditions import Conditions
 from earnest.simulate.pulls import hurry, third
 from earnest.simulate.timelines import Calendar, Timelines
-from earnest.simulate.world import DAY, PlantedSimulation, World, stamps
+from earnest.simulate.world import PlantedSimulation, World
 
 _EVEN_CALENDAR = Calendar(np.array([0.0, 2.0**17]), np.array([0.0, 2.0**17]))
 _TIMES = {
@@ -78,9 +79,9 @@ def plant(
 
     earned = world.history.time_of(earning)
     rewarded = real.ranks % threshold == 0 if kind == "repeating" else real.ranks == threshold
-    truth = {"badge": badge, "moved": moved, "holder": earned < np.inf, "earned": stamps(earned)}
+    truth = {"badge": badge, "moved": moved, "holder": earned < np.inf, "earned": dates(earned)}
     rule = {"badge": [badge], "action": action, "threshold": float(threshold), "kind": kind}
-    awards = {"user": users[real.owners[rewarded]], "time": stamps(real.times[rewarded])}
+    awards = {"user": users[real.owners[rewarded]], "time": dates(real.times[rewarded])}
     tables = community.tables
     tables["badges"] = _with_badge(tables["badges"], pl.LazyFrame(rule), badge)
     new_awards = pl.LazyFrame(awards).with_columns(badge=pl.lit(badge))
@@ -129,8 +130,8 @@ def _knots(world: World, real: Timelines, paces: Floats) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "user": world.users[real.owners],
-            "old": stamps(real.times),
-            "new": stamps(world.history.times),
+            "old": dates(real.times),
+            "new": dates(world.history.times),
             "pace": np.where(real.ranks == 1, 1.0, paces),
         }
     )

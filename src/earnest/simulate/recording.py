@@ -7,9 +7,10 @@ import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.community import Community, Provenance
+from earnest.community.days import dates
 from earnest.simulate.conditions import Conditions
 from earnest.simulate.timelines import FIRST_DAY, Timelines
-from earnest.simulate.world import PlantedSimulation, World, stamps
+from earnest.simulate.world import PlantedSimulation, World
 from earnest.simulate.writing import write_up
 
 _NIGHTLY_JOB = 3 / 24
@@ -60,7 +61,7 @@ def record(
     for badge, kind, goal, earning, moved in _badges(population, conditions):
         earned = world.history.time_of(earning)
         holder = population.treated & (earned < np.inf)
-        truth = {"moved": moved, "holder": holder, "earned": stamps(earned)}
+        truth = {"moved": moved, "holder": holder, "earned": dates(earned)}
         truths.append(pl.DataFrame({"user": world.users, "badge": badge, **truth}).filter(shown))
         winners, times = np.flatnonzero(holder), earned[holder]
         if kind == "repeating":
@@ -113,7 +114,7 @@ def _award_times(earned: Floats, conditions: Conditions) -> Floats:
 
 
 def _written(times: Floats, conditions: Conditions) -> pl.Series:
-    return stamps(np.floor(times) if conditions.whole_days else times)
+    return dates(np.floor(times) if conditions.whole_days else times)
 
 
 def _rule(badge: str, kind: str, goal: int, conditions: Conditions) -> pl.DataFrame:
@@ -123,7 +124,7 @@ def _rule(badge: str, kind: str, goal: int, conditions: Conditions) -> pl.DataFr
             "badge": badge,
             "action": conditions.action,
             "threshold": goal,
-            "introduced": stamps(np.array([_launch(conditions) if known else np.inf])),
+            "introduced": dates(np.array([_launch(conditions) if known else np.inf])),
             "kind": kind,
             "description": _RULES[kind].format(goal=goal, action=conditions.action),
         }

@@ -7,18 +7,11 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats, Ints
-from earnest.community.schema import TIME
+from earnest.community.days import DAY, dates
 from earnest.errors import InputError
 from earnest.simulate.pulls import Hurry, KeepStreak
 from earnest.simulate.simulation import Simulation
 from earnest.simulate.timelines import Calendar, Timelines
-
-DAY = 86_400_000_000  # in microseconds
-
-
-def stamps(dates: Floats) -> pl.Series:
-    """Days since 1970 as times; infinity becomes null."""
-    return pl.Series(np.round(dates * DAY)).cast(pl.Int64, strict=False).cast(TIME)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +60,7 @@ class PlantedSimulation(Simulation):
         """The `user` and `time` of every action, had the badge never existed."""
         users = self.world.users
         timelines = self.world.replay(np.full(len(users), -np.inf))
-        actions = pl.DataFrame({"user": users[timelines.owners], "time": stamps(timelines.times)})
+        actions = pl.DataFrame({"user": users[timelines.owners], "time": dates(timelines.times)})
         return actions.join(self.truth, on="user", how="semi", maintain_order="left")
 
     def extra_actions(self, opens: int | pl.DataFrame, *, horizon: float = 90.0) -> pl.DataFrame:
@@ -94,8 +87,8 @@ class PlantedSimulation(Simulation):
         return pl.DataFrame(
             {
                 "user": world.users,
-                "opens": stamps(start),
-                "closes": stamps(end),
+                "opens": dates(start),
+                "closes": dates(end),
                 "actions": done,
                 "without": without,
                 "extra": done - without,

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import earnest
-from earnest.badges.traces import dates
+from earnest.community.days import dates
 from earnest.simulate import simulate_community, simulate_paper
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import earnest
-from earnest.badges.traces import dates
+from earnest.community.days import dates
 
 MONDAY, DAYS = 18_267, 700
 

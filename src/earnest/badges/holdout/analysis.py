@@ -24,7 +24,7 @@ def analyse(case: Case, settings: Settings) -> BadgeResult | None:
     where there is no holdout group, or where it was not this badge that they were denied.
     """
     traces, arm = case.traces, case.traces.roster.table["arm"]
-    held_out = arm.eq_missing("holdout").to_numpy()
+    held_out = traces.roster.held_out
     offered = arm.eq_missing("treated").to_numpy() if (arm == "treated").any() else ~held_out
     if case.rule.hypothetical or not held_out.any() or not _denied(case, held_out, offered):
         return None

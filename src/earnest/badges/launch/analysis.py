@@ -15,7 +15,7 @@ from earnest.badges.launch.inference import Comparison, compare
 from earnest.badges.result import BadgeResult, Estimate
 from earnest.badges.rules import Rule
 from earnest.badges.settings import FEWEST_HOLDERS, LEVEL, Settings
-from earnest.badges.traces import dates
+from earnest.community.days import dates
 
 _FEWEST_IN_A_WINDOW = 5
 _FEWEST_CONTROLS = 10
@@ -88,7 +88,7 @@ def analyse(case: Case, settings: Settings, *, launch: float | None = None) -> B
 
 def _entered(case: Case, siblings: list[Rule]) -> Floats:
     """When this became each user's next badge: someone with a nearer new one says nothing of it."""
-    held_out = case.traces.roster.table["arm"].eq_missing("holdout").to_numpy()
+    held_out = case.traces.roster.held_out
     entered = np.where(held_out, np.inf, -np.inf)
     for rule in siblings:
         lower = (rule.threshold or np.inf) < (case.rule.threshold or 0)

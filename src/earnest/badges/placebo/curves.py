@@ -9,7 +9,8 @@ from earnest.badges.placebo.evidence import Evidence
 from earnest.badges.placebo.layout import Layout, Windows
 from earnest.badges.placebo.null import Scores
 from earnest.badges.placebo.pace import PLACE, RATE
-from earnest.badges.traces import Traces, dates
+from earnest.badges.traces import Traces
+from earnest.community.days import dates
 
 _MOST_WINDOWS = 10_000
 _DAYS = 30

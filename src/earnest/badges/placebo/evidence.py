@@ -84,7 +84,7 @@ class Evidence:
 
     @property
     def quitting_p_value(self) -> float:
-        return min(1.0, self.quitting.p_value / BUDGET["quitting"])
+        return _budgeted(self.quitting)
 
     @property
     def p_value(self) -> float:
@@ -124,7 +124,7 @@ def gather(case: Case, layout: Layout) -> Evidence | Refusal:
     if usable < FEWEST_HOLDERS:
         return refusals.too_few(usable, len(case.holders))
     quitting = measure_quitting(case.traces, layout)
-    if quitting.p_value < LEVEL * BUDGET["quitting"]:
+    if _budgeted(quitting) < LEVEL:
         # All that follows a quitter's award is the rest of a sitting, which would pass for a lift.
         people = layout.people
         last = np.where(quitting.stopped, people.anchor, people.last)
@@ -150,6 +150,10 @@ def gather(case: Case, layout: Layout) -> Evidence | Refusal:
     ):
         readings = Reading(whole, 1 - _SPRINT_PART), Reading(sprint, _SPRINT_PART)
     return Evidence(layout=layout, pace=pace, drift=drift, readings=readings, quitting=quitting)
+
+
+def _budgeted(quitting: Quitting) -> float:
+    return min(1.0, quitting.p_value / BUDGET["quitting"])
 
 
 def _compare(layout: Layout, pace: Pace, drift: Drift, window: int) -> Contrast | None:

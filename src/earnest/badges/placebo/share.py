@@ -65,8 +65,8 @@ def estimate_share(
     evidence: Evidence, fixed_window: bool, random: np.random.Generator
 ) -> tuple[Moved, pl.DataFrame]:
     """The share from the size of window that tells holders apart best, and from each size tried."""
-    layout = evidence.layout
-    longer = min(round(layout.window * (3 if _steady(evidence) else 1.5)), layout.longest)
+    layout, steady = evidence.layout, _steady(evidence)
+    longer = min(round(layout.window * (3 if steady else 1.5)), layout.longest)
     sizes = {layout.short_window, layout.window, longer}
     # Only a window that the verdict rests on can bring a change to light; others may sharpen it.
     sign = next(filter(None, map(_sign, evidence.readings)), 0)
@@ -91,7 +91,7 @@ def estimate_share(
         chosen = alike[int(np.argmax(merits))]
         # Evidence understates a long window, whose drift is less sure but which ranks best.
         lasting = abs(alike[-1].mean) > _LASTING * abs(chosen.mean)
-        chosen = alike[-1] if lasting and way != "both" and _steady(evidence) else chosen
+        chosen = alike[-1] if lasting and way != "both" and steady else chosen
     rows = [
         (size, len(moved.mixture.scores.awards), moved.p_value, *moved.share)
         for size, moved in tried.items()
