@@ -16,11 +16,11 @@ import polars as pl
 from scipy.stats import spearmanr
 
 import earnest
-from earnest.effort.convergence import check
-from earnest.effort.corpus import Corpus, read_corpus
-from earnest.effort.fit import fit
+from earnest.effort.jet.convergence import check
+from earnest.effort.jet.fit import fit
 from earnest.effort.settings import PRESETS, Settings, choose
-from earnest.effort.tokens import Tokens
+from earnest.effort.text.corpus import Corpus, read_corpus
+from earnest.effort.text.tokens import Tokens
 from earnest.effort.transplant import transplant
 from earnest.execution import executor
 from earnest.simulate.text import simulate_posts, subject_words

@@ -14,9 +14,9 @@ import polars as pl
 import earnest
 from benchmarks.effort_accuracy import rank_correlation
 from benchmarks.timing import apart, seconds
-from earnest.effort.corpus import Corpus, read_corpus
-from earnest.effort.fit import fit
+from earnest.effort.jet.fit import fit
 from earnest.effort.settings import choose
+from earnest.effort.text.corpus import Corpus, read_corpus
 from earnest.execution import executor
 from earnest.simulate.text import simulate_posts
 from earnest.sources import import_source

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from earnest.community import Community, ReadOptions
-from earnest.community.options import INPUT_TABLES
+from earnest.community import Community
+from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain import read_plain
 
 FORMATS = ("parquet", "csv", "csv.gz", "tsv", "jsonl", "xlsx")

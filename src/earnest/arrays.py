@@ -1,6 +1,8 @@
 """Array types, and the one way that hot loops are compiled."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,6 +13,19 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ragged:
+    """User `u` acted at `times[offsets[u]:offsets[u + 1]]`, in days since 1970, ascending."""
+
+    offsets: Ints
+    times: Floats
+    amounts: Floats | None = None
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.diff(self.offsets)
 
 
 def compiled(function: Function, **options: Any) -> Function:

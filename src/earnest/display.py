@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -35,18 +36,32 @@ class Summarised(ABC):
         return printable(self.describe())
 
     def _repr_html_(self) -> str:
-        words = escape(self.describe()).replace("\n", "<br>")
-        # These classes stop a notebook from reading dollar signs as mathematics.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{words}</p>'
-            f"{self.summary()._repr_html_()}</div>"
-        )
+        return notebook_html(self.describe(), {"": self.summary()})
+
+
+def notebook_html(words: str, tables: Mapping[str, Any]) -> str:
+    """Sentences, and Polars frames under their titles."""
+    parts = [f"<p>{escape(words)}</p>".replace("\n", "<br>")]
+    parts += [f"<b>{title}</b>{table._repr_html_()}" for title, table in tables.items()]
+    # These classes stop a notebook from reading dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def quoted(text: str, width: int = 60) -> str:
+    """Users' text for a message, exactly as far as it goes."""
+    return repr(text if len(text) <= width else f"{text[:width]}…")
 
 
 def shortened(text: str, width: int) -> str:
     """Users' text on one printable line of at most `width` characters."""
     text = printable(" ".join(text.split()))
     return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def listed(items: Iterable[str], most: int = 20) -> str:
+    """Users' names for things, quoted, with commas between."""
+    names = [quoted(item.strip()) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,11 +14,14 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from filelock import FileLock, Timeout
 
 from earnest.errors import InputError
+from earnest.options.base import checked
+
+Place = str | os.PathLike[str]
 
 MANIFEST = ".earnest-manifest.json"
 _STAGING = ".earnest-staging"
@@ -33,7 +36,7 @@ class _Entry(TypedDict):
 
 @contextmanager
 def publish(
-    directory: Path, *, kind: str = "results", keep: Collection[str] = ()
+    directory: Place, *, kind: str = "results", keep: Collection[str] = ()
 ) -> Iterator[Path]:
     """Yield an empty staging folder, and move its files into `directory` if the block succeeds.
 
@@ -42,7 +45,7 @@ def publish(
     `keep` names them. A file of another kind, an edited one and anyone else's are left alone, and
     a name that clashes with one of them is an `InputError`, raised before anything moves.
     """
-    directory = Path(directory)
+    directory = folder_at(directory)
     with _workspace(directory) as work:
         yield work / "new"
         written = {
@@ -52,11 +55,15 @@ def publish(
         _commit(work, directory, written, kind, keep)
 
 
-def check_writable(directory: Path, names: Iterable[str] = (), *, kind: str = "results") -> None:
+def check_writable(directory: Place, names: Iterable[str] = (), *, kind: str = "results") -> None:
     """Raise now what `publish` would raise after a long analysis that writes the files `names`."""
-    directory = Path(directory)
+    directory = folder_at(directory)
     with _workspace(directory):
         _refuse_clashes(directory, names, _manifest(directory), kind)
+
+
+def folder_at(directory: Place) -> Path:
+    return cast(Path, checked("the folder", directory, Path))
 
 
 def recover(directory: Path) -> None:

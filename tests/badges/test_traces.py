@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from earnest.badges.progress import meeting, progress
 from earnest.badges.rules import Rule
 from earnest.badges.traces import day_of, roster_of, trace
-from earnest.community import Community, Provenance
+from earnest.community import Community
+from earnest.provenance import Provenance
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 

@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from earnest import InputError
-from earnest.community import Community, Provenance, RowCount
+from earnest.community import Community
 from earnest.community.store import INDEX, open_store, save
+from earnest.provenance import Provenance, RowCount
 from tests.sources.stackexchange.example import assert_same
 
 FORMAT_1 = Path(__file__).with_name("store-format-1")

@@ -7,8 +7,9 @@ from polars.testing import assert_frame_equal
 
 import earnest
 from earnest import InputError, contribution_effort
-from earnest.effort import NoWordsError, sampler, shards
-from earnest.effort.fit import fit
+from earnest.effort import NoWordsError
+from earnest.effort.jet import sampler, shards
+from earnest.effort.jet.fit import fit
 from earnest.effort.transplant import transplant
 from earnest.execution import executor
 from earnest.simulate.text import subject_words

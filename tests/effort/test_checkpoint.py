@@ -5,7 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from earnest import InputError, contribution_effort
-from earnest.effort import shards
+from earnest.effort.jet import shards
 from earnest.execution import shown_on
 
 

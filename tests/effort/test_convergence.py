@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from earnest.effort.convergence import Convergence, chain_errors, check
+from earnest.effort.jet.convergence import Convergence, chain_errors, check
 from earnest.effort.settings import choose
 
 

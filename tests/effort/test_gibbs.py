@@ -9,14 +9,14 @@ import pytest
 from scipy import stats
 
 import earnest
-from earnest.effort import shards
-from earnest.effort.corpus import Groups
-from earnest.effort.gibbs import sweep
-from earnest.effort.lanes import ROW
-from earnest.effort.sampler import draw_topics, model_of
+from earnest.effort.jet import shards
+from earnest.effort.jet.gibbs import sweep
+from earnest.effort.jet.lanes import ROW
+from earnest.effort.jet.sampler import draw_topics, model_of
+from earnest.effort.jet.stanines import Stanines
 from earnest.effort.settings import Priors, choose
-from earnest.effort.stanines import Stanines
-from earnest.effort.tokens import Tokens, offsets_of
+from earnest.effort.text.corpus import Groups
+from earnest.effort.text.tokens import Tokens, offsets_of
 
 
 class Problem:

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earnest.effort.corpus import Groups
+from earnest.effort.jet.stanines import label_weights, stanines
 from earnest.effort.settings import choose
-from earnest.effort.stanines import label_weights, stanines
-from earnest.effort.tokens import Tokens, offsets_of
+from earnest.effort.text.corpus import Groups
+from earnest.effort.text.tokens import Tokens, offsets_of
 
 SIZE = 8
 

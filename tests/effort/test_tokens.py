@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earnest import InputError
-from earnest.effort import NoWordsError, tokenize, tokens
-from earnest.effort.vocabulary import content_words, language_name
+from earnest.effort import NoWordsError, tokenize
+from earnest.effort.text import tokens
+from earnest.effort.text.vocabulary import content_words, language_name
 
 
 def spelt(found):

@@ -309,11 +309,11 @@ def test_written_tables_load_as_the_same_community(tmp_path):
 @pytest.mark.parametrize(
     ("conditions", "message"),
     [
-        ({"sitings": False}, "no condition 'sitings'. Did you mean 'sittings'"),
-        ({"seed": -1}, "seed must not be negative"),
-        ({"share": 30}, "share must be from 0 to 1, not 30"),
+        ({"sitings": False}, "no option 'sitings'. Did you mean 'sittings'"),
+        ({"seed": -1}, "seed must be at least 0"),
+        ({"share": 30}, "share must be at least 0 and at most 1, not 30"),
         ({"users": 0}, "users must be at least 1"),
-        ({"lifetime": float("nan")}, "lifetime must be at least 1"),
+        ({"lifetime": float("nan")}, "lifetime must be a finite number"),
         ({"kind": "manual"}, "no kind of rule 'manual'"),
         ({"shape": "slower"}, "no shape 'slower'"),
         ({"introduced": 1460}, "introduced must be a day before the last"),

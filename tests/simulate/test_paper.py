@@ -70,11 +70,11 @@ def test_a_seed_gives_one_community():
     ("settings", "message"),
     [
         ({"users": 1}, "users must be at least 2"),
-        ({"delta_rate": 10}, "under the mean rate of 10"),
-        ({"share": 50}, "share must be between 0 and 1"),
+        ({"delta_rate": 10}, "at least 0 and under 10"),
+        ({"share": 50}, "share must be at least 0 and at most 1"),
         ({"delta_features": float("nan")}, "delta_features must be a finite number"),
         ({"trend": 1e9}, "Lower users or trend"),
-        ({"seed": -1}, "seed must not be negative"),
+        ({"seed": -1}, "seed must be at least 0"),
     ],
 )
 def test_bad_settings_are_named(settings, message):

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 
 from earnest.effort import tokenize
-from earnest.effort.vocabulary import content_words
+from earnest.effort.text.vocabulary import content_words
 from earnest.simulate.text import simulate_posts, subject_words, write_texts
 
 

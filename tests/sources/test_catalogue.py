@@ -64,7 +64,7 @@ def test_a_users_catalogue_adds_and_replaces_rules(dump, tmp_path, given_to):
         ("[badges]\nA = 3", "badge 'A': It has no keys of its own"),
         ("[badges.A]\ntreshold = 3", "no key 'treshold'. Did you mean 'threshold'"),
         ("[badges.A]\naction = 3", "Its action must be text in quotation marks, not 3"),
-        ("[badges.A]\nkind = 'streek'", "no kind 'streek'. Did you mean 'streak'"),
+        ("[badges.A]\nkind = 'streek'", "no kind of rule 'streek'. Did you mean 'streak'"),
         ("[badges.A]\naction = 'comment'", "Give it an action and a threshold, or the reason"),
         ("[badges.A]\nthreshold = 2.5", "must be a whole number above 0 without quotes, not 2.5"),
         ("[badges.A]\nthreshold = true", "must be a whole number above 0"),

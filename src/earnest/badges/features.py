@@ -10,8 +10,8 @@ from earnest.arrays import Floats, Ints
 from earnest.badges.case import Case
 from earnest.badges.traces import Roster, days, trace
 from earnest.community import Community
-from earnest.community.schema import USERS
 from earnest.errors import InputError
+from earnest.schema import USERS
 
 _MOST_CATEGORIES = 8
 _FEWEST_IN_CATEGORY = 10  # rarer values would identify people, and could not be estimated anyway

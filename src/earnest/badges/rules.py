@@ -6,8 +6,8 @@ from datetime import datetime
 import polars as pl
 
 from earnest.community import Community
-from earnest.community.schema import RULE_KINDS
 from earnest.errors import InputError, unknown
+from earnest.rules import KINDS as RULE_KINDS
 
 _HIGHEST_THRESHOLD = 1e15
 

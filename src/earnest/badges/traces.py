@@ -11,7 +11,7 @@ from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.rules import actions_of
 from earnest.community import Community
 from earnest.community.days import DAY
-from earnest.community.schema import USERS
+from earnest.schema import USERS
 
 
 def days(column: str) -> pl.Expr:

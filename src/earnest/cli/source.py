@@ -13,7 +13,8 @@ from earnest.display import printable
 from earnest.errors import InputError
 
 if TYPE_CHECKING:
-    from earnest.community import Community, Provenance
+    from earnest.community import Community
+    from earnest.provenance import Provenance
 
 
 def _option(metavar: str, text: str) -> Any:

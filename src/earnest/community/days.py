@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats
-from earnest.community.schema import TIME
+from earnest.schema import TIME
 
 DAY = 86_400_000_000  # in microseconds
 

@@ -1,27 +1,27 @@
 """A community: its tables, and where they came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self
 
 import polars as pl
 
+from earnest.cleaning.assembly import assemble
+from earnest.cleaning.raw import from_frame
 from earnest.community import selection
-from earnest.community.assembly import assemble
-from earnest.community.columns import listed
-from earnest.community.options import INPUT_TABLES, ReadOptions
-from earnest.community.provenance import Provenance
-from earnest.community.raw import from_frame
-from earnest.community.schema import TABLES, conform
-from earnest.display import printable
-from earnest.errors import InputError
+from earnest.display import listed, notebook_html, printable
+from earnest.errors import InputError, unknown
+from earnest.options.base import checked, documents
+from earnest.options.reading import INPUT_TABLES, ReadOptions, Selection
+from earnest.provenance import Provenance
+from earnest.schema import TABLES, conform
 
 
 class Community:
     """The actions, awards, badges, users and text of one online community.
 
-    Each table is a Polars `LazyFrame` with the columns of `earnest.community.schema`, so an
+    Each table is a Polars `LazyFrame` with the columns of `earnest.schema`, so an
     analysis reads only what it needs. A table that the source lacks is empty.
 
     Build one from pandas or Polars frames, which are checked just as files are. `options` are
@@ -80,26 +80,46 @@ class Community:
         """Whether the named table has any row."""
         return not self.tables[table].head(1).collect().is_empty()
 
+    def names(self, table: str, column: str) -> list[str]:
+        """The distinct values of a column, in order."""
+        values = self.tables[table].select(pl.col(column).unique().drop_nulls())
+        return sorted(values.collect().to_series())
+
+    def head(self, table: str = "actions", rows: int = 5) -> pl.DataFrame:
+        """The first rows of a table."""
+        return self._table(table).head(checked("rows", rows, int, least=0)).collect()
+
+    def to_pandas(self, table: str = "actions") -> Any:
+        """A whole table as a pandas frame."""
+        return self._table(table).collect().to_pandas()
+
+    def _table(self, name: str) -> pl.LazyFrame:
+        if checked("table", name, str) not in TABLES:
+            raise unknown("table", name, TABLES)
+        return self.tables[name]
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        """The first and the last moment analysed."""
+        span = selection.span(self.tables)
+        return span and (max(span[0], self.since or span[0]), span[1])
+
     @property
     def since(self) -> datetime | None:
         """Where `select` has put the start of analysis. Earlier rows are kept, as history."""
         times = (each["since"] for each in self.provenance.selections if "since" in each)
         return max(map(datetime.fromisoformat, times), default=None)
 
-    def select(
-        self,
-        *,
-        exclude: Iterable[str | int] | str | int | None = None,
-        since: selection.Moment | None = None,
-        until: selection.Moment | None = None,
-        segment: selection.Segment | None = None,
-    ) -> Self:
+    @documents(Selection)
+    def select(self, **options: Any) -> Self:
         """This community without some users, within some dates, or for one segment of users.
 
         Actions before `since` still count toward thresholds, and posts before it toward their
         authors' habits, but neither is analysed. `until` includes its day. A `segment` is one or
         more conditions on the users' columns, such as `"country=FR,BE"` or `"age>=30"`.
         """
+        chosen = Selection(**options)
+        exclude, since, until, segment = chosen.exclude, chosen.since, chosen.until, chosen.segment
         tables, notes = self.tables, self.provenance.notes
         zone = self.provenance.options.get("timezone", "UTC")
         record: dict[str, Any] = {}
@@ -143,3 +163,15 @@ class Community:
         ]
         whole = "Selection" if self.provenance.selections else "Community"
         return printable(f"{whole} from {self.provenance.source}: {', '.join(held) or 'empty'}")
+
+    def _repr_html_(self) -> str:
+        shown = [name for name in INPUT_TABLES if self.has(name)]
+        return notebook_html(repr(self), {name: self.head(name) for name in shown})
+
+
+def require_community(community: object) -> None:
+    if not isinstance(community, Community):
+        raise InputError(
+            f"Expected a Community, not {type(community).__name__}: make one with "
+            "earnest.load(path) or earnest.Community(actions=...)."
+        )

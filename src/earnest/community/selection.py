@@ -8,15 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from earnest.community.cells import TRUTH
-from earnest.community.columns import key
-from earnest.community.schema import conform
-from earnest.community.times import parse_times
+from earnest.cleaning.cells import TRUTH
+from earnest.cleaning.columns import key
+from earnest.cleaning.times import parse_times
 from earnest.errors import InputError, unknown
+from earnest.schema import conform
 
 Tables = dict[str, pl.LazyFrame]
-Moment = str | date | datetime
-Segment = str | Iterable[str] | Mapping[str, Any]
 
 _TIMED = ("actions", "awards", "posts", "comments")
 _PEOPLE = (*_TIMED, "users", "profiles")
@@ -24,7 +22,7 @@ _CONDITION = re.compile(r"(.+?)(<=|>=|!=|==?|<|>)(.+)", re.DOTALL)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def moment(value: Moment, zone: str, *, closing: bool = False) -> datetime:
+def moment(value: str | date, zone: str, *, closing: bool = False) -> datetime:
     """A time in UTC. A bare date is its first instant, or if `closing` its last."""
     text = str(value).strip()
 
@@ -40,7 +38,7 @@ def moment(value: Moment, zone: str, *, closing: bool = False) -> datetime:
     return time
 
 
-def conditions_of(segment: Segment) -> list[str]:
+def conditions_of(segment: str | Iterable[str] | Mapping[str, Any]) -> list[str]:
     """A segment as conditions like `country=FR,BE` and `age>=30`."""
     if isinstance(segment, Mapping):
         return [f"{name}={','.join(map(str, several(segment[name])))}" for name in segment]

@@ -15,10 +15,10 @@ from typing import Any
 import polars as pl
 
 from earnest.community.model import Community
-from earnest.community.provenance import Provenance, RowCount
-from earnest.community.schema import TABLES, conform
 from earnest.errors import InputError
-from earnest.folders import publish, recover
+from earnest.folders import Place, publish, recover
+from earnest.provenance import Provenance, RowCount
+from earnest.schema import TABLES, conform
 from earnest.version import __version__
 
 FORMAT = 1
@@ -81,15 +81,20 @@ class StoreWriter:
             del self._heights[action]
 
 
-def save(community: Community, directory: Path | str) -> None:
+def write_store(community: Community, folder: Path) -> None:
+    """Fill an empty folder with a community's store."""
+    writer = StoreWriter(folder)
+    for name, table in community.tables.items():
+        rows = _TEXT_ROWS if "text" in TABLES[name] else _WAITING_ACTIONS
+        for batch in table.collect_batches(chunk_size=rows):
+            writer.add(name, batch)
+    writer.finish(community.provenance)
+
+
+def save(community: Community, directory: Place) -> None:
     """Write a community as a store, replacing any earlier store in `directory`."""
-    with publish(Path(directory), kind="store") as staging:
-        writer = StoreWriter(staging)
-        for name, table in community.tables.items():
-            rows = _TEXT_ROWS if "text" in TABLES[name] else _WAITING_ACTIONS
-            for batch in table.collect_batches(chunk_size=rows):
-                writer.add(name, batch)
-        writer.finish(community.provenance)
+    with publish(directory, kind="store") as staging:
+        write_store(community, staging)
 
 
 def is_store(path: Path) -> bool:

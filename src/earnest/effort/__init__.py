@@ -2,7 +2,7 @@
 
 from earnest.effort.analysis import contribution_effort
 from earnest.effort.result import EffortResult
-from earnest.effort.tokens import Tokens, tokenize
-from earnest.effort.vocabulary import NoWordsError
+from earnest.effort.text.tokens import Tokens, tokenize
+from earnest.effort.text.vocabulary import NoWordsError
 
 __all__ = ["EffortResult", "NoWordsError", "Tokens", "contribution_effort", "tokenize"]

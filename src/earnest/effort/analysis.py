@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from earnest.community import Community
-from earnest.effort.checkpoint import Checkpoint
-from earnest.effort.corpus import read_corpus
-from earnest.effort.fit import fit
+from earnest.effort.jet.checkpoint import Checkpoint
+from earnest.effort.jet.fit import fit
 from earnest.effort.result import EffortResult
 from earnest.effort.settings import choose
+from earnest.effort.text.corpus import read_corpus
 from earnest.execution import executor
 
 

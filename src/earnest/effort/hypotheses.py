@@ -9,10 +9,10 @@ import polars as pl
 from scipy.special import stdtr
 
 from earnest.arrays import Bools, Floats, Ints, compiled
-from earnest.effort.corpus import Corpus, group
-from earnest.effort.fit import fit
+from earnest.effort.jet.fit import fit
 from earnest.effort.settings import Settings
-from earnest.effort.tokens import WordIds
+from earnest.effort.text.corpus import Corpus, group
+from earnest.effort.text.tokens import WordIds
 from earnest.execution import Executor
 
 Control = tuple[Corpus, pl.Series]

@@ -12,14 +12,14 @@ import polars as pl
 from earnest.display import Summarised, counted
 from earnest.effort import averages, figures
 from earnest.effort.archive import read_archive, write_archive
-from earnest.effort.convergence import Convergence, check
-from earnest.effort.corpus import Corpus
-from earnest.effort.fit import Fit
 from earnest.effort.hypotheses import assess, shuffled
+from earnest.effort.jet.convergence import Convergence, check
+from earnest.effort.jet.fit import Fit
+from earnest.effort.jet.topics import top_words, topic_labels
+from earnest.effort.jet.weighting import WEIGHT, repeats
 from earnest.effort.settings import LABELS, MODELS, Priors, Settings
-from earnest.effort.tokens import Tokens
-from earnest.effort.topics import top_words, topic_labels
-from earnest.effort.weighting import WEIGHT, repeats
+from earnest.effort.text.corpus import Corpus
+from earnest.effort.text.tokens import Tokens
 from earnest.errors import InputError, unknown
 from earnest.execution import executor
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral
 
-from earnest.effort.vocabulary import language_name
+from earnest.effort.text.vocabulary import language_name
 from earnest.errors import InputError, unknown
 
 LABELS = 9  # E

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools
-from earnest.effort.corpus import Corpus
+from earnest.effort.text.corpus import Corpus
 
 
 @dataclass(frozen=True)

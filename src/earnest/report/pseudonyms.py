@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from earnest.community import Provenance
+from earnest.provenance import Provenance
 from earnest.report.tables import Tables
 
 # A post's id names its author to anyone who looks the post up.

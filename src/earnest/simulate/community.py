@@ -1,17 +1,17 @@
 """A community with realistic habits, a badge, and any effect that is asked for."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.errors import InputError, unknown
+from earnest.errors import InputError
 from earnest.simulate.conditions import MEAN_AMOUNT, Conditions
-from earnest.simulate.earning import nth_to_streak, nth_to_sum
 from earnest.simulate.pulls import NEVER, Hurry, KeepStreak, hurry, third
 from earnest.simulate.recording import Population, record
+from earnest.simulate.thresholds import nth_to_streak, nth_to_sum
 from earnest.simulate.timelines import (
     FIRST_DAY,
     Calendar,
@@ -26,21 +26,16 @@ _RAREST = 1e-3
 """A badge that a smaller share of members earn cannot be simulated by its number of holders."""
 
 
-def simulate_community(*, seed: int = 0, **conditions: Any) -> PlantedSimulation:
+def simulate_community(**conditions: Any) -> PlantedSimulation:
     """Simulate a community under the given `Conditions`.
 
     `truth` has a row per user and badge: `moved`, `holder`, and when the rule was met, `earned`.
     """
-    known = [each.name for each in fields(Conditions)]
-    for name in conditions.keys() - known:
-        raise unknown("condition", name, known)
-    if seed < 0:
-        raise InputError(f"seed must not be negative, but is {seed}.")
     chosen = Conditions(**conditions)
     if chosen.part and chosen.holders:
         raise InputError("Parts are sized by users, not by holders.")
-    calendar = draw_calendar(chosen, np.random.default_rng(seed))
-    random = np.random.default_rng([seed, chosen.part + 1])
+    calendar = draw_calendar(chosen, np.random.default_rng(chosen.seed))
+    random = np.random.default_rng([chosen.seed, chosen.part + 1])
     if chosen.holders is None:
         population = _populate(chosen.users, chosen, calendar, random)
         return record(population, chosen.users, chosen, random)

@@ -1,18 +1,21 @@
 """A small forum with one badge that works and one that does nothing."""
 
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
-from earnest.community import Community, Provenance
+from earnest.community import Community
+from earnest.provenance import Provenance
 from earnest.simulate.community import simulate_community
+from earnest.simulate.conditions import DemoOptions
 from earnest.simulate.world import PlantedSimulation
 
 WORKING, IDLE = "Conversationalist", "Storyteller"
 _COMMENTS, _POSTS = 30, 10
 
 
-def demo_community(seed: int = 0, *, cheaper: bool = False) -> PlantedSimulation:
+def demo_community(seed: int = 0, **options: Any) -> PlantedSimulation:
     """Three years of a hobby forum, with the text of its posts and comments.
 
     Conversationalist, for 30 comments, has two members in five commenting five times as fast over
@@ -20,7 +23,7 @@ def demo_community(seed: int = 0, *, cheaper: bool = False) -> PlantedSimulation
     nobody. With `cheaper`, the hurried comments are also shorter, score lower and repeat.
     """
     simulation = simulate_community(
-        seed=seed,
+        **vars(DemoOptions(seed=seed, **options)),
         users=900,
         days=1095,
         badge=WORKING,
@@ -34,7 +37,6 @@ def demo_community(seed: int = 0, *, cheaper: bool = False) -> PlantedSimulation
         other_action="post",
         other_rate=0.1,
         text=True,
-        cheaper=cheaper,
     )
     tables = {name: table.collect() for name, table in simulation.community.tables.items()}
     posts = tables["posts"].sort("time")

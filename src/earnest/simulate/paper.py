@@ -1,48 +1,38 @@
 """The synthetic users of Kusmierczyk and Nørvåg, section 6."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.community import Community
-from earnest.community.provenance import Provenance
-from earnest.community.schema import TIME
 from earnest.errors import InputError
+from earnest.provenance import Provenance
+from earnest.schema import TIME
+from earnest.simulate.conditions import PAPER_RATE, PaperConditions
 from earnest.simulate.simulation import Simulation
 
 BADGE = "Centurion"
 THRESHOLD = 100
-MEAN_RATE = 10.0  # actions a day
 RATE_VARIANCE = 25.0
 FIRST_DAY = datetime(2020, 1, 1, tzinfo=UTC)
 _MOST_ACTIONS = 500_000_000
 
 
-def simulate_paper(
-    *,
-    users: int = 1000,
-    delta_rate: float = 1.0,
-    delta_features: float = 1.0,
-    share: float = 0.5,
-    trend: float = 0.0,
-    seed: int = 0,
-) -> Simulation:
+def simulate_paper(**conditions: Any) -> Simulation:
     """Draw the paper's community: half holders with Poisson traces, half prospects with none.
 
-    A fraction `share` (π) of users is moved by the badge. They act `2 * delta_rate` (Δλ) times a
-    day more before the award than after it, and their two features lie `delta_features` (Δx)
-    standard deviations from the others'. Every rate is multiplied by 1 + `trend` (A) × days.
-
-    As in the paper, the award comes when 100 actions are expected, not at the 100th action.
+    The `conditions` are those of `PaperConditions`. As in the paper, the award comes when 100
+    actions are expected, not at the 100th action.
     """
-    _check(users, delta_rate, delta_features, share, trend, seed)
-    random = np.random.default_rng(seed)
+    chosen = PaperConditions(**conditions)
+    users, trend, random = chosen.users, chosen.trend, np.random.default_rng(chosen.seed)
     holders = users // 2
-    moved = random.random(users) < share
-    features = _features(moved, delta_features, random)
-    rate_before, rate_after = _rates(moved[:holders], delta_rate, random)
+    moved = random.random(users) < chosen.share
+    features = _features(moved, chosen.delta_features, random)
+    rate_before, rate_after = _rates(moved[:holders], chosen.delta_rate, random)
     award = THRESHOLD / rate_before
     end = award * (1 + random.random(holders))
     before = _poisson_times(rate_before, np.zeros(holders), award, trend, random)
@@ -74,25 +64,6 @@ def simulate_paper(
     )
 
 
-def _check(
-    users: int, delta_rate: float, delta_features: float, share: float, trend: float, seed: int
-) -> None:
-    if users < 2:
-        raise InputError(f"users must be at least 2, a holder and a prospect, not {users}.")
-    if not 0 <= delta_rate < MEAN_RATE:
-        raise InputError(
-            f"delta_rate must be at least 0 and under the mean rate of {MEAN_RATE:g}, "
-            f"not {delta_rate}."
-        )
-    if not 0 <= share <= 1:
-        raise InputError(f"share must be between 0 and 1, not {share}.")
-    for name, value in (("delta_features", delta_features), ("trend", trend)):
-        if not np.isfinite(value):
-            raise InputError(f"{name} must be a finite number, not {value}.")
-    if seed < 0:
-        raise InputError(f"seed must not be negative, but is {seed}.")
-
-
 def _features(moved: Bools, shift: float, random: np.random.Generator) -> Floats:
     """Two normal features, shifted for the moved along the axis of greatest spread."""
     root = random.multivariate_normal([0, 0], [[2, 1], [1, 2]], size=10, method="cholesky")
@@ -105,7 +76,7 @@ def _features(moved: Bools, shift: float, random: np.random.Generator) -> Floats
 
 def _rates(moved: Bools, delta: float, random: np.random.Generator) -> tuple[Floats, Floats]:
     """Each holder's rate before the award and after it."""
-    mean = MEAN_RATE - delta * moved
+    mean = PAPER_RATE - delta * moved
     after = random.gamma(mean**2 / RATE_VARIANCE, RATE_VARIANCE / mean)
     return after + 2 * delta * moved, after
 

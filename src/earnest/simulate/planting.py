@@ -1,6 +1,7 @@
 """A known effect, planted in a real community's traces."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,30 +23,24 @@ _TIMES = {
     "posts": ["time"],
     "comments": ["time"],
 }
+_PLANTED = ("kind", "shape", "pace", "stretch", "holders", "badge", "seed")
 
 
 def plant(
-    community: Community,
-    action: str,
-    threshold: int,
-    share: float,
-    *,
-    kind: str = "count",
-    shape: str = "faster",
-    pace: float = 3.0,
-    stretch: int | None = None,
-    holders: int | None = None,
-    badge: str = "Planted",
-    seed: int = 0,
+    community: Community, action: str, threshold: int, share: float, **options: Any
 ) -> PlantedSimulation:
     """Add a badge for `threshold` actions, and hurry a random `share` of members toward it.
 
     A moved member's last action stays where it was and their earlier life is squeezed toward it,
     so that nobody seems to leave early. Their other actions, awards and posts move in step.
     `holders` keeps a random sample of the members that has this many holders. The other options
-    are those of `Conditions`.
+    are `kind`, `shape`, `pace`, `stretch`, `badge` and `seed`, as in `Conditions`.
     """
-    Conditions(threshold=threshold, share=share, pace=pace, stretch=stretch, holders=holders)
+    for name in options.keys() - _PLANTED:
+        raise unknown("option", name, _PLANTED)
+    options = {"badge": "Planted"} | options
+    chosen = Conditions(action=action, threshold=threshold, share=share, **options)
+    kind, shape, pace, stretch, holders, badge, seed = (getattr(chosen, name) for name in _PLANTED)
     if kind not in ("count", "repeating") or shape not in ("faster", "sprint"):
         raise InputError(
             "Real traces take a 'faster' or 'sprint' effect on a 'count' or 'repeating' badge."

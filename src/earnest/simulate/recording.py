@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.community import Community, Provenance
+from earnest.community import Community
 from earnest.community.days import dates
+from earnest.provenance import Provenance
 from earnest.simulate.conditions import Conditions
 from earnest.simulate.timelines import FIRST_DAY, Timelines
 from earnest.simulate.world import PlantedSimulation, World

@@ -1,5 +1,58 @@
-"""One reader per input format, each giving a `Community`, and the platforms' badge catalogues."""
+"""One reader for each kind of source, and the platforms' badge catalogues."""
 
-from earnest.sources.detect import import_source, load
+from pathlib import Path
+from typing import Any
 
-__all__ = ["import_source", "load"]
+from earnest.community import Community
+from earnest.community.store import FIRST_FILES, is_store, open_store
+from earnest.errors import InputError
+from earnest.folders import Place, check_writable, publish
+from earnest.options.base import checked, documents
+from earnest.options.reading import INPUT_TABLES, LoadOptions
+from earnest.sources.base import Source
+from earnest.sources.catalogue import Own
+from earnest.sources.plain import Tables
+from earnest.sources.stackexchange import StackExchange
+from earnest.sources.stored import Store
+
+SOURCES: tuple[type[Source], ...] = (Store, StackExchange, Tables)
+"""The first that recognises a path reads it."""
+
+
+@documents(LoadOptions)
+def load(source: Place, **options: Any) -> Community:
+    """Read a Stack Exchange dump, plain tables, or a store."""
+    return _find(source, LoadOptions(**options)).read()
+
+
+@documents(LoadOptions)
+def import_source(source: Place, store: Place, **options: Any) -> Community:
+    """Convert whatever `load` reads into a store, and open that. Later loads of it are instant."""
+    found, target = _find(source, LoadOptions(**options)), checked("store", store, Path)
+    same = target.resolve() == found.path.resolve()
+    if not is_store(target) and (same or _holds_tables(target)):
+        raise InputError(
+            f"A store in {target} would hide the source files there from every later run. "
+            "Name another folder."
+        )
+    check_writable(target, FIRST_FILES, kind="store")
+    with publish(target, kind="store") as staging:
+        found.write(staging)
+    return open_store(target)
+
+
+def _find(source: Place, options: LoadOptions) -> Source:
+    path = checked("source", source, Path)
+    own = Own.read(options.catalogue) if options.catalogue else None
+    try:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
+        return next(filter(None, (kind.at(path, options, own) for kind in SOURCES)))
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+
+
+def _holds_tables(folder: Path) -> bool:
+    """A report's `badges.csv` is no table of a source, and a store may stand beside it."""
+    names = {file.name.lower().split(".")[0] for file in folder.glob("*.*")}
+    return not names.isdisjoint(set(INPUT_TABLES) - {"badges"})

@@ -11,11 +11,11 @@ import polars as pl
 
 from earnest.community import Community
 from earnest.display import Summarised
-from earnest.effort.convergence import check
-from earnest.effort.corpus import Corpus, read_corpus
-from earnest.effort.fit import fit
 from earnest.effort.hypotheses import LEVEL, assess, shuffled
+from earnest.effort.jet.convergence import check
+from earnest.effort.jet.fit import fit
 from earnest.effort.settings import MODELS, Settings, choose
+from earnest.effort.text.corpus import Corpus, read_corpus
 from earnest.effort.transplant import transplant
 from earnest.execution import Executor, executor
 from earnest.folders import publish

@@ -12,10 +12,10 @@ import polars as pl
 
 from earnest.badges.result import BadgeResult
 from earnest.badges.summary import CAUTION, VERDICTS, summary_table
-from earnest.community import Provenance
 from earnest.display import Summarised, counted, shortened
 from earnest.drawing import BLUE, GREY, axes, blank, literal
 from earnest.errors import unknown
+from earnest.provenance import Provenance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,10 +8,10 @@ from textwrap import fill
 import polars as pl
 
 from earnest.badges import testability
-from earnest.community import Community, Provenance
-from earnest.community.columns import listed
-from earnest.community.schema import TIME, USERS
-from earnest.display import Summarised
+from earnest.community import Community
+from earnest.display import Summarised, listed
+from earnest.provenance import Provenance
+from earnest.schema import TIME, USERS
 
 # An account stands out if it did this much of one action, and far more than the keenest people.
 _BOT_SHARE, _BOT_ACTIONS, _BOT_LEAD, _KEENEST = 0.05, 100, 10, 20

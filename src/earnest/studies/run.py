@@ -3,10 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
-from datetime import datetime
 from typing import Any
-
-import polars as pl
 
 from earnest.badges import all_badges, badge_influence, paper, refusals
 from earnest.badges.inquiry import Inquiry
@@ -191,7 +188,7 @@ def _blank(community: Community, seed: int, options: Mapping[str, Any]) -> Commu
     return CommunityResult(
         provenance=community.provenance,
         sizes=community.sizes(),
-        span=_span(community),
+        span=community.span,
         seed=seed,
         asked={
             name: value
@@ -199,10 +196,3 @@ def _blank(community: Community, seed: int, options: Mapping[str, Any]) -> Commu
             if name not in unrecorded and value != _DEFAULTS.get(name)
         },
     )
-
-
-def _span(community: Community) -> tuple[datetime, datetime] | None:
-    tables = (community.actions, community.awards, community.posts, community.comments)
-    times = pl.concat(table.select("time") for table in tables)
-    first, last = times.select(pl.min("time"), last=pl.max("time")).collect().row(0)
-    return first and (max(first, community.since or first), last)

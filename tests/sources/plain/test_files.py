@@ -15,9 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
+import earnest
 from benchmarks.tables import FORMATS, write_tables
 from earnest import Community, InputError
-from earnest.community import ReadOptions, RowCount
+from earnest.options.reading import ReadOptions
+from earnest.provenance import RowCount
 from earnest.sources.plain import read_plain
 
 CLEAN = """user,time,action,amount
@@ -40,7 +42,7 @@ def read(tmp_path):
     def read(files, source="", **options):
         for name, content in files.items():
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_plain(tmp_path / source, ReadOptions(**options))
+        return earnest.load(tmp_path / source, **options)
 
     return read
 

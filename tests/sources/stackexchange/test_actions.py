@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from earnest.community import RowCount
+from earnest.provenance import RowCount
 from earnest.sources.stackexchange.actions import NEEDS
 from tests.sources.stackexchange.example import at, award, change, csv_files, post, site, xml_files
 

@@ -7,18 +7,18 @@ from typing import Annotated, Any
 from typer import Option
 
 from earnest.cli.app import simulate
-from earnest.cli.options import Output, Seed
+from earnest.cli.options import Output
 from earnest.display import printable
 from earnest.simulate.conditions import Conditions
 
 
-def community(*, output: Output, seed: Seed = 0, **conditions: Any) -> None:
+def community(*, output: Output, **conditions: Any) -> None:
     """Simulate a bursty community with a badge, and plant an effect in it with --share."""
     from earnest.execution import step
     from earnest.simulate import simulate_community
 
     with step("Simulating"):
-        simulation = simulate_community(seed=seed, **conditions)
+        simulation = simulate_community(**conditions)
         simulation.write(output)
     truth = simulation.truth.filter(badge=conditions["badge"])
     holders = truth.filter("holder")
@@ -37,7 +37,7 @@ _options = [
         inspect.Parameter(
             each.name,
             inspect.Parameter.KEYWORD_ONLY,
-            default=each.default,
+            default=Conditions.defaults()[each.name],
             annotation=Annotated[each.type, Option(help=each.metadata["help"])],
         )
         for each in fields(Conditions)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from earnest.community.names import folded
-from earnest.community.schema import BADGES
+from earnest.cleaning.names import folded
 from earnest.errors import InputError, unknown
+from earnest.schema import BADGES
 from earnest.sources.catalogue.entries import rules_in
 
 _BADGE, _ACTION = pl.col("badge"), pl.col("action")

@@ -8,9 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from earnest.community.names import folded
-from earnest.community.schema import BADGES, RULE_KINDS
+from earnest.cleaning.names import folded
 from earnest.errors import InputError, unknown
+from earnest.rules import Rule, kind_of
+from earnest.schema import BADGES
 
 _KEYS = [column for column in BADGES if column != "badge"]
 _SHAPE = 'Start each badge with a line like [badges."Regular"].'
@@ -45,24 +46,23 @@ def _rule(entry: Any, sentences: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(f"Its {key} must be text in quotation marks, not {value!r}.")
         if key in ("reason", "caveat"):
             rule[key] = str(sentences.get(value, value))
-    kind = rule["kind"] = folded(rule.get("kind", "count"))
-    if kind not in RULE_KINDS:
-        raise unknown("kind", kind, RULE_KINDS)
-    threshold = rule.get("threshold", 1 if kind == "first" else None)
+    rule["kind"] = folded(rule.get("kind", "count"))
+    kind = kind_of(rule["kind"])
+    threshold = rule.get("threshold", kind.usual_threshold)
     if threshold is not None:
         rule["threshold"] = _threshold(threshold, kind)
     if "introduced" in rule:
         rule["introduced"] = _moment(rule["introduced"])
     traced = "action" in rule and threshold is not None
-    if not (traced or "reason" in rule or kind in ("compound", "manual")):
+    if kind.needs_threshold and not (traced or "reason" in rule):
         raise InputError("Give it an action and a threshold, or the reason why it has no trace.")
     return rule
 
 
-def _threshold(value: Any, kind: str) -> float:
-    if type(value) in (int, float) and 0 < value < math.inf and (kind == "sum" or value % 1 == 0):
+def _threshold(value: Any, kind: type[Rule]) -> float:
+    if type(value) in (int, float) and 0 < value < math.inf and (kind.by_amount or value % 1 == 0):
         return float(value)
-    number = "number" if kind == "sum" else "whole number"
+    number = "number" if kind.by_amount else "whole number"
     raise InputError(f"Its threshold must be a {number} above 0 without quotes, not {value!r}.")
 
 

@@ -3,17 +3,29 @@
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
-from earnest.community import Community, ReadOptions
-from earnest.community.assembly import assemble
-from earnest.community.columns import listed
+from earnest.cleaning.assembly import assemble
+from earnest.community import Community
+from earnest.display import listed
 from earnest.execution import step
+from earnest.options.reading import LoadOptions, ReadOptions
+from earnest.sources.base import Source
+from earnest.sources.catalogue import Own
 from earnest.sources.discourse import with_builtin_badges
 from earnest.sources.plain.files import find_tables
 
-__all__ = ["read_plain"]
+
+class Tables(Source):
+    @classmethod
+    def at(cls, path: Path, options: LoadOptions, own: Own | None) -> Self:
+        """Anything at all: reading it says what is wrong."""
+        return cls(path, options, own)
+
+    def read(self) -> Community:
+        return self.with_own_rules(read_plain(self.path, self.options.reading))
 
 
 def read_plain(path: Path, options: ReadOptions) -> Community:

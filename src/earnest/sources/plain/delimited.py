@@ -11,10 +11,11 @@ from pathlib import Path
 
 import polars as pl
 
-from earnest.community import ReadOptions
-from earnest.community.parsing import MAX_CELL_BYTES
-from earnest.community.raw import RawTable, distinct, shortened
+from earnest.cleaning.parsing import MAX_CELL_BYTES
+from earnest.cleaning.raw import RawTable, distinct
+from earnest.display import quoted
 from earnest.errors import InputError
+from earnest.options.reading import ReadOptions
 from earnest.sources.plain.headers import TITLE_ROWS, header_row
 from earnest.sources.plain.streams import TextFile
 
@@ -127,7 +128,7 @@ def _careful_rows(file: TextFile, layout: _Layout) -> Iterator[list[str | None]]
                 if any(cell.strip() for cell in row[width:]):
                     raise InputError(
                         f"{file.path.name}, row {number}: {len(row)} cells under {width} headers, "
-                        f"in {shortened(layout.separator.join(row))!r}. Put quotation marks "
+                        f"in {quoted(layout.separator.join(row))}. Put quotation marks "
                         f"round any value that holds {layout.separator!r}."
                     )
                 yield [cell or None for cell in row[:width]] + [None] * (width - len(row))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from earnest.community import ReadOptions
-from earnest.community.columns import candidates, known_headers, listed, table_like
-from earnest.community.options import INPUT_TABLES
-from earnest.community.raw import RawTable, damaged
+from earnest.cleaning.columns import candidates, known_headers, table_like
+from earnest.cleaning.raw import RawTable, damaged
+from earnest.display import listed
 from earnest.errors import InputError
+from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
 from earnest.sources.plain.json_lines import open_json_lines
 from earnest.sources.plain.streams import COMPRESSIONS
@@ -26,8 +26,6 @@ _NAMES |= {"events": "actions", "activity": "actions", "user badges": "awards", 
 
 def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], list[str]]:
     """The tables in a folder or a file, and the names of what else is there."""
-    if not path.exists():
-        raise InputError(f"There is no file or folder {str(path)!r}.")
     if path.is_dir() and _format(path) not in _PARQUET:
         found, ignored = _in_folder(path, options)
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from earnest.community.columns import key
+from earnest.cleaning.columns import key
 
 TITLE_ROWS = 50
 """How far down the headers may be."""

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from earnest.community.columns import candidates
+from earnest.cleaning.columns import candidates
 from earnest.errors import InputError
 from earnest.sources.plain.streams import TextFile
 

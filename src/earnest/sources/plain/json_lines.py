@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from earnest.community import ReadOptions
-from earnest.community.raw import RawTable, shortened
+from earnest.cleaning.raw import RawTable
+from earnest.display import quoted
 from earnest.errors import InputError
+from earnest.options.reading import ReadOptions
 from earnest.sources.plain.streams import TextFile
 
 
@@ -46,7 +47,7 @@ def _records(file: TextFile) -> Iterator[dict[str, Any]]:
                 record = None
             if not isinstance(record, dict):
                 raise InputError(
-                    f"{file.path.name}, line {number}: {shortened(line.strip())!r} is not a whole "
+                    f"{file.path.name}, line {number}: {quoted(line.strip())} is not a whole "
                     "JSON object. JSON Lines has one object to a line, and nothing round them. "
                     "If this is the last line, the file was cut short."
                 )

@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
-from earnest.community.raw import damaged
-from earnest.community.spill import keeping_on_disk
+from earnest.cleaning.raw import damaged
+from earnest.cleaning.spill import keeping_on_disk
 from earnest.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")

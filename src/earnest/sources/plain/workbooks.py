@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from earnest.community.raw import RawTable, damaged, distinct
+from earnest.cleaning.raw import RawTable, damaged, distinct
 from earnest.sources.plain.headers import TITLE_ROWS, header_row
 
 

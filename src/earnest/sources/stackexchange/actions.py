@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from earnest.community.schema import TIME
+from earnest.schema import TIME
 from earnest.sources.stackexchange import layout
 
 _ID = pl.Int32()

@@ -9,12 +9,13 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from earnest.community import ReadOptions
-from earnest.community.columns import key, listed
-from earnest.community.raw import RawTable
-from earnest.community.times import date_orders
+from earnest.cleaning.columns import key
+from earnest.cleaning.raw import RawTable
+from earnest.cleaning.times import date_orders
+from earnest.display import listed
 from earnest.errors import InputError
 from earnest.execution.progress import Advance
+from earnest.options.reading import ReadOptions
 from earnest.sources.plain.streams import open_bytes
 from earnest.sources.stackexchange.framing import BLOCK_BYTES, chunks_of_rows
 from earnest.sources.stackexchange.layout import Table

@@ -10,10 +10,11 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from earnest.community import Provenance, ReadOptions
 from earnest.community.store import StoreWriter
 from earnest.errors import InputError
 from earnest.execution import Executor, step
+from earnest.options.reading import ReadOptions
+from earnest.provenance import Provenance
 from earnest.sources import catalogue
 from earnest.sources.stackexchange.actions import FACTS, NEEDS, derive, untraceable
 from earnest.sources.stackexchange.chunks import Chunk, chunks_of

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from earnest.community import ReadOptions
-from earnest.community.columns import key, listed
-from earnest.community.options import INPUT_TABLES
-from earnest.community.raw import RawTable
+from earnest.cleaning.columns import key
+from earnest.cleaning.raw import RawTable
+from earnest.display import listed
 from earnest.errors import InputError
+from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
 from earnest.sources.stackexchange.layout import HISTORY, POSTS, TABLES, Table
 

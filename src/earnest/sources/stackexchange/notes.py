@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from earnest.community.columns import listed
+from earnest.display import listed
 from earnest.sources.stackexchange.layout import COMMENTS, HISTORY, POSTS
 from earnest.sources.stackexchange.members import Dump
 from earnest.sources.stackexchange.tally import Tally

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from earnest.community.parsing import SKIP
+from earnest.cleaning.parsing import SKIP
 from earnest.community.store import encode
 from earnest.sources.catalogue import builtin
 from earnest.sources.stackexchange import layout

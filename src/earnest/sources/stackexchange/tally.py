@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from earnest.community import RowCount
-from earnest.community.parsing import EMPTY
+from earnest.cleaning.parsing import EMPTY
+from earnest.provenance import RowCount
 from earnest.sources.stackexchange.rows import Batch
 
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import polars as pl
 
-from earnest.community import ReadOptions
-from earnest.community.cells import SPACES, is_blank, trimmed
-from earnest.community.numbers import parse_numbers
-from earnest.community.parsing import EMPTY, OR_SKIP, SKIP
-from earnest.community.raw import cell_fault
-from earnest.community.times import EARLIEST, LATEST, parse_times
+from earnest.cleaning.cells import SPACES, is_blank, trimmed
+from earnest.cleaning.numbers import parse_numbers
+from earnest.cleaning.parsing import EMPTY, OR_SKIP, SKIP
+from earnest.cleaning.raw import cell_fault
+from earnest.cleaning.times import EARLIEST, LATEST, parse_times
+from earnest.options.reading import ReadOptions
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.layout import Table, Type
 

@@ -1,0 +1,1 @@
+"""Columns, ids, times and numbers as people write them, into typed tables."""

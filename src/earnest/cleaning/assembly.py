@@ -1,0 +1,131 @@
+"""From raw tables to clean ones. Files and data frames both come this way."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from earnest.cleaning import discourse, threads
+from earnest.cleaning.cells import is_simple
+from earnest.cleaning.checks import check
+from earnest.cleaning.columns import candidates, check_mapping, find_columns, key
+from earnest.cleaning.features import features_of
+from earnest.cleaning.ids import restore_zeros, tidy_ids
+from earnest.cleaning.linking import link, name_actions
+from earnest.cleaning.names import unify_names
+from earnest.cleaning.parsing import FEATURE, Parser
+from earnest.cleaning.raw import RawTable
+from earnest.cleaning.sieve import Sieve
+from earnest.display import listed
+from earnest.options.reading import ReadOptions
+from earnest.provenance import Provenance
+from earnest.schema import TABLES, conform
+
+_EXPORT_LIMITS = {
+    10_000: "Discourse's Data Explorer",
+    50_000: "the Stack Exchange Data Explorer",
+    1_048_575: "a spreadsheet",
+}
+# Columns that name the same things, and so must spell them alike.
+_IDS = (("user",), ("post", "parent"), ("comment",), ("thread",))
+_CLOCK = r"^(?:1899-12-3[01] )?\s*(\d\d?:\d\d.*)$"
+
+
+def assemble(
+    raws: Mapping[str, RawTable], options: ReadOptions
+) -> tuple[dict[str, pl.LazyFrame], Provenance]:
+    """Check and normalise a community's tables, and account for every row and column."""
+    check_mapping(options.columns, raws)
+    forum = discourse.fields_of(raws["posts"]) if "posts" in raws else {}
+    sieves = {table: _sieve(table, raw, options, forum) for table, raw in raws.items()}
+    notes = _unify(sieves)
+    if posts := sieves.get("posts"):
+        threads.link_replies(posts)
+        discourse.skip_unwritten(posts)
+    for table, sieve in sieves.items():
+        if forum and "user" in sieve.columns:
+            discourse.skip_system_users(sieve)
+        check(table, sieve)
+
+    frames = {table: sieve.rows for table, sieve in sieves.items()}
+    if "users" in sieves:
+        frames["users"], frames["profiles"] = (each.lazy() for each in features_of(sieves["users"]))
+    tables = {
+        name: conform(name, frames.get(name, pl.LazyFrame(schema=schema)))
+        for name, schema in TABLES.items()
+    }
+    for table, sieve in sieves.items():
+        notes += sieve.notes + _remarks(sieve)
+        if not sieve.raw.columnar and sieve.count.read <= 1_000_000:
+            tables[table] = tables[table].collect().lazy()
+    if "actions" in sieves and "action" not in sieves["actions"].columns:
+        notes += name_actions(tables, sieves["actions"])
+    notes += link(tables, always_write=bool(forum))
+    return tables, Provenance(
+        platform="discourse" if forum else "plain",
+        rows={table: sieve.count for table, sieve in sieves.items()},
+        notes=tuple(notes),
+        options=options.given(),
+    )
+
+
+def _sieve(table: str, raw: RawTable, options: ReadOptions, forum: Mapping[str, str]) -> Sieve:
+    raw = _with_clock(raw)
+    columns = find_columns(
+        table, raw, options.columns, discourse.HEADERS.get(table, ()) if forum else ()
+    )
+    rest = [header for header in raw.headers if header not in columns.values()]
+    if table == "users":
+        # A second way to name the user is no feature, whatever it holds.
+        rest = [header for header in rest if not candidates(table, "user", [header])]
+        columns |= {f"{FEATURE}{place}": header for place, header in enumerate(rest)}
+    elif table == "posts":
+        columns |= forum
+    return Sieve(Parser(raw, columns, options))
+
+
+def _with_clock(raw: RawTable) -> RawTable:
+    """Join a `date` column and a `time` column that holds only the time of day."""
+    headers = {key(header): header for header in raw.headers}
+    if "date" not in headers or "time" not in headers:
+        return raw
+    date, time = (pl.col(headers[name]).cast(pl.String) for name in ("date", "time"))
+    first = next(raw.batches(), None)
+    if first is None or not all(is_simple(first.schema[headers[n]]) for n in ("date", "time")):
+        return raw
+    if not first.select(time.str.contains(_CLOCK).any()).item():
+        return raw
+    day = date.str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
+    joined = (day + " " + time.str.replace(_CLOCK, "$1").fill_null("")).alias(headers["time"])
+    return replace(raw, repair=lambda rows: rows.with_columns(joined).drop(headers["date"]))
+
+
+def _unify(sieves: Mapping[str, Sieve]) -> list[str]:
+    """Spell each id and each name one way in every table."""
+    notes = []
+    for names in _IDS:
+        columns = [
+            (each, name) for each in sieves.values() for name in names if name in each.columns
+        ]
+        padded = [tidy_ids(sieve, name) for sieve, name in columns]
+        if any(padded):
+            notes += restore_zeros(columns)
+    for column in ("action", "badge"):
+        having = [sieves[table] for table in ("badges", "awards", "actions") if table in sieves]
+        having = [sieve for sieve in having if column in sieve.columns]
+        unify_names(having, column, lower=column == "action")
+    return notes
+
+
+def _remarks(sieve: Sieve) -> list[str]:
+    raw, read, notes = sieve.raw, sieve.count.read, []
+    if unused := [each for each in raw.headers if key(each) and each not in sieve.columns.values()]:
+        notes.append(f"{raw.label}: columns not used: {listed(unused)}.")
+    if read in _EXPORT_LIMITS:
+        notes.append(
+            f"{raw.label} has exactly {read:,} rows, the most that {_EXPORT_LIMITS[read]} gives. "
+            "If it was cut off there, export the rest too."
+        )
+    if not read:
+        notes.append(f"{raw.label} has no rows.")
+    return notes

@@ -1,0 +1,98 @@
+"""Ids are opaque text, which must survive what spreadsheets and data frames do to them."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from earnest.cleaning.cells import NULL_WORDS, trimmed
+from earnest.cleaning.sieve import Sieve
+
+_FLOAT = r"^(-?\d+)[.,]0+$"
+_GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
+_ROUND = r"^\d(\.\d)?e\+(0\d|1[0-4])$"  # how R writes 100000, with nothing lost
+_PADDED = r"^0\d+$"
+_ROUNDED = (
+    "is an id that lost its last digits when a program took it for a number. "
+    "Export the column again, as text."
+)
+_NO_IDS = {
+    r'^\{"': "is a list or a record, where an id belongs.",
+    r"^\d([.,]\d+)?[eE]\+\d+$": _ROUNDED,
+    r"\n": "runs over several lines, and is no id. Is a quotation mark left open?",
+}
+
+
+def tidy_ids(sieve: Sieve, column: str) -> bool:
+    """Make a column of ids text, with 12.0 as 12. Tells whether any has a leading zero."""
+    ids, dtype = pl.col(column), sieve.dtype(column)
+    if dtype.is_float():
+        sieve.set(**{column: ids.fill_nan(None)})
+        exact = 2**53 if dtype == pl.Float64 else 2**24
+        sieve.refuse(column, ids.abs() > exact, _ROUNDED)
+    sieve.as_text(column)
+    if dtype.is_integer():
+        return False
+    _refuse_rounded(sieve, column)
+    if not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
+        return False
+    # Each step is tried on the distinct ids, and reaches the rows only if it finds something.
+    distinct = sieve.rows.select(ids.unique()).collect()
+
+    def found(condition: pl.Expr) -> bool:
+        return bool(distinct.select(condition.any()).item())
+
+    def rewrite(spelling: pl.Expr) -> None:
+        nonlocal distinct
+        if found(spelling.ne_missing(ids)):
+            sieve.set(**{column: spelling})
+            distinct = distinct.select(spelling.alias(column))
+
+    rewrite(trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1"))
+    digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+    rewrite(pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids))
+    for pattern, problem in _NO_IDS.items():
+        if found(ids.str.contains(pattern)):
+            sieve.refuse(column, ids.str.contains(pattern), problem)
+            distinct = distinct.filter(~ids.str.contains(pattern))
+    # Among numbers "nan" is a missing id; among names it is somebody.
+    nothing, number = ids.str.to_lowercase().is_in(NULL_WORDS), ids.str.contains(r"^-?\d+$")
+    if not found(~nothing & ~number) and found(number):
+        rewrite(pl.when(~nothing).then(ids))
+    return found(ids.str.contains(_PADDED))
+
+
+def _refuse_rounded(sieve: Sieve, column: str) -> None:
+    """Long ids that a float could all hold exactly have been through one, as in a spreadsheet."""
+    ids = pl.col(column)
+    long = sieve.rows.select(ids).filter(ids.str.len_bytes() > 17).head(1000).collect()
+    numbers = {int(each) for each in long.to_series() if each.isdecimal() and len(each) < 40}
+    if len(numbers) >= 5 and all(float(number) == number for number in numbers):
+        sieve.refuse(column, ids.str.contains(r"^\d{18,}$"), _ROUNDED)
+
+
+def restore_zeros(columns: Sequence[tuple[Sieve, str]]) -> list[str]:
+    """Give 7 back its zeros where another table has 007, unless some table has both."""
+    spellings = [
+        sieve.rows.select(id=pl.col(column).unique())
+        .filter(pl.col("id").str.contains(r"^\d+$"))
+        .with_columns(bare=pl.col("id").str.strip_chars_start("0"))
+        .collect()
+        for sieve, column in columns
+    ]
+    for (sieve, _), ids in zip(columns, spellings, strict=True):
+        if len(twins := ids.filter(pl.col("bare").is_duplicated()).sort("bare", "id")["id"]):
+            return [
+                f"{sieve.raw.label} has ids that differ only in leading zeros, such as "
+                f"{twins[0]} and {twins[1]}. They are taken to be different."
+            ]
+    longest = pl.col("id").sort_by(pl.col("id").str.len_bytes()).last().over("bare")
+    changes = pl.concat(spellings).unique().with_columns(full=longest)
+    changes = changes.filter(pl.col("id") != pl.col("full")).sort("id")
+    if changes.is_empty():
+        return []
+    for sieve, column in columns:
+        sieve.set(**{column: pl.col(column).replace(changes["id"], changes["full"])})
+    return [
+        f"Some ids had lost their leading zeros: {changes['id'][0]} is read as "
+        f"{changes['full'][0]}, and so on."
+    ]

@@ -1,0 +1,117 @@
+"""What ties the tables together: writing as actions, and rules to their actions."""
+
+from collections.abc import MutableMapping
+from difflib import get_close_matches
+
+import polars as pl
+
+from earnest.cleaning.cells import is_simple
+from earnest.cleaning.sieve import Sieve
+from earnest.display import listed
+from earnest.errors import InputError, unknown
+from earnest.schema import conform
+
+Tables = MutableMapping[str, pl.LazyFrame]
+
+_BY_PLACE = pl.when(pl.col("parent").is_null()).then(pl.lit("topic")).otherwise(pl.lit("reply"))
+
+
+def link(tables: Tables, *, always_write: bool) -> list[str]:
+    """Complete `actions` and `badges` in place.
+
+    With `always_write`, posts are actions even where other actions have the same moments.
+    """
+    ruled, actions = _names(tables["badges"], "action"), _names(tables["actions"], "action")
+    whole = (ruled - actions) & {"post", "topic", "reply"} == {"post"}
+    ruled |= {"topic", "reply"} if always_write else set()
+    names = {"posts": pl.lit("post") if whole else _BY_PLACE, "comments": pl.lit("comment")}
+    for table, name in names.items():
+        written = tables[table].select("user", "time", action=name).drop_nulls()
+        actions |= _count_writing(tables, written, actions, ruled)
+    return _trace_rules(tables, actions) + _strangers(tables)
+
+
+def _names(frame: pl.LazyFrame, column: str) -> set[str]:
+    return set(frame.select(pl.col(column).unique().drop_nulls()).collect().to_series())
+
+
+def _is_empty(frame: pl.LazyFrame) -> bool:
+    return frame.head(1).collect().is_empty()
+
+
+def name_actions(tables: Tables, unnamed: Sieve) -> list[str]:
+    """Actions with no name are those that the rules speak of, if they speak of only one."""
+    ruled, raw = _names(tables["badges"], "action"), unnamed.raw
+    for cells in next(raw.batches(), pl.DataFrame()):
+        if cells.name in unnamed.columns.values() or not is_simple(cells.dtype):
+            continue
+        names = cells.alias("name").cast(pl.String).str.strip_chars().str.to_lowercase()
+        if ruled & set(names.unique()):
+            raise InputError(
+                f"{raw.label} has no column for 'action', but {cells.name!r} holds the names that "
+                f'the rules use. If that is it, say --column "actions.action={cells.name}".'
+            )
+    if len(ruled) != 1 or not unnamed.count.read:
+        return []
+    tables["actions"] = tables["actions"].with_columns(action=pl.lit(min(ruled)))
+    return [f"{raw.label} names no actions, so all are taken to be the rules' {listed(ruled)}."]
+
+
+def _count_writing(
+    tables: Tables, written: pl.LazyFrame, actions: set[str], ruled: set[str]
+) -> set[str]:
+    """Add posts or comments to the actions, unless they are there already, under any name."""
+    new = _names(written, "action") - actions
+    if new and actions:
+        moments = written.select("user", "time").unique().collect()
+        shared = tables["actions"].join(moments.lazy(), on=["user", "time"], how="semi")
+        found = shared.select("user", "time").unique().select(pl.len()).collect().item()
+        if found > moments.height / 2:
+            new &= ruled
+    if new:
+        added = conform("actions", written.filter(pl.col("action").is_in(sorted(new))))
+        tables["actions"] = pl.concat([tables["actions"], added.collect().lazy()])
+    return new
+
+
+def _trace_rules(tables: Tables, actions: set[str]) -> list[str]:
+    """Say why a rule has no trace, so that one slip does not stop every other badge."""
+    rules, notes = tables["badges"].collect(), []
+    action = pl.col("action")
+    if len(actions) == 1 and not rules["action"].count():
+        sole = pl.when(pl.col("threshold").is_not_null()).then(pl.lit(min(actions)))
+        rules = rules.with_columns(action=sole)
+    for name in sorted(set(rules["action"].drop_nulls()) - actions):
+        reason = str(unknown("action", name, actions))
+        notes.append(
+            f"{listed(rules.filter(action=name)['badge'].sort())} cannot be traced. {reason}"
+        )
+        rules = rules.with_columns(
+            reason=pl.when(action == name).then(pl.lit(reason)).otherwise("reason"),
+            action=pl.when(action != name).then(action),
+        )
+    tables["badges"] = rules.lazy()
+    return notes + _unawarded(set(rules["badge"]), _names(tables["awards"], "badge"))
+
+
+def _unawarded(ruled: set[str], awarded: set[str]) -> list[str]:
+    """Point out a rule that nobody holds, where an award with no rule is spelled much like it."""
+    return [
+        f"No award is named {name!r}, as a rule is. Did you mean {near[0]!r}?"
+        for name in sorted(ruled - awarded)
+        if (near := get_close_matches(name, sorted(awarded - ruled), n=1))
+    ]
+
+
+def _strangers(tables: Tables) -> list[str]:
+    """Point out a table that names its users in another way than the actions do."""
+    notes = []
+    for table in ("awards", "users"):
+        if _is_empty(tables[table]) or _is_empty(tables["actions"]):
+            continue
+        if _is_empty(tables["actions"].select("user").join(tables[table], on="user", how="semi")):
+            notes.append(
+                f"No user in the {table} has any action. Does one table hold ids and the other "
+                f"names? Choose another column with --column {table}.user=HEADER."
+            )
+    return notes

@@ -1,0 +1,113 @@
+"""A table as its owner has it, before any check."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from earnest.display import quoted
+from earnest.errors import InputError
+
+BATCH_ROWS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawTable:
+    """Rows under their own headers, with what a message needs to point at one of them."""
+
+    label: str
+    """What the user calls it: a file, a sheet or a frame."""
+    frame: pl.LazyFrame
+    first_row: int = 1
+    """The number that the user's own tools show beside the first row of data."""
+    columnar: bool = False
+    """True where reading one column again is cheap, so that no parsed copy need be kept."""
+    separator: str | None = None
+    careful_rows: Callable[[], Iterator[list[str | None]]] | None = None
+    """A slow reader of the same rows, which reads on where Polars gives up or names the fault."""
+    irregular: bool = False
+    """True where only `careful_rows` reads the rows rightly."""
+    repair: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda rows: rows
+    """Applied to the rows, whichever reader gave them."""
+
+    @property
+    def headers(self) -> list[str]:
+        return self.repair(self.frame).collect_schema().names()
+
+    def batches(self, rows: int = BATCH_ROWS) -> Iterator[pl.DataFrame]:
+        """Every row, in order, a part at a time."""
+        return (self.repair(batch.lazy()).collect() for batch in self._batches(rows))
+
+    def _batches(self, rows: int) -> Iterator[pl.DataFrame]:
+        done = 0
+        if not self.irregular:
+            try:
+                for batch in self.frame.collect_batches(chunk_size=rows):
+                    done += batch.height
+                    yield batch
+                return
+            except (pl.exceptions.PolarsError, OSError) as error:
+                if self.careful_rows is None:
+                    raise damaged(self.label, error) from error
+        rest = islice(self.careful_rows() if self.careful_rows else (), done, None)
+        while part := list(islice(rest, rows)):
+            yield pl.DataFrame(part, self.frame.collect_schema(), orient="row")
+
+    def fault(self, index: int, header: str, value: object, problem: str) -> InputError:
+        """The error for one cell, by its place among the rows of data."""
+        row = self.first_row + index
+        return InputError(f"{self.label}, row {row}{cell_fault(header, value, problem)}")
+
+
+def damaged(label: str, error: BaseException) -> InputError:
+    """The error for a file that its format's own library refuses."""
+    cause = quoted(str(error).partition("\n")[0], 160)
+    return InputError(
+        f"{label} cannot be read ({cause}). It may be cut short, or in another format than its "
+        "name says: export or download it again."
+    )
+
+
+def cell_fault(header: str, value: object, problem: str) -> str:
+    """What follows the number of the row in a message about one cell."""
+    shown = "an empty cell" if value is None else quoted(str(value))
+    return f", column {header.strip()!r}: {shown} {problem}"
+
+
+def distinct(headers: Iterable[object]) -> list[str]:
+    """Headers that a frame can hold. A repeat gains a space, and so still means the same."""
+    names: dict[str, None] = {}
+    for header in headers:
+        name = " " if header is None or header == "" else str(header)
+        # Polars would take * and ^...$ for patterns.
+        while name in names or name == "*" or name.endswith("$"):
+            name += " "
+        names[name] = None
+    return list(names)
+
+
+def from_frame(table: str, frame: Any) -> RawTable:
+    """Wrap a Polars or pandas frame. Rows are numbered from 0, as both number them."""
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        frame = _from_pandas(frame)
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        raise InputError(
+            f"`{table}` must be a pandas or Polars data frame, not {type(frame).__name__}. "
+            "To read files, use earnest.load."
+        )
+    return RawTable(label=f"The {table} frame", frame=frame.lazy(), first_row=0, columnar=True)
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    columns = []
+    for place, name in enumerate(distinct(frame.columns)):
+        column = frame.iloc[:, place]
+        # Objects may mix numbers, text and times of several zones, which only text can hold.
+        if column.dtype in ("object", "category") or str(column.dtype).startswith("period"):
+            column = column.astype("string")
+        columns.append(pl.Series(name, column))
+    return pl.DataFrame(columns)

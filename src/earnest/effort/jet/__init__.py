@@ -1,0 +1,1 @@
+"""Stanines, and the sampler of JET and αJET. `lanes` holds its vector code."""

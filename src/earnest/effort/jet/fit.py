@@ -1,0 +1,144 @@
+"""From a corpus to the effort of each word and text, by any of the four models."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats, Ints, compiled
+from earnest.effort.jet.checkpoint import Checkpoint, Progress
+from earnest.effort.jet.convergence import chain_errors
+from earnest.effort.jet.lanes import Singles
+from earnest.effort.jet.sampler import sample
+from earnest.effort.jet.stanines import Bytes, stanines
+from earnest.effort.jet.topics import best_chain, topic_agreement
+from earnest.effort.jet.weighting import repeats, text_effort
+from earnest.effort.settings import LABELS, Settings
+from earnest.effort.text.corpus import Corpus, Groups, group
+from earnest.effort.text.tokens import Tokens, regroup
+from earnest.execution import Executor
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What a model found, in the order of the corpus. Topics run from the largest down."""
+
+    # effort, effort_sd, topic, evidence, history, sampling_error and r_hat, for each text
+    scores: pl.DataFrame
+    stanines: Bytes  # (word written,)
+    word_effort: Singles  # (word written,)
+    topic_words: Floats  # (topic, word of the vocabulary): expected uses
+    topic_sizes: Singles  # (text, topic): expected weight of its words
+    topic_effort: Singles  # (text, topic): the same, times their effort
+    topic_agreement: Floats  # (topic,)
+
+
+def fit(
+    corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None = None
+) -> Fit:
+    """Score every text of the corpus."""
+    if settings.by_author:
+        return _fit_sorted(corpus, settings, pool, checkpoint)
+    order = np.argsort(corpus.texts["period"].to_numpy(), kind="stable")
+    by_period = Corpus(corpus.texts[order], corpus.tokens.take(order))
+    found = _fit_sorted(by_period, settings, pool, checkpoint)
+    back, offsets = np.argsort(order), by_period.tokens.offsets
+    return Fit(
+        found.scores[back],
+        regroup(found.stanines, offsets, back),
+        regroup(found.word_effort, offsets, back),
+        found.topic_words,
+        found.topic_sizes[back],
+        found.topic_effort[back],
+        found.topic_agreement,
+    )
+
+
+def _fit_sorted(
+    corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None
+) -> Fit:
+    tokens = corpus.tokens
+    groups = group(corpus.texts, tokens.offsets, settings.by_author)
+    priors = stanines(tokens, groups, settings)
+    uses = repeats(tokens, settings)
+    if settings.sampled:
+        draws = sample(tokens, groups, priors, uses, settings, pool, checkpoint)
+        found = _from_draws(draws, priors.of_word, settings)
+        del draws
+    else:
+        found = _from_stanines(priors.of_word, tokens)
+    effort, choice_variance = text_effort(tokens, found.word_effort, uses)
+    scores = found.scores.with_columns(
+        effort=effort.clip(1, LABELS),  # against rounding
+        # The labels are uncertain, and the author could as well have chosen other words.
+        effort_sd=(pl.col("label_variance") + pl.Series(choice_variance)).sqrt(),
+        evidence=_count_nonzero(priors.of_word, tokens.offsets),
+        history=_history(groups),
+    ).select(
+        pl.when(pl.col("evidence") > 0).then(
+            pl.col("effort", "effort_sd", "sampling_error", "r_hat").fill_nan(None)
+        ),
+        pl.when(pl.Series(tokens.lengths > 0)).then("topic"),
+        "evidence",
+        "history",
+    )
+    return replace(found, scores=scores)
+
+
+def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
+    """Posterior means over all chains; topics from one, since chains number theirs differently."""
+    state, kept = draws.state, settings.draws
+    means, squares = np.moveaxis(state.post_labels / (kept / 2), 2, 0)
+    sampling_error, r_hat = chain_errors(means, squares, kept // 2)
+    label_variance = np.maximum(squares.mean(axis=(0, 1)) - means.mean(axis=(0, 1)) ** 2, 0)
+
+    sizes = state.topic_labels[:, :, 0] / np.float32(kept)
+    chain = best_chain(draws.topic_words / kept, sizes)
+    ranked = np.argsort(-draws.topic_words[chain].sum(axis=0), kind="stable")
+    size, labels = sizes[chain, ranked].T, state.topic_labels[chain, ranked, 1].T / kept
+
+    word_effort = state.word_labels.astype(np.float32)
+    word_effort /= -kept * settings.chains
+    word_effort += LABELS
+    scores = {
+        "label_variance": label_variance,
+        "sampling_error": sampling_error,
+        "r_hat": r_hat,
+        "topic": size.argmax(axis=1).astype(np.int32) + 1,
+    }
+    return Fit(
+        pl.DataFrame(scores),
+        of_word,
+        word_effort,
+        draws.topic_words[chain].T[ranked] / kept,
+        size,
+        LABELS * size - labels,
+        topic_agreement(draws.topic_words, chain)[ranked],
+    )
+
+
+def _from_stanines(of_word: Bytes, tokens: Tokens) -> Fit:
+    """A word's effort is its stanine turned round, or else 5, the mean of a uniform prior."""
+    texts = len(tokens.lengths)
+    scores = pl.DataFrame({"label_variance": np.zeros(texts)}).with_columns(
+        sampling_error=np.nan, r_hat=np.nan, topic=pl.lit(None, pl.Int32)
+    )
+    effort = np.array([5, *range(LABELS, 0, -1)], np.float32)[of_word]
+    no_words, no_topics = np.zeros((0, len(tokens.vocabulary))), np.zeros((texts, 0), np.float32)
+    return Fit(scores, of_word, effort, no_words, no_topics, no_topics, np.zeros(0))
+
+
+def _history(groups: Groups) -> Ints:
+    """For each text, how many words its author (or the community) wrote in earlier periods."""
+    starts = groups.words[:-1]
+    first = np.maximum.accumulate(np.where(groups.continues, 0, starts))
+    return np.repeat(starts - first, np.diff(groups.texts))
+
+
+@compiled
+def _count_nonzero(values: Bytes, offsets: Ints) -> Ints:
+    counts = np.zeros(len(offsets) - 1, np.int64)
+    for run in range(len(counts)):
+        for position in range(offsets[run], offsets[run + 1]):
+            counts[run] += values[position] > 0
+    return counts

@@ -1,0 +1,135 @@
+"""The chains of JET and αJET, run over shards.
+
+Groups share nothing but the primary topics. Drawing those from their posterior once a sweep
+makes the groups independent, and leaves the sampler exact however they are cut into shards.
+"""
+
+from collections.abc import Iterator
+from time import monotonic
+
+import numpy as np
+
+from earnest.arrays import Floats, Ints
+from earnest.effort.jet import shards
+from earnest.effort.jet.checkpoint import Checkpoint, Progress, fingerprint
+from earnest.effort.jet.gibbs import Model
+from earnest.effort.jet.lanes import Singles
+from earnest.effort.jet.shards import Order, TopicCounts
+from earnest.effort.jet.stanines import Bytes, Stanines, label_weights
+from earnest.effort.jet.streams import keys_for
+from earnest.effort.settings import MODELS, Settings
+from earnest.effort.text.corpus import Groups
+from earnest.effort.text.tokens import Tokens
+from earnest.errors import InputError
+from earnest.execution import Executor, executor, step
+
+LARGEST_GROUP = 2**24  # counts are single-precision floats, which are exact up to here
+
+_NEGLIGIBLE = -40.0  # a log ratio
+
+
+def sample(
+    tokens: Tokens,
+    groups: Groups,
+    stanines: Stanines,
+    repeats: Bytes,
+    settings: Settings,
+    pool: Executor,
+    checkpoint: Checkpoint | None = None,
+) -> Progress:
+    """Run every chain to its last sweep, from the checkpoint if there is one."""
+    if (largest := np.diff(groups.words).max()) > LARGEST_GROUP:
+        raise InputError(
+            f"One {settings.period} holds {largest:,} words, and {MODELS[settings.model]} takes at "
+            f"most {LARGEST_GROUP:,} together. Choose a shorter period."
+        )
+    run = fingerprint(tokens, groups, settings) if checkpoint else ""
+    parts = shards.split(tokens, groups, stanines, repeats, pool.workers)
+    model = model_of(settings)
+    shape = (settings.chains, len(tokens.vocabulary), settings.topics)
+
+    done, topic_words = 0, np.zeros(shape, np.int64)
+    if checkpoint and (saved := checkpoint.read(run)):
+        done, topic_words = saved.sweeps, saved.topic_words
+        resident = pool.keep(parts, shards.share_out(saved.state, parts))
+        del saved
+    else:
+        resident = pool.keep(parts, [None] * len(parts))  # type: ignore[list-item]
+    opening = Order(
+        model, keys_for(settings.seed, 0, settings.chains), np.zeros(shape, np.float32), None
+    )
+    counts = _total(resident.advance(shards.begin, opening))
+
+    saved_at = -np.inf  # the first sweep is saved, so a path that cannot be written fails early
+    with (
+        step(f"Sampling {MODELS[settings.model]}", settings.sweeps) as advance,
+        executor(min(pool.workers, settings.chains)) as threads,
+    ):
+        advance(done)
+        for sweep in range(done + 1, settings.sweeps + 1):
+            phi = _draw_all_topics(counts, settings, sweep, threads)
+            order = Order(
+                model, keys_for(settings.seed, sweep, settings.chains), phi, _half(settings, sweep)
+            )
+            counts = _total(resident.advance(shards.advance, order))
+            if order.half is not None:
+                topic_words += counts
+            if checkpoint and (
+                monotonic() - saved_at >= checkpoint.seconds or sweep == settings.sweeps
+            ):
+                checkpoint.write(run, Progress(sweep, shards.join(resident.states()), topic_words))
+                saved_at = monotonic()
+            advance(1)
+    states = resident.states()
+    del resident, parts  # so that the shards' memory is free before their states are joined
+    return Progress(settings.sweeps, shards.join(states), topic_words)
+
+
+def model_of(settings: Settings) -> Model:
+    """The hyperparameters in the form that the sweep takes."""
+    priors = settings.priors
+    return Model(
+        alpha=np.float32(priors.labels),
+        beta=np.float32(priors.effort_topics),
+        beta_prime=(np.float32(priors.primary_topics),) * settings.topics,
+        gamma=priors.effort_words * label_weights(),
+        effort_topics=settings.effort_topics,
+    )
+
+
+def draw_topics(counts: Ints, prior: float, rng: np.random.Generator) -> Singles:
+    """φ from its Dirichlet posterior, as (word, topic), with each word's largest scaled to 1.
+
+    A Gamma(a) variate is Gamma(a + 1) · U^(1/a). Its logarithm survives a shape as small as the
+    paper's γ′, where the variate itself would be zero.
+    """
+    shape = np.ascontiguousarray(counts.T) + prior
+    log = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(shape.shape) / shape
+    log -= log.max(axis=1, keepdims=True)
+    log -= np.log(_exp(log).sum(axis=1, keepdims=True, dtype=np.float64))
+    return _exp(log - log.max(axis=0)).T
+
+
+def _exp(log: Floats) -> Singles:
+    """Single precision, with zero for what is negligible: subnormal numbers are slow."""
+    return np.exp(np.maximum(log, _NEGLIGIBLE), dtype=np.float32) * (log > _NEGLIGIBLE)
+
+
+def _draw_all_topics(counts: Ints, settings: Settings, sweep: int, threads: Executor) -> Singles:
+    def one(chain: int) -> Singles:
+        rng = np.random.default_rng([settings.seed, sweep, 1, chain])
+        return draw_topics(counts[chain], settings.priors.primary_words, rng)
+
+    return np.ascontiguousarray(list(threads.map(one, range(settings.chains))))
+
+
+def _half(settings: Settings, sweep: int) -> int | None:
+    kept = sweep - 1 - (settings.sweeps - settings.draws)
+    return 2 * kept // settings.draws if kept >= 0 else None
+
+
+def _total(replies: Iterator[TopicCounts]) -> Ints:
+    total = next(replies).astype(np.int64)
+    for counts in replies:
+        total += counts
+    return total

@@ -1,0 +1,68 @@
+"""From the effort of words to the effort of a text.
+
+The paper's preset averages over every word written. By default, a word used n times in a text
+weighs √n in all, since a text that has brought a word up goes on using it.
+"""
+
+import numpy as np
+
+from earnest.arrays import Floats, Ints, compiled
+from earnest.effort.jet.lanes import Singles
+from earnest.effort.jet.stanines import Bytes
+from earnest.effort.settings import Settings
+from earnest.effort.text.tokens import Tokens, WordIds
+
+# The weight of one use of a word, by the number of its `repeats`.
+WEIGHT = 1 / np.sqrt(np.arange(256).clip(1))
+
+
+def repeats(tokens: Tokens, settings: Settings) -> Bytes:
+    """For each word written, its uses in that text, up to 255; 1 under the paper's preset."""
+    if settings.preset == "paper":
+        return np.ones(len(tokens.words), np.uint8)
+    return _uses_in_text(tokens.words, tokens.offsets, len(tokens.vocabulary))
+
+
+def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats, Floats]:
+    """Each text's mean effort, and that mean's squared standard error.
+
+    The error treats a word's repeats as one unit, and is NaN with fewer than two distinct words.
+    """
+    return _text_effort(tokens.words, tokens.offsets, effort, repeats, len(tokens.vocabulary))
+
+
+@compiled
+def _uses_in_text(words: WordIds, offsets: Ints, size: int) -> Bytes:
+    found, uses = np.empty(len(words), np.uint8), np.zeros(size, np.int64)
+    for text in range(len(offsets) - 1):
+        places = range(offsets[text], offsets[text + 1])
+        for at in places:
+            uses[words[at]] += 1
+        for at in places:
+            found[at] = min(uses[words[at]], 255)
+        for at in places:
+            uses[words[at]] = 0
+    return found
+
+
+@compiled
+def _text_effort(
+    words: WordIds, offsets: Ints, effort: Singles, repeats: Bytes, size: int
+) -> tuple[Floats, Floats]:
+    means, variances = np.full(len(offsets) - 1, np.nan), np.full(len(offsets) - 1, np.nan)
+    sums, weights = np.zeros(size), np.zeros(size)
+    for text in range(len(means)):
+        total, whole, distinct, squares = 0.0, 0.0, 0, 0.0
+        for at in range(offsets[text], offsets[text + 1]):
+            weight = WEIGHT[repeats[at]]
+            sums[words[at]] += weight * effort[at]
+            weights[words[at]] += weight
+            total, whole = total + weight * effort[at], whole + weight
+        means[text] = total / whole
+        for word in words[offsets[text] : offsets[text + 1]]:
+            if weights[word]:
+                squares += (sums[word] - weights[word] * means[text]) ** 2
+                sums[word], weights[word], distinct = 0, 0, distinct + 1
+        if distinct > 1:
+            variances[text] = squares / whole**2 * distinct / (distinct - 1)
+    return means, variances

@@ -1,0 +1,1 @@
+"""From posts to the words that the models count."""

@@ -1,0 +1,115 @@
+"""Texts as one flat array of word numbers, with offsets."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from earnest.arrays import Ints, compiled
+from earnest.effort.text.markup import prose
+from earnest.execution import executor
+
+WordIds = NDArray[np.int32]
+
+TEXTS_AT_ONCE = 4_000
+
+_WORD = r"\p{L}[\p{L}\p{M}\p{N}]*(?:'\p{L}[\p{L}\p{M}]*)*"
+# Thai, Lao, Myanmar, Khmer, kana and Chinese characters: scripts written without spaces.
+_UNSPACED = (
+    "[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\U00020000-\U0003134f]+"
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Text `i` is `vocabulary[words[offsets[i]:offsets[i + 1]]]`."""
+
+    words: WordIds
+    offsets: Ints
+    vocabulary: pl.Series
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of words in each text."""
+        return np.diff(self.offsets)
+
+    def take(self, order: Ints) -> Self:
+        """The texts at `order`."""
+        words = regroup(self.words, self.offsets, order)
+        return type(self)(words, offsets_of(self.lengths[order]), self.vocabulary)
+
+
+def tokenize(texts: pl.Series, *, workers: int | None = None) -> Tokens:
+    """Every word of each text's prose, in lower case, with stop words and without stemming.
+
+    Code, quotations and addresses are left out. Scripts without spaces are cut into overlapping
+    pairs of characters. The vocabulary is sorted.
+    """
+    batches = (texts.slice(start, TEXTS_AT_ONCE) for start in range(0, len(texts), TEXTS_AT_ONCE))
+    with executor(workers) as pool:
+        return merge(pool.map(tokenize_batch, batches))
+
+
+def tokenize_batch(texts: pl.Series) -> Tokens:
+    """`tokenize` for a few thousand texts, with the vocabulary in no set order."""
+    plain = prose(texts).str.normalize("NFKC").str.to_lowercase()
+    # A curly apostrophe, the dot that a Turkish capital I leaves behind, and a soft hyphen.
+    plain = plain.str.replace_many(["’", "i\u0307", "\u00ad"], ["'", "i", ""])
+    unspaced = plain.str.contains(_UNSPACED).arg_true()
+    if len(unspaced):
+        plain.scatter(unspaced, [re.sub(_UNSPACED, _pairs, text) for text in plain[unspaced]])
+    found = plain.str.extract_all(_WORD)
+    words = found.explode(empty_as_null=False).to_arrow().dictionary_encode()
+    return Tokens(
+        words.indices.to_numpy(),
+        offsets_of(found.list.len().to_numpy()),
+        pl.Series("word", words.dictionary, pl.String),
+    )
+
+
+def merge(batches: Iterable[Tokens]) -> Tokens:
+    """Batches end to end, under one sorted vocabulary."""
+    parts = list(batches)
+    spellings = pl.concat([pl.Series("word", [], pl.String), *(part.vocabulary for part in parts)])
+    vocabulary = spellings.unique().sort()
+    numbers = spellings.replace_strict(
+        vocabulary, pl.int_range(len(vocabulary), eager=True), return_dtype=pl.Int32
+    ).to_numpy()
+    offsets = offsets_of(np.concatenate([np.zeros(0, np.int64), *(p.lengths for p in parts)]))
+    words = np.empty(offsets[-1], np.int32)
+    while parts:  # from the end, letting each batch go as soon as it is copied
+        part = parts.pop()
+        numbers, own = np.split(numbers, [len(numbers) - len(part.vocabulary)])
+        end = sum(len(earlier.words) for earlier in parts) + len(part.words)
+        words[end - len(part.words) : end] = own[part.words]
+    return Tokens(words, offsets, vocabulary)
+
+
+def offsets_of(lengths: NDArray[Any]) -> Ints:
+    """Where each run of these lengths starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+@compiled
+def regroup(values: NDArray[Any], offsets: Ints, order: Ints) -> NDArray[Any]:
+    """The runs of `values` that `order` lists, end to end."""
+    size = 0
+    for run in order:
+        size += offsets[run + 1] - offsets[run]
+    result = np.empty(size, values.dtype)
+    filled = 0
+    for run in order:
+        for position in range(offsets[run], offsets[run + 1]):
+            result[filled] = values[position]
+            filled += 1
+    return result
+
+
+def _pairs(match: re.Match[str]) -> str:
+    run = match[0]
+    return " " + " ".join(run[start : start + 2] for start in range(max(len(run) - 1, 1))) + " "

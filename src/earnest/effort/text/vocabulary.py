@@ -1,0 +1,133 @@
+"""From the words as written to the words that are modelled: stop words, stems, frequency cuts."""
+
+import numpy as np
+import polars as pl
+import Stemmer
+import stopwordsiso
+
+from earnest.arrays import Ints, compiled
+from earnest.effort.text.tokens import Tokens, WordIds
+from earnest.errors import InputError, unknown
+
+# The paper keeps the words whose share of the corpus lies between these.
+RAREST, COMMONEST = 1e-5, 0.99
+
+_NAMES = """
+    af afrikaans  ar arabic  bg bulgarian  bn bengali  ca catalan  cs czech  da danish  de german
+    el greek  en english  eo esperanto  es spanish  et estonian  eu basque  fa persian  fi finnish
+    fr french  ga irish  he hebrew  hi hindi  hr croatian  hu hungarian  hy armenian  id indonesian
+    it italian  ja japanese  ko korean  lt lithuanian  lv latvian  ne nepali  nl dutch  no norwegian
+    pl polish  pt portuguese  ro romanian  ru russian  sk slovak  sl slovenian  sr serbian
+    sv swedish  sw swahili  ta tamil  th thai  tr turkish  uk ukrainian  ur urdu  vi vietnamese
+    yi yiddish  zh chinese
+""".split()  # noqa: SIM905
+_CODES = dict(zip(_NAMES[1::2], _NAMES[::2], strict=True))
+
+# Only the words of grammar. The Stopwords ISO list for English would also drop a thousand words
+# that show an author's habits ("perhaps", "basically") or subject ("test", "value").
+_ENGLISH_GRAMMAR = """
+    a an the this that these those some any each every all both no other such own same
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
+    himself she her hers herself it its itself they them their theirs themselves
+    what which who whom whose when where why how here there
+    am is are was were be been being have has had having do does did doing can cannot could will
+    would shall should
+    about above after against at before below between by down during for from in into of off on
+    out over through to under until up with
+    and but or nor if because as while so than then not only too very again once more most few
+    just also
+    aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't shouldn't wasn't
+    weren't won't wouldn't i'd i'll i'm i've we'll you'll he'll she'll it'll they'll
+"""
+
+
+class NoWordsError(InputError):
+    """The posts have no words to measure effort on."""
+
+
+def language_name(language: str) -> str:
+    """The English name of a language given by name or ISO 639-1 code; or "none"."""
+    wanted = language.strip().lower().replace("_", "-").split("-")[0]
+    name = {code: name for name, code in _CODES.items()}.get(wanted, wanted)
+    if name not in (*_CODES, "none"):
+        raise unknown("language", language, [*_CODES, "none"])
+    return name
+
+
+def content_words(tokens: Tokens, language: str) -> Tokens:
+    """Keep the stems that pass the paper's filters, each spelt as its commonest written form."""
+    forms = pl.DataFrame(
+        {
+            "form": tokens.vocabulary,
+            "stem": _stems(tokens.vocabulary, language),
+            "count": _word_counts(tokens.words, len(tokens.vocabulary)),
+        }
+    )
+    stems = (
+        forms.drop_nulls("stem")
+        .sort("count", "form", descending=[True, False])
+        .group_by("stem")
+        .agg(pl.col("form").first(), pl.col("count").sum())
+        .filter((pl.col("count") / pl.col("count").sum()).is_between(RAREST, COMMONEST))
+        .sort("form")
+        .with_row_index("number")
+    )
+    if stems.is_empty():
+        raise NoWordsError(
+            f"No word is left of the {len(tokens.words):,} in these posts once code, quotations, "
+            f"stop words (language: {language}) and very rare or ubiquitous words are removed. "
+            "Effort needs posts with some prose in them."
+        )
+    numbers = forms.join(stems, on="stem", how="left", maintain_order="left")["number"]
+    words, offsets = _renumber(
+        tokens.words, tokens.offsets, numbers.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+    )
+    return Tokens(words, offsets, stems["form"].alias("word"))
+
+
+def _stems(forms: pl.Series, language: str) -> pl.Series:
+    """Each form's stem, or null for a stop word or a lone letter."""
+    stop_words = _stop_words(language)
+    # An apostrophe ties a clitic to its word, on either side: l'homme, brewer's.
+    parts = forms.str.split("'")
+    core = parts.list.get(parts.list.eval(pl.element().str.len_chars()).list.arg_max())
+    dropped = (
+        forms.is_in(stop_words)
+        | core.is_in(stop_words)
+        | (core.str.len_bytes() < 3) & (core.str.len_chars() < 2)
+    )
+    if language in Stemmer.algorithms():
+        core = pl.Series(Stemmer.Stemmer(language, 0).stemWords(core.to_list()), dtype=pl.String)
+    return pl.select(pl.when(~dropped).then(core)).to_series()
+
+
+def _stop_words(language: str) -> list[str]:
+    if language == "english":
+        return _ENGLISH_GRAMMAR.split()
+    return sorted(stopwordsiso.stopwords(_CODES[language])) if language in _CODES else []
+
+
+@compiled
+def _word_counts(words: WordIds, size: int) -> Ints:
+    """`numpy.bincount`, without its copy of all the words at twice the width."""
+    counts = np.zeros(size, np.int64)
+    for word in words:
+        counts[word] += 1
+    return counts
+
+
+@compiled
+def _renumber(words: WordIds, offsets: Ints, numbers: WordIds) -> tuple[WordIds, Ints]:
+    """Replace each word by its new number, and drop those whose number is negative."""
+    size = 0
+    for word in words:
+        size += numbers[word] >= 0
+    kept, ends = np.empty(size, np.int32), np.zeros(len(offsets), np.int64)
+    filled = 0
+    for text in range(len(offsets) - 1):
+        for word in words[offsets[text] : offsets[text + 1]]:
+            if numbers[word] >= 0:
+                kept[filled] = numbers[word]
+                filled += 1
+        ends[text + 1] = filled
+    return kept, ends
