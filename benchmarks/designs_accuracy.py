@@ -10,13 +10,17 @@ import numpy as np
 import polars as pl
 
 import earnest
-from earnest.badges import holdout, launch
-from earnest.badges.awards import open_case
-from earnest.badges.planning import plan_badge
-from earnest.badges.rules import choose_rule
-from earnest.badges.settings import Settings
-from earnest.badges.traces import roster_of, trace
+from earnest import BadgeResult, plan_badge
+from earnest.badges.assessment import record
+from earnest.badges.designs.experiment import Experiment
+from earnest.badges.designs.launch.analysis import Launch, event_study
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.rules import choose_rule
+from earnest.options.badges import DesignOptions
 from earnest.simulate import simulate_community
+
+launch, holdout = Launch(), Experiment()
 
 COUNT = {"users": 6000, "threshold": 20, "introduced": 900}
 FIRST = {"users": 20_000, "kind": "first", "introduced": 900}
@@ -49,9 +53,16 @@ CASES = [
 ]
 
 
-def case_of(community, badge=None, action=None, threshold=None):
-    rule = choose_rule(community, badge, action, threshold)
-    return open_case(community, rule, trace(community, roster_of(community), rule.action))
+def badge_of(community, badge=None, action=None, threshold=None):
+    return Badge(EventLog(community), choose_rule(community, badge, action, threshold))
+
+
+def fitted(design, community, badge="Badge", seed=0):
+    """One design's result, whichever is the strongest; None if it does not apply."""
+    badge = badge_of(community, badge)
+    if not design.applies(badge):
+        return None
+    return BadgeResult.of(record(badge, design.name, design.fit(badge, DesignOptions(seed=seed))))
 
 
 def true_extra(simulation, result, conditions):
@@ -73,7 +84,7 @@ def measure(design, conditions, runs):
     rows = []
     for seed in range(runs):
         simulation = simulate_community(seed=seed, **conditions)
-        result = design.analyse(case_of(simulation.community, "Badge"), Settings(seed=seed))
+        result = fitted(design, simulation.community, seed=seed)
         if result is not None and result.verdict != "untestable":
             truth = true_extra(simulation, result, conditions) if "share" in conditions else 0
             found = result.extra_actions
@@ -98,16 +109,17 @@ def planned_power(runs, weeks=26):
         experiment = plan_badge(past, "edit", thresholds=[10**6]).experiments.filter(weeks=weeks)
         rise = {"share": 1.0, "pace": 1 + experiment["detectable_lift"].item(), "holdout": 0.5}
         trial = simulate_community(seed=seed, introduced=1460 - 7 * weeks, **site, **rise)
-        found.append(holdout.analyse(case_of(trial.community, "Badge"), Settings()).verdict)
+        found.append(fitted(holdout, trial.community).verdict)
     return found.count("effect") / runs
 
 
 def fictitious_launches(community, action, threshold, count=20):
     """The results at evenly spaced dates, for a badge that was not launched on any of them."""
-    case = case_of(community, None, action, threshold)
-    roster = case.traces.roster
+    badge = badge_of(community, None, action, threshold)
+    roster = badge.log.roster
     days = np.linspace(roster.first_day + 180, roster.last_day - 60, count)
-    return [launch.analyse(case, Settings(), launch=float(np.floor(day))) for day in days]
+    found = (event_study(badge.treatment, float(np.floor(day)), DesignOptions()) for day in days)
+    return [record(badge, launch.name, each) for each in found]
 
 
 def main():
@@ -119,7 +131,7 @@ def main():
     parser.add_argument("--only", default="", help="run the cases whose label holds this text")
     arguments = parser.parse_args()
     for design, name, conditions in CASES:
-        label = f"{design.__name__.rpartition('.')[2]}: {name}"
+        label = f"{design.name}: {name}"
         if arguments.only in label:
             row = measure(design, conditions, arguments.runs // (1 + ("share" in conditions)))
             print(
@@ -136,7 +148,7 @@ def main():
                 verdicts = [each.verdict for each in fictitious_launches(travel, action, threshold)]
                 tested, found = 20 - verdicts.count("untestable"), verdicts.count("effect")
                 print(f"Travel, {action} {threshold}: effect at {found} of {tested} dates")
-        print(launch.analyse(case_of(travel, "Curious"), Settings()).reason)
+        print(fitted(launch, travel, "Curious").reason)
 
 
 if __name__ == "__main__":

@@ -16,13 +16,14 @@ import polars as pl
 from scipy.stats import spearmanr
 
 import earnest
+from earnest.effort.corpus import Corpus, read_corpus
 from earnest.effort.jet.convergence import check
 from earnest.effort.jet.fit import fit
-from earnest.effort.settings import PRESETS, Settings, choose
-from earnest.effort.text.corpus import Corpus, read_corpus
+from earnest.effort.settings import PRESETS, Settings
 from earnest.effort.text.tokens import Tokens
 from earnest.effort.transplant import transplant
 from earnest.execution import executor
+from earnest.options.effort import EffortOptions
 from earnest.simulate.text import simulate_posts, subject_words
 
 COMMUNITIES = ("beer-2020.7z", "discourse-forum")
@@ -37,7 +38,7 @@ Rows = Iterator[dict[str, Any]]
 @cache
 def corpus_of(source: Path) -> Corpus:
     with executor() as pool:
-        return read_corpus(earnest.load(source), choose(), pool)
+        return read_corpus(earnest.load(source), Settings.of(EffortOptions()), pool)
 
 
 def scores(corpus: Corpus, settings: Settings) -> pl.DataFrame:
@@ -54,7 +55,7 @@ def transplants(corpus: Corpus) -> Rows:
     """AUC for foreign against native texts."""
     swaps = [transplant(corpus, seed) for seed in JUDGING]
     for model, preset in (*MODELS[:2], MODELS[3]):  # `reproduce effort` has the paper's αJET
-        settings = choose(model=model, preset=preset)
+        settings = Settings.of(EffortOptions(model=model, preset=preset))
         auc = np.array([swap.auc(scores(swap.corpus, settings)["effort"]) for swap in swaps])
         yield {
             "model": model,
@@ -69,7 +70,8 @@ def stability(corpus: Corpus) -> Rows:
     """Rank correlations of post effort: between seeds, with length, and with length of history."""
     for model, preset in MODELS:
         first, second = (
-            scores(corpus, choose(model=model, preset=preset, seed=seed)) for seed in (1, 2)
+            scores(corpus, Settings.of(EffortOptions(model=model, preset=preset, seed=seed)))
+            for seed in (1, 2)
         )
         convergence = check(first)
         yield {
@@ -91,7 +93,7 @@ def calibration(corpus: Corpus) -> Rows:
     twice = corpus.texts[np.arange(len(corpus.texts)).repeat(2)]
     halved = Corpus(twice, Tokens(tokens.words, offsets, tokens.vocabulary))
     for model in ("ajet", "astan"):
-        found = scores(halved, choose(model=model))
+        found = scores(halved, Settings.of(EffortOptions(model=model)))
         effort, sd = (found[name].to_numpy().reshape(-1, 2).T for name in ("effort", "effort_sd"))
         both = ~np.isnan(effort + sd).any(axis=0)
         covered = np.abs(effort[0] - effort[1]) <= 1.96 * np.hypot(*sd)
@@ -105,7 +107,10 @@ def priors(corpus: Corpus) -> Rows:
     names = ("labels", "effort_topics", "effort_words")
     for name, factor in [(names[0], 1), *((name, x) for name in names for x in (0.1, 10))]:
         tried = replace(usual, **{name: factor * getattr(usual, name)})
-        found = [scores(swap.corpus, replace(choose(sweeps=40), priors=tried)) for swap in swaps]
+        found = [
+            scores(swap.corpus, replace(Settings.of(EffortOptions(sweeps=40)), priors=tried))
+            for swap in swaps
+        ]
         yield {name: getattr(tried, name) for name in names} | {
             "auc": np.mean([swap.auc(x["effort"]) for swap, x in zip(swaps, found, strict=True)]),
             "unsettled": np.mean([check(x).unsettled for x in found]),

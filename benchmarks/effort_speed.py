@@ -14,10 +14,11 @@ import polars as pl
 import earnest
 from benchmarks.effort_accuracy import rank_correlation
 from benchmarks.timing import apart, seconds
+from earnest.effort.corpus import Corpus, read_corpus
 from earnest.effort.jet.fit import fit
-from earnest.effort.settings import choose
-from earnest.effort.text.corpus import Corpus, read_corpus
+from earnest.effort.settings import Settings
 from earnest.execution import executor
+from earnest.options.effort import EffortOptions
 from earnest.simulate.text import simulate_posts
 from earnest.sources import import_source
 
@@ -29,7 +30,7 @@ WORDS_PER_AUTHOR = 500
 
 def run(corpus: Corpus, workers: int, **options: Any) -> pl.Series:
     with executor(workers) as pool:
-        return fit(corpus, choose(**options), pool).scores["effort"]
+        return fit(corpus, Settings.of(EffortOptions(**options)), pool).scores["effort"]
 
 
 def throughput(corpus: Corpus, sweeps: int = 40, repeats: int = 2) -> Rows:
@@ -62,7 +63,7 @@ def throughput(corpus: Corpus, sweeps: int = 40, repeats: int = 2) -> Rows:
             contests[name] = partial(peer.train, sweeps, workers=workers), 1
         for name, options in own.items():
             work = partial(run, corpus, workers, sweeps=sweeps, **options)
-            contests[name] = work, choose(**options).chains
+            contests[name] = work, Settings.of(EffortOptions(**options)).chains
         # In turns, so that a change in the machine's load falls on every contestant.
         times = [[seconds(work) for work, _ in contests.values()] for _ in range(repeats)]
         passes = np.array([sweeps * chains for _, chains in contests.values()])
@@ -90,7 +91,7 @@ def agreement(corpus: Corpus) -> Rows:
 def preparation(community: earnest.Community, corpus: Corpus) -> Rows:
     """From raw text to tokens, against 200 sweeps of one chain, on two cores."""
     with executor(2) as pool:
-        preparing = seconds(lambda: read_corpus(community, choose(), pool))
+        preparing = seconds(lambda: read_corpus(community, Settings.of(EffortOptions()), pool))
     sampling = seconds(lambda: run(corpus, 2, sweeps=200, chains=1))
     yield {"preparing": preparing, "200_sweeps": sampling, "ratio": preparing / sampling}
 
@@ -140,7 +141,7 @@ def against_peers(source: Path | None) -> Iterator[tuple[str, Rows]]:
     """The tables for the community at `source`, or for generated posts."""
     community = earnest.load(source) if source else earnest.Community(posts=_generated(500_000))
     with executor() as pool:
-        corpus = read_corpus(community, choose(), pool)
+        corpus = read_corpus(community, Settings.of(EffortOptions()), pool)
     run(corpus, 2, sweeps=8, model="jet")  # compiles, or loads the compiled code
     size = f"{len(corpus.tokens.words):,} words in {len(corpus.texts):,} posts"
     yield f"Sampling {size}", throughput(corpus)

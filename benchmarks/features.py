@@ -12,8 +12,8 @@ from typing import Any
 import earnest
 from benchmarks import dumps, tables
 from benchmarks.timing import EARNEST, apart, command, seconds, warm_seconds
-from earnest.badges.inquiry import METHODS
 from earnest.community import store
+from earnest.options.paper import METHODS
 from earnest.simulate import simulate_community
 
 Rows = Iterator[dict[str, Any]]

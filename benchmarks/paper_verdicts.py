@@ -11,7 +11,7 @@ from functools import partial
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from earnest.badges.result import BadgeResult
+from earnest.report.badges.result import BadgeResult
 from earnest.simulate import Simulation, simulate_community, simulate_paper
 from earnest.studies.badge_paper import paper_methods
 

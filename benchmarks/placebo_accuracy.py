@@ -15,14 +15,16 @@ from sklearn.metrics import roc_auc_score
 
 import earnest
 from benchmarks.timing import show
-from earnest.badges import BadgeResult
-from earnest.badges.inquiry import Inquiry
-from earnest.badges.placebo.anchors import lay_out
-from earnest.badges.placebo.evidence import gather
-from earnest.badges.placebo.members import holder_p_values
-from earnest.badges.result import Refusal
-from earnest.badges.rules import choose_rule
-from earnest.badges.settings import LEVEL
+from earnest import BadgeResult
+from earnest.badges.designs.threshold.evidence import gather
+from earnest.badges.designs.threshold.members import holder_p_values
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.rules import choose_rule
+from earnest.badges.findings import Refusal
+from earnest.badges.inference import LEVEL
+from earnest.badges.inference.verdict import joint_p_value
+from earnest.badges.windows.anchors import lay_out
 from earnest.community.days import dates
 from earnest.simulate import Simulation, plant, simulate_community, simulate_paper
 
@@ -56,14 +58,18 @@ SHAPES: dict[str, Row] = {
 }
 
 
+def p_value_of(evidence):
+    return joint_p_value(evidence.effects(evidence.quitting.excess(np.random.default_rng(0), 2)))
+
+
 def judge(community: earnest.Community, badge: str) -> Row:
     """The verdict and the holders' p-values alone, which is several times quicker."""
-    case = Inquiry.of(community).case(choose_rule(community, badge))
-    evidence = case if isinstance(case, Refusal) else gather(case, lay_out(case))
+    treatment = Badge(EventLog(community), choose_rule(community, badge)).treatment
+    evidence = gather(treatment, lay_out(treatment))
     if isinstance(evidence, Refusal):
         return {"effect": False, "flagged": None}
-    flagged = holder_p_values(evidence, evidence.readings[0].neutral)[evidence.tested] < LEVEL
-    return {"effect": evidence.p_value < LEVEL, "flagged": flagged.mean()}
+    flagged = holder_p_values(evidence, evidence.bandwidths[0].neutral)[evidence.tested] < LEVEL
+    return {"effect": p_value_of(evidence) < LEVEL, "flagged": flagged.mean()}
 
 
 def score(simulation: Simulation, badge: str, window: int | None = None) -> Row:
@@ -217,9 +223,11 @@ def edits(_runs: int, data: Path) -> Iterable[Row]:
 
 def moved_later(community: earnest.Community, badge: str, actions: int) -> earnest.Community:
     """The same community with each award on the day of a later action."""
-    case = Inquiry.of(community).case(choose_rule(community, badge))
-    later = case.traces.time_of(case.holders, case.position[case.holders] + actions)
-    users = case.traces.roster.users.gather(case.holders)
+    treatment = Badge(EventLog(community), choose_rule(community, badge)).treatment
+    later = treatment.traces.time_of(
+        treatment.holders, treatment.position[treatment.holders] + actions
+    )
+    users = treatment.traces.roster.users.gather(treatment.holders)
     awards = pl.DataFrame({"user": users, "badge": badge, "time": dates(np.floor(later))})
     tables = community.tables | {"awards": awards.drop_nulls()}
     return earnest.Community.from_clean(tables, community.provenance)

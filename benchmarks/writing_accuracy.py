@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import earnest
+from earnest import badge_writing
 from earnest.simulate import simulate_community
-from earnest.studies.writing import badge_writing
 
 COMMON = {"text": True, "action": "comment", "threshold": 30, "holders": 150, "shape": "sprint"}
 COMMON |= {"other_action": "post", "other_rate": 0.02}

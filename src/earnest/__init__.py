@@ -7,34 +7,34 @@ from earnest.lazy import exports
 from earnest.version import __version__
 
 if TYPE_CHECKING:
-    from earnest.badges import BadgeResult as BadgeResult
-    from earnest.badges import all_badges as all_badges
-    from earnest.badges import badge_influence as badge_influence
-    from earnest.badges.planning import plan_badge as plan_badge
     from earnest.community import Community as Community
-    from earnest.effort import EffortResult as EffortResult
-    from earnest.effort import contribution_effort as contribution_effort
+    from earnest.report.badges.result import BadgeResult as BadgeResult
+    from earnest.report.community import CommunityResult as CommunityResult
+    from earnest.report.effort.result import EffortResult as EffortResult
     from earnest.sources import import_source as import_source
     from earnest.sources import load as load
-    from earnest.studies.findings import CommunityResult as CommunityResult
     from earnest.studies.inspection import inspect as inspect
+    from earnest.studies.questions import all_badges as all_badges
+    from earnest.studies.questions import badge_influence as badge_influence
+    from earnest.studies.questions import badge_writing as badge_writing
+    from earnest.studies.questions import contribution_effort as contribution_effort
+    from earnest.studies.questions import plan_badge as plan_badge
     from earnest.studies.run import analyse as analyse
-    from earnest.studies.writing import badge_writing as badge_writing
 
 _MODULES = {
-    "BadgeResult": "badges",
+    "BadgeResult": "report.badges.result",
     "Community": "community",
-    "CommunityResult": "studies.findings",
-    "EffortResult": "effort",
-    "all_badges": "badges",
+    "CommunityResult": "report.community",
+    "EffortResult": "report.effort.result",
+    "all_badges": "studies.questions",
     "analyse": "studies.run",
-    "badge_influence": "badges",
-    "badge_writing": "studies.writing",
-    "contribution_effort": "effort",
+    "badge_influence": "studies.questions",
+    "badge_writing": "studies.questions",
+    "contribution_effort": "studies.questions",
     "import_source": "sources",
     "inspect": "studies.inspection",
     "load": "sources",
-    "plan_badge": "badges.planning",
+    "plan_badge": "studies.questions",
 }
 __all__ = ["InputError", "__version__", *_MODULES]
 __getattr__ = exports(__name__, _MODULES)

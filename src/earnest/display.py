@@ -1,13 +1,9 @@
-"""How results show themselves in a terminal and a notebook."""
+"""Users' text, made safe for a message, a terminal or a notebook."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from html import escape
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import polars as pl
+from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -15,28 +11,6 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def printable(text: str) -> str:
     """Users' text, without the control characters that could style or reorder a terminal."""
     return _CONTROL.sub("\ufffd", text)
-
-
-class Summarised(ABC):
-    """A result with a summary table and an account in words. Dataclasses need `repr=False`."""
-
-    @abstractmethod
-    def summary(self) -> "pl.DataFrame":
-        """The headline figures."""
-
-    @abstractmethod
-    def describe(self) -> str:
-        """The headline figures in plain sentences."""
-
-    def to_pandas(self) -> Any:
-        """`summary()` as a pandas frame. Every other table has its own `to_pandas()`."""
-        return self.summary().to_pandas()
-
-    def __repr__(self) -> str:
-        return printable(self.describe())
-
-    def _repr_html_(self) -> str:
-        return notebook_html(self.describe(), {"": self.summary()})
 
 
 def notebook_html(words: str, tables: Mapping[str, Any]) -> str:
@@ -62,21 +36,3 @@ def listed(items: Iterable[str], most: int = 20) -> str:
     """Users' names for things, quoted, with commas between."""
     names = [quoted(item.strip()) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 badge`, `1,200 badges`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def roughly(value: float, *, signed: bool = False) -> str:
-    """An estimated count to two figures, since more would claim a precision that it lacks."""
-    whole = round(float(f"{value:.2g}"))
-    return f"{whole:{'+' if signed and whole else ''},}".replace("-", "−")
-
-
-def percent(share: float) -> str:
-    """A share in whole percent, which never rounds something to nothing or to everything."""
-    if 0 < share < 0.005:
-        return "under 1%"
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

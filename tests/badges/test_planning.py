@@ -6,8 +6,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from benchmarks.designs_accuracy import planned_power
-from earnest import Community, InputError
-from earnest.badges.planning import plan_badge
+from earnest import Community, InputError, plan_badge
 from earnest.simulate import simulate_community
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
@@ -76,10 +75,10 @@ def test_it_says_when_the_data_flatter_a_badge():
     ("action", "options", "message"),
     [
         ("post", {}, "no action 'post'"),
-        ("$post$", {"thresholds": [2.5]}, "whole number from 1 up, not 2.5"),
-        ("$post$", {"thresholds": [0]}, "whole number from 1 up, not 0"),
+        ("$post$", {"thresholds": [2.5]}, "each a whole number\\), not \\[2.5"),
+        ("$post$", {"thresholds": [0]}, "at least 1 and .*, not 0"),
         ("$post$", {"lift": 0}, "lift must be above 0"),
-        ("$post$", {"holdout": 50}, "holdout must be a share"),
+        ("$post$", {"holdout": 50}, "holdout must be above 0 and under 1"),
     ],
 )
 def test_bad_choices_are_named(small, action, options, message):

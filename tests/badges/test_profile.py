@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from earnest import Community
+from earnest.badges.events.roster import roster_of
 from earnest.badges.profile import profiles
-from earnest.badges.traces import roster_of
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 

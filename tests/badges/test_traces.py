@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earnest.badges.progress import meeting, progress
-from earnest.badges.rules import Rule
-from earnest.badges.traces import day_of, roster_of, trace
+from earnest.badges.events.log import EventLog
 from earnest.community import Community
+from earnest.community.days import day_of
 from earnest.provenance import Provenance
+from earnest.rules import rule_of
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 
@@ -24,7 +24,7 @@ def traces_of(rows, users=None, seed=0):
     )
     tables = {"actions": actions} | ({} if users is None else {"users": users})
     community = Community.from_clean(tables, Provenance())
-    return trace(community, roster_of(community), "action", seed)
+    return EventLog(community, seed).traces("action")
 
 
 def own(traces, user):
@@ -87,6 +87,6 @@ def test_actions_after_a_users_end_are_dropped():
 )
 def test_rules_are_met_where_counting_by_hand_says(kind, threshold, prior, met, best):
     traces = traces_of([("a", day, 1, 0.1) for day in (0, 1, 3, 4, 4, 5, 9)])
-    rule, prior = Rule(badge="B", threshold=threshold, kind=kind), np.array([prior])
-    assert meeting(traces, rule, prior).tolist() == [met]
-    assert progress(traces, rule, prior, traces.counts) == pytest.approx([best])
+    rule, prior = rule_of(badge="B", threshold=threshold, kind=kind), np.array([prior])
+    assert rule.earning_action(traces, prior).tolist() == [met]
+    assert rule.score(traces, prior, traces.counts) == pytest.approx([best])

@@ -176,7 +176,7 @@ def test_a_full_disk_leaves_the_earlier_output_whole(run, forum, tmp_path, monke
     def no_room(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("earnest.report.page.page", no_room)
+    monkeypatch.setattr("earnest.report.page.html.page", no_room)
     said = run("report", forum, "-o", "out", "--seed", 1, *QUICK, status=1)
     assert "no space left on device. Nothing was changed" in said.err
     assert contents(tmp_path / "out") == before
@@ -197,5 +197,5 @@ def test_a_killed_report_leaves_the_earlier_output_whole(run, forum, tmp_path):
 
 
 def test_one_name_is_not_a_list_of_badges(forum):
-    with pytest.raises(earnest.InputError, match="list of names"):
+    with pytest.raises(earnest.InputError, match="badges must be a list"):
         analyse(earnest.load(forum), "Badge")

@@ -4,8 +4,8 @@ import sys
 import polars as pl
 import pytest
 
-from earnest.badges.paper import METHODS, PaperOptions
 from earnest.cli import main
+from earnest.options.paper import METHODS, PaperOptions
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_every_option_of_the_methods_is_on_the_command_line(run):
 def test_a_bad_figure_is_refused_before_any_work(run, tmp_path):
     status, _, err = run("reproduce figures -o out --figure 1")
     assert status == 2
-    assert "are 2, 3 and 4, not 1" in err
+    assert "at least 2 and at most 4, not 1" in err
     assert not (tmp_path / "out").exists()
 
 

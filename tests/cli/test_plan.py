@@ -1,5 +1,5 @@
 import polars as pl
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from earnest.cli import app
 

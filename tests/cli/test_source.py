@@ -1,13 +1,13 @@
 """The options that every analysis shares."""
 
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import earnest.sources
 from earnest import InputError
-from earnest.cli.options import Workers
-from earnest.cli.source import takes_community
+from earnest.cli.commands import SOURCE, command
+from earnest.cli.source import community_at
+from earnest.options.reading import LoadOptions, Selection
 
 ACTIONS = "Wer;Wann\n1;01/02/2024 10:00\n2;03/02/2024 10:00\nzoë;05/02/2024 10:00\n;05/02/2024\n"
 READING = ["--column", "user=Wer", "--column", "actions.time=Wann", "--dates", "day-first"]
@@ -18,12 +18,10 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "actions.csv").write_text(ACTIONS, "cp1252")
     (tmp_path / "users.csv").write_text("user,team\n1,red\n2,blue")
-    app = typer.Typer()
 
-    @app.command()
-    @takes_community
-    def show(community, workers: Workers = None):
-        for user, time, *_ in community.actions.collect().rows():
+    @command(SOURCE, reading=LoadOptions, selection=Selection)
+    def app(**source):
+        for user, time, *_ in community_at(**source).actions.collect().rows():
             print(user, f"{time:%m-%d %H}")
 
     arguments = [".", *READING, "--encoding", "cp1252"]

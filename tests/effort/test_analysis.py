@@ -152,10 +152,10 @@ def test_a_period_is_named_by_its_first_day(written, period, first_day):
         ({"model": "ajets"}, "Did you mean 'ajet'"),
         ({"preset": "papr"}, "Did you mean 'paper'"),
         ({"period": "monthly"}, "Did you mean 'month'"),
-        ({"sweeps": 3}, "sweeps must be a whole number of at least 8, not 3"),
+        ({"sweeps": 3}, "sweeps must be at least 8, not 3"),
         ({"chains": 1.5}, "chains must be a whole number"),
         ({"seed": -1}, "seed must be"),
-        ({"topics": 101}, "topics must be at most 100"),
+        ({"topics": 101}, "at least 1 and at most 100"),
         ({"memory": 2}, "memory applies to the paper's preset only"),
     ],
 )

@@ -6,8 +6,10 @@ import polars as pl
 import pytest
 
 from earnest import InputError
-from earnest.report.page import page
+from earnest.options.running import OutputOptions
+from earnest.report.page.html import page
 from earnest.report.record import record
+from tests.report.findings import finding
 
 
 def table(folder, name):
@@ -45,10 +47,9 @@ def test_the_page_holds_nothing_personal(found, written):
 def test_the_page_marks_only_the_measures_that_changed(found, tmp_path):
     (badge, writing), *_ = found.writing.items()
     measures = writing.measures.with_columns(q_value=pl.Series([0.001, 0.5, 0.5, 0.5]))
-    bare = replace(found[badge], curve=None, drivers=None, timelines=None, profile={})
+    bare = replace(found[badge], found=replace(found[badge].found, tables={}), profile={})
     changed = {badge: replace(writing, measures=measures)}
-    limits = {"effort": "None."}
-    replace(found, badges=(bare,), writing=changed, effort=None, limits=limits).write(tmp_path)
+    replace(found, badges=(bare,), writing=changed, effort=None, no_words="None.").write(tmp_path)
     marks = re.findall(r'"More than chance\?">(\w+)', (tmp_path / "report.html").read_text())
     assert marks == ["Yes", "No", "No", "No"]
 
@@ -89,13 +90,13 @@ def test_a_saved_result_and_pseudonyms_exclude_each_other(found, tmp_path):
 
 def test_thousands_of_badges_with_long_names_fit_in_five_megabytes(found):
     tested, gift = found.tested[0], found["Gift 100"]
-    bare = replace(tested, verdict="inconclusive", curve=None, timelines=None, profile={})
+    bare = replace(tested, found=finding("inconclusive"), q_value=0.5, profile={})
     many = [
         replace(each, rule=replace(each.rule, badge=f"{n} {'&' * 300}", description="<" * 900))
         for each in (bare, gift)
         for n in range(2500)
     ]
-    result = replace(found, badges=tuple(many), effort=None, limits={"effort": "None."})
-    html = page(result, {}, record(result, {"pseudonyms": False}) | {"files": {}})
+    result = replace(found, badges=tuple(many), effort=None, no_words="None.")
+    html = page(result, {}, record(result, OutputOptions()) | {"files": {}})
     assert 1_000_000 < len(html.encode()) < 5_000_000
     assert re.search(r"And [\d,]+ more badges, in <code>badges.csv", html)

@@ -6,7 +6,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from earnest import InputError
-from earnest.badges.figures import plot_result
+from earnest.report.badges.figures import plot_result
+from tests.report.findings import finding
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_a_figure_with_nothing_to_show_says_so(found, ax, kind):
 
 def test_unknown_names_are_refused(found):
     with pytest.raises(InputError, match="Did you mean 'drivers'"):
-        plot_result(found.tested[0], kind="driver")
+        found.tested[0].plot(kind="driver")
     with pytest.raises(InputError, match="no axis 'weeks'"):
         found.tested[0].plot(axis="weeks")
     with pytest.raises(InputError, match="no badge 'Gift 99'"):
@@ -78,7 +79,7 @@ def test_unknown_names_are_refused(found):
 def test_the_headline(found, verdicts, headline):
     gift = found["Gift 9"]
     badges = [
-        replace(gift, verdict=verdict, rule=replace(gift.rule, badge=f"B{number}"))
+        replace(gift, found=finding(verdict), rule=replace(gift.rule, badge=f"B{number}"))
         for number, verdict in enumerate(verdicts)
     ]
     assert replace(found, badges=tuple(badges)).headline() == headline

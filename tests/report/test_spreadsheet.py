@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from earnest.report import write_csv
+from earnest.report.spreadsheet import write_csv
 
 
 def written(frame, folder):

@@ -1,8 +1,8 @@
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
-from typer.testing import CliRunner
 
 import earnest
 from earnest.cli import app

@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from earnest.badges.traces import Roster, days
+from earnest.badges.events.roster import Roster
 from earnest.community import Community
+from earnest.community.days import days
 
 _MILESTONES = (7, 30, 90, 365)
 _HEADLINE_MILESTONE = 90
@@ -141,13 +142,13 @@ def _overview(
     roster: Roster,
 ) -> pl.DataFrame:
     age = roster.last_day - days("time")
-    span = min(365, int(awards.select(age.max()).collect().item() / 2))
+    trend_days = min(365, int(awards.select(age.max()).collect().item() / 2))
     counts = awards.group_by("badge").agg(
         awards=pl.len(),
         first_award=pl.col("time").min(),
         last_award=pl.col("time").max(),
-        recent_awards=(age < span).sum(),
-        earlier_awards=age.is_between(span, 2 * span, closed="left").sum(),
+        recent_awards=(age < trend_days).sum(),
+        earlier_awards=age.is_between(trend_days, 2 * trend_days, closed="left").sum(),
     )
     people = firsts.group_by("badge").agg(
         holders=pl.len(), median_days_to_earn=pl.col("waited").median()
@@ -170,7 +171,7 @@ def _overview(
             pl.when(earlier > 0).then(recent / earlier).alias("trend"),
             recent,
             earlier,
-            pl.lit(span).alias("trend_days"),
+            pl.lit(trend_days).alias("trend_days"),
             "median_days_to_earn",
             "same_day_badge",
             "same_day_share",

@@ -1,31 +1,24 @@
-"""The command line: arguments, progress and exit status around the public API."""
+"""The command line: arguments, progress and exit status around the public API.
+
+Each command imports the library only when it runs, so that help is quick.
+"""
 
 import sys
-from importlib import import_module
 from io import TextIOWrapper
 
-from earnest.cli.app import app
+import click
+
+from earnest.cli import analyses, preparing, reproduce, simulate
 from earnest.cli.progress import bars
 from earnest.display import printable
 from earnest.errors import InputError
+from earnest.version import __version__
 
-# In the order of `earnest --help`. Each module registers its commands.
-_COMMANDS = (
-    "report",
-    "demo",
-    "inspect",
-    "badges",
-    "effort",
-    "plan",
-    "import_",
-    "reproduce_effort",
-    "reproduce_figures",
-    "reproduce_study",
-    "simulate_community",
-    "simulate_paper",
-)
-for _name in _COMMANDS:
-    import_module(f"earnest.cli.commands.{_name}")
+
+@click.group(commands=[*analyses.COMMANDS, *preparing.COMMANDS, reproduce.group, simulate.group])
+@click.version_option(__version__, message="earnest %(version)s")
+def app() -> None:
+    """Did a badge change what members did, and how much effort do contributions take?"""
 
 
 def main() -> None:
@@ -34,7 +27,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with bars():
-            app(prog_name="earnest")
+            app(prog_name="earnest", max_content_width=100)
     except (InputError, OSError) as error:
         print(printable(f"earnest: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,8 +1,6 @@
-"""Contribution effort, after Burel and He: text to tokens, stanines, the sampler, the result."""
+"""Contribution effort, after Burel and He: `text` makes words, and `jet` scores them."""
 
-from earnest.effort.analysis import contribution_effort
-from earnest.effort.result import EffortResult
 from earnest.effort.text.tokens import Tokens, tokenize
 from earnest.effort.text.vocabulary import NoWordsError
 
-__all__ = ["EffortResult", "NoWordsError", "Tokens", "contribution_effort", "tokenize"]
+__all__ = ["NoWordsError", "Tokens", "tokenize"]

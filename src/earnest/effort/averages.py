@@ -29,7 +29,7 @@ def average(posts: pl.DataFrame, by: str) -> pl.DataFrame:
         words=pl.col("words").sum(),
     )
     scored = posts.drop_nulls("effort").with_columns(weight=1.0, total="effort")
-    means = weighted_mean(scored, by, unit="post" if by == "user" else "user")
+    means = jackknife_mean(scored, by, unit="post" if by == "user" else "user")
     return counts.drop_nulls(by).join(means, on=by, how="left").sort(by)
 
 
@@ -44,7 +44,7 @@ def by_tenure(posts: pl.DataFrame) -> pl.DataFrame:
     return table.select(label, pl.all())
 
 
-def weighted_mean(rows: pl.DataFrame, by: str, unit: str) -> pl.DataFrame:
+def jackknife_mean(rows: pl.DataFrame, by: str, unit: str) -> pl.DataFrame:
     """Σ `total` / Σ `weight` for each `by`, with a jackknife interval that drops one `unit`."""
     # NumPy adds in a fixed order, which keeps the last digit the same on any number of threads.
     rows = rows.filter(pl.col("weight") > 0).drop_nulls(by).sort(by, unit, maintain_order=True)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.special import stdtr
+from scipy.stats import sem, ttest_ind
 
 from earnest.arrays import Bools, Floats, Ints, compiled
+from earnest.effort.corpus import Corpus, group
 from earnest.effort.jet.fit import fit
 from earnest.effort.settings import Settings
-from earnest.effort.text.corpus import Corpus, group
 from earnest.effort.text.tokens import WordIds
 from earnest.execution import Executor
 
@@ -20,18 +21,14 @@ Control = tuple[Corpus, pl.Series]
 LEVEL = 0.05
 
 # The trait that splits users at its median. Lower effort is expected above it.
-HYPOTHESES = {
-    "HT1": ("activity", "Active users write with less effort"),
-    "HT2": ("speed", "Fast answerers write with less effort"),
-    "HT3": ("familiarity", "Users who keep to familiar words write with less effort"),
-}
+HYPOTHESES = {"HT1": "activity", "HT2": "speed", "HT3": "familiarity"}
 
 _FIGURES = (
     *("effort_above", "effort_below", "effect_size", "effect_size_error", "t"),
     *("p_two_sided", "p_lower", "p_higher"),
 )
 SCHEMA = pl.Schema(
-    dict.fromkeys(("hypothesis", "claim", "verdict"), pl.String())
+    dict.fromkeys(("hypothesis", "verdict"), pl.String())
     | dict.fromkeys(("users_above", "users_below"), pl.Int64())
     | dict.fromkeys((*_FIGURES, "control_effect_size", "p_beyond_control"), pl.Float64())
 )
@@ -54,10 +51,10 @@ def assess(corpus: Corpus, effort: pl.Series, shuffles: Iterable[Control]) -> pl
     found = _compare(corpus, effort)
     controls = [_compare(*shuffle) for shuffle in shuffles]
     rows = []
-    for name, (_, claim) in HYPOTHESES.items():
+    for name in HYPOTHESES:
         usable = [control[name] for control in controls if "t" in control[name]]
         row = found[name] | _against_control(found[name], usable)
-        rows.append({"hypothesis": name, "claim": claim, "verdict": _verdict(row), **row})
+        rows.append({"hypothesis": name, "verdict": _verdict(row), **row})
     return pl.DataFrame(rows, schema=SCHEMA)
 
 
@@ -66,29 +63,25 @@ def welch(above: Floats, below: Floats) -> dict[str, Any]:
     sizes = {"users_above": len(above), "users_below": len(below)}
     if min(sizes.values()) < 2 or np.ptp(above) + np.ptp(below) == 0:
         return sizes
-    count = np.array([len(above), len(below)])
-    variance = np.array([above.var(ddof=1), below.var(ddof=1)])
-    difference, error = above.mean() - below.mean(), np.sqrt((variance / count).sum())
-    freedom = error**4 / ((variance / count) ** 2 / (count - 1)).sum()
-    t, spread = difference / error, np.sqrt(variance.mean())
+    test = ttest_ind(above, below, equal_var=False)
+    spread = np.sqrt((above.var(ddof=1) + below.var(ddof=1)) / 2)
+    size, error = (above.mean() - below.mean()) / spread, np.hypot(sem(above), sem(below)) / spread
     return sizes | {
         "effort_above": above.mean(),
         "effort_below": below.mean(),
-        "effect_size": difference / spread,
-        "effect_size_error": np.sqrt(
-            (error / spread) ** 2 + (difference / spread) ** 2 / (2 * freedom)
-        ),
-        "t": t,
-        "p_two_sided": 2 * stdtr(freedom, -abs(t)),
-        "p_lower": stdtr(freedom, t),
-        "p_higher": stdtr(freedom, -t),
+        "effect_size": size,
+        "effect_size_error": np.sqrt(error**2 + size**2 / (2 * test.df)),
+        "t": test.statistic,
+        "p_two_sided": test.pvalue,
+        "p_lower": stdtr(test.df, test.statistic),
+        "p_higher": stdtr(test.df, -test.statistic),
     }
 
 
 def _compare(corpus: Corpus, effort: pl.Series) -> dict[str, dict[str, Any]]:
     users = _traits(corpus, effort)
     tests = {}
-    for name, (trait, _) in HYPOTHESES.items():
+    for name, trait in HYPOTHESES.items():
         value, mean = users.select(trait, "effort").drop_nulls().to_numpy().T
         above = value > (np.median(value) if len(value) else 0)
         tests[name] = welch(mean[above], mean[~above])

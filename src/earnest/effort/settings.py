@@ -1,10 +1,10 @@
 """What an effort analysis is asked to do, and the two presets."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from typing import Self
 
 from earnest.effort.text.vocabulary import language_name
-from earnest.errors import InputError, unknown
+from earnest.options.effort import EffortOptions
 
 LABELS = 9  # E
 
@@ -40,7 +40,7 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything that decides a result. `contribution_effort` explains each field."""
+    """Everything that decides a result. `EffortOptions` explains each field."""
 
     model: str
     preset: str
@@ -55,20 +55,23 @@ class Settings:
     priors: Priors
     effort_topics: int = 15  # K
 
-    def __post_init__(self) -> None:
-        for name, choices in (("model", MODELS), ("period", PERIODS)):
-            if getattr(self, name) not in choices:
-                raise unknown(name, str(getattr(self, name)), choices)
-        least = {"memory": 1, "topics": 1, "sweeps": 8, "chains": 1, "seed": 0}
-        for name, minimum in least.items():
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or value < minimum:
-                raise InputError(
-                    f"{name} must be a whole number of at least {minimum}, not {value!r}."
-                )
-            object.__setattr__(self, name, int(value))
-        if self.topics > 100:
-            raise InputError(f"topics must be at most 100, not {self.topics}.")
+    @classmethod
+    def of(cls, options: EffortOptions) -> Self:
+        """The options, with what they leave open taken from their preset."""
+        usual = PRESETS[options.preset]
+        return cls(
+            model=options.model,
+            preset=options.preset,
+            period=options.period,
+            language=language_name(options.language),
+            comments=options.comments,
+            memory=options.memory or 3,
+            topics=options.topics,
+            sweeps=options.sweeps or usual.sweeps,
+            chains=options.chains or usual.chains,
+            seed=options.seed,
+            priors=usual.priors,
+        )
 
     @property
     def by_author(self) -> bool:
@@ -84,39 +87,3 @@ class Settings:
     def draws(self) -> int:
         """How many sweeps of each chain are kept: the later half, rounded down to be even."""
         return self.sweeps // 4 * 2
-
-
-def choose(
-    *,
-    model: str = "ajet",
-    preset: str = "default",
-    period: str = "month",
-    language: str = "english",
-    comments: bool = False,
-    memory: int | None = None,
-    topics: int = 5,
-    sweeps: int | None = None,
-    chains: int | None = None,
-    seed: int = 0,
-) -> Settings:
-    """Check the options, and fill in from the preset those that are not given."""
-    if preset not in PRESETS:
-        raise unknown("preset", str(preset), PRESETS)
-    if memory is not None and preset != "paper":
-        raise InputError(
-            "memory applies to the paper's preset only: the default one uses all earlier periods."
-        )
-    usual = PRESETS[preset]
-    return Settings(
-        model=model,
-        preset=preset,
-        period=period,
-        language=language_name(language),
-        comments=bool(comments),
-        memory=3 if memory is None else memory,
-        topics=topics,
-        sweeps=usual.sweeps if sweeps is None else sweeps,
-        chains=usual.chains if chains is None else chains,
-        seed=seed,
-        priors=usual.priors,
-    )

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools
-from earnest.effort.text.corpus import Corpus
+from earnest.effort.corpus import Corpus
+from earnest.scoring import area_under_curve
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,7 @@ class Transplant:
     def auc(self, effort: pl.Series) -> float | None:
         """The chance that a foreign text outscores a native one, among judged, scored posts."""
         rows = self.judged & effort.is_not_null().to_numpy()
-        foreign, ranks = self.foreign[rows], effort.filter(rows).rank().to_numpy()
-        count, others = int(foreign.sum()), int((~foreign).sum())
-        if not count or not others:
-            return None
-        return float(ranks[foreign].mean() - (count + 1) / 2) / others
+        return area_under_curve(self.foreign[rows], effort.filter(rows).to_numpy())
 
 
 def transplant(corpus: Corpus, seed: int) -> Transplant:

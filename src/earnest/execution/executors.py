@@ -1,13 +1,9 @@
 """Where work runs."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any, Generic, Protocol, TypeVar
-
-from earnest.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -90,22 +86,3 @@ class _InMemory(Generic[Shard, State]):
 
     def states(self) -> list[State]:
         return list(self._states)
-
-
-@contextmanager
-def executor(workers: int | None = None, cluster: Any = None) -> Iterator[Executor]:
-    """Threads (by default one per core), or the Dask `cluster`: an address or a client."""
-    if workers is not None and workers < 1:
-        raise InputError(f"workers must be at least 1, not {workers}.")
-    if cluster is not None:
-        from earnest.execution.cluster import connected
-
-        with connected(cluster) as remote:
-            yield remote
-        return
-    count = workers or os.cpu_count() or 1
-    pool = ThreadPoolExecutor(count)
-    try:
-        yield Threads(pool, count)
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -35,7 +35,7 @@ def option(default: Any, text: str, metavar: str | None = None, **more: Any) -> 
     """A field of `Options`, with its help text.
 
     `more` may bound a number (`least`, `above`, `most`, `below`), and give its command-line `flag`
-    (None for Python only) and what its default of None means (`unset`).
+    (None for Python only), what its default of None means (`unset`) and a `noun` for its choices.
     """
     about = {"default": default, "help": text, "metavar": metavar, **more}
     return field(default_factory=lambda: default, metadata=about)
@@ -59,10 +59,11 @@ class Options:
         for each in fields(self):
             value = checked(each.name, getattr(self, each.name), each.type, **each.metadata)
             object.__setattr__(self, each.name, value)
-        self.check()
+        for group in reversed(type(self).__mro__):
+            vars(group).get("check", id)(self)
 
     def check(self) -> None:
-        """Refuse values that do not go together."""
+        """Refuse values that do not go together. Every base class has its turn."""
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -71,7 +72,9 @@ class Options:
     @classmethod
     def flag(cls, name: str) -> str:
         """An option's name on the command line."""
-        word = cls.__dataclass_fields__[name].metadata.get("flag") or name
+        word = (
+            next((it.metadata.get("flag") for it in fields(cls) if it.name == name), None) or name
+        )
         return f"--{word.replace('_', '-')}"
 
     def given(self) -> dict[str, Any]:
@@ -103,14 +106,14 @@ def documents(group: type[Options]) -> Callable[[Function], Function]:
 def checked(name: str, value: Any, declared: Any, **limits: Any) -> Any:
     """`value` as the `declared` type, whether it came as a NumPy number, a list or a range."""
     try:
-        value = _as(name, value, declared)
+        value = _as(limits.get("noun", name), value, declared)
     except TypeError:
         shown = repr(value) if len(repr(value)) < 60 else f"this {type(value).__name__}"
         raise InputError(f"{name} must be {_in_words(declared)}, not {shown}.") from None
     bounds = [(*_LIMITS[key], limit) for key, limit in limits.items() if key in _LIMITS]
     for number in value if isinstance(value, tuple) else [value]:
         if number is not None and not all(holds(number, limit) for holds, _, limit in bounds):
-            allowed = " and ".join(f"{words} {limit:,g}" for _, words, limit in bounds)
+            allowed = " and ".join(f"{words} {limit:,.16g}" for _, words, limit in bounds)
             raise InputError(f"{name} must be {allowed}, not {number}.")
     return value
 
@@ -153,6 +156,6 @@ def _in_words(declared: Any) -> str:
             return f"one of {', '.join(parts)}"
         if origin is None:
             return _TYPES[kind][1] if kind in _TYPES else f"a {kind.__name__.lower()}"
-        return f"a {'list' if origin is tuple else 'dict'} in which each is {_in_words(parts[0])}"
+        return f"a {'list' if origin is tuple else 'dict'} (each {_in_words(parts[0])})"
 
     return " or ".join(one(kind) for kind in alternatives(declared) if kind is not NoneType)

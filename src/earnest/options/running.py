@@ -18,6 +18,10 @@ class Clustered(Threaded):
     cluster: Any = option(None, "Run on this Dask scheduler instead of threads.", "ADDRESS")
 
 
+class RunOptions(Clustered, Seeded):
+    """What every analysis takes."""
+
+
 class OutputOptions(Options):
     pseudonyms: bool = option(False, "Replace users' and posts' ids by random ones everywhere.")
     window_table: bool = option(False, "Also write everyone's award and placebo windows.")

@@ -1,5 +1,1 @@
-"""The page and the output tables, made from result objects alone."""
-
-from earnest.report.spreadsheet import write_csv
-
-__all__ = ["write_csv"]
+"""Every sentence, figure, table and page, and the results that users hold, made from facts."""

@@ -3,69 +3,58 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from earnest.errors import InputError
 from earnest.execution import step
 from earnest.folders import check_writable, publish
+from earnest.options.running import OutputOptions
 from earnest.report.pseudonyms import pseudonymised, without_ids
 from earnest.report.record import record
+from earnest.report.run import Run
 from earnest.report.spreadsheet import write_csv
 from earnest.report.tables import NAMES, badge_tables, effort_tables
-
-if TYPE_CHECKING:
-    from earnest.studies.findings import CommunityResult
 
 SUMMARY, PAGE, SAVED = "summary.json", "report.html", "effort.zip"
 _OTHER_PART = {"badges": "effort", "effort": "badges"}
 
 
-def check_output(directory: Path, command: str, *, pseudonyms: bool, save: bool) -> None:
+def check_output(directory: Path, command: str, options: OutputOptions) -> None:
     """Raise now what writing this command's results would raise after a long analysis."""
-    if pseudonyms and save:
-        raise InputError("A saved effort result holds the real ids. Choose save or pseudonyms.")
     earlier = _earlier_run(directory, _OTHER_PART.get(command))
-    if pseudonyms and earlier and "--pseudonyms" not in earlier["command"].split():
+    if options.pseudonyms and earlier and not earlier["settings"]["output"]["pseudonyms"]:
         raise InputError(
             f"{directory} holds earlier {_OTHER_PART[command]} tables with the real ids, which "
             "would stay beside the pseudonyms. Name another folder."
         )
     names = NAMES.get(command) or [PAGE, *NAMES["badges"], *NAMES["effort"]]
-    check_writable(directory, [SUMMARY, *names, *[SAVED] * save])
+    check_writable(directory, [SUMMARY, *names, *[SAVED] * options.save])
 
 
-def publish_result(
-    result: "CommunityResult", directory: Path, *, pseudonyms: bool, save: bool, **options: bool
-) -> None:
+def publish_result(result: Run, directory: Path, options: OutputOptions) -> None:
     """Replace the earlier results in `directory`.
 
     A run of the badges alone leaves the earlier effort tables, and the other way round, with the
     record of the run that made them. An earlier page goes, as it would no longer be true.
     """
-    check_output(directory, result.command, pseudonyms=pseudonyms, save=save)
+    check_output(directory, result.command, options)
     earlier = _earlier_run(directory, _OTHER_PART.get(result.command))
     keep = [name for names in earlier["files"].values() for name in names] if earlier else []
     with publish(directory, keep=keep) as staging:
-        write_files(result, staging, earlier, pseudonyms=pseudonyms, save=save, **options)
+        write_files(result, staging, options, earlier)
 
 
 def write_files(
-    result: "CommunityResult",
-    folder: Path,
-    earlier: dict[str, Any] | None = None,
-    *,
-    pseudonyms: bool = False,
-    window_table: bool = False,
-    save: bool = False,
+    result: Run, folder: Path, options: OutputOptions, earlier: dict[str, Any] | None = None
 ) -> None:
     """Write the tables, the summary and, for a whole run, the page into a staging folder."""
     parts = {}
     if result.command != "effort":
-        parts["badges"] = badge_tables(result, window_table)
+        parts["badges"] = badge_tables(result, options.window_table)
     if result.command != "badges":
         parts["effort"] = effort_tables(result)
     tables = {name: table for part in parts.values() for name, table in part.items()}
-    if pseudonyms:
+    if options.pseudonyms:
         tables = pseudonymised(tables)
         result = replace(result, provenance=without_ids(result.provenance))
     with step("Writing tables", len(tables)) as advance:
@@ -73,9 +62,9 @@ def write_files(
             write_csv(table, folder / name)
             advance(1)
 
-    summary = record(result, {"pseudonyms": pseudonyms, "window_table": window_table})
+    summary = record(result, options)
     summary["files"] = {part: list(names) for part, names in parts.items()}
-    if save and result.effort:
+    if options.save and result.effort:
         result.effort.save(folder / SAVED)
         summary["files"]["effort"].append(SAVED)
     if earlier:
@@ -83,7 +72,7 @@ def write_files(
     text = json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
     (folder / SUMMARY).write_text(text, encoding="utf-8", errors="replace")
     if result.command == "report":
-        from earnest.report.page import page
+        from earnest.report.page.html import page  # Matplotlib is slow to import
 
         html = page(result, tables, summary)
         (folder / PAGE).write_text(html, encoding="utf-8", errors="replace")
@@ -95,7 +84,8 @@ def _earlier_run(directory: Path, part: str | None) -> dict[str, Any] | None:
         latest = json.loads((directory / SUMMARY).read_bytes())
         run = latest if part in latest["files"] else latest["earlier_run"]
         run.pop("earlier_run", None)
-        return {**run, "command": str(run["command"]), "files": {part: list(run["files"][part])}}
-    except (OSError, ValueError, LookupError, TypeError):
+        run["settings"]["output"].setdefault("pseudonyms", False)
+        return {**run, "files": {part: list(run["files"][part])}}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         # Someone else's summary.json is for `publish` to refuse.
         return None

@@ -5,20 +5,25 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from earnest.options.badges import MethodOptions
+from earnest.options.paper import PaperOptions
+from earnest.options.reading import LoadOptions
+from earnest.options.running import OutputOptions
+from earnest.options.studies import ReportOptions
+from earnest.report.run import Run
 from earnest.version import __version__
 
-if TYPE_CHECKING:
-    from earnest.studies.findings import CommunityResult
+_UNRECORDED = ("seed", "workers", "cluster", "timed_features", "checkpoint", "checkpoint_seconds")
 
 
-def record(result: "CommunityResult", written_with: Mapping[str, bool]) -> dict[str, Any]:
+def record(result: Run, output: OutputOptions) -> dict[str, Any]:
     """The contents of `summary.json`, but for the list of files."""
     source = result.provenance
     found: dict[str, Any] = {
         "version": __version__,
-        "command": command_line(result, written_with),
+        "command": command_line(result, output),
         "source": source.source,
         "platform": source.platform,
         "seed": result.seed,
@@ -27,7 +32,9 @@ def record(result: "CommunityResult", written_with: Mapping[str, bool]) -> dict[
         "span": result.span and [moment.isoformat() for moment in result.span],
         "notes": list(source.notes),
         "limits": dict(result.limits),
-        "settings": _plain({**result.settings, "reading": source.options, "output": written_with}),
+        "settings": _plain(
+            {**_settings(result), "reading": source.options, "output": vars(output)}
+        ),
         "selections": _plain(source.selections),
     }
     if result.command != "effort":
@@ -37,19 +44,31 @@ def record(result: "CommunityResult", written_with: Mapping[str, bool]) -> dict[
     return found
 
 
-def command_line(result: "CommunityResult", written_with: Mapping[str, bool]) -> str:
+def _settings(result: Run) -> dict[str, Any]:
+    """Every setting in force, by analysis."""
+    options, found = result.options, {}
+    if result.command != "effort":
+        found["badges"] = options.of(MethodOptions)
+        found["paper"] = options.of(PaperOptions)
+        del found["badges"]["timed_features"]
+    if result.effort:
+        found["effort"] = asdict(result.effort.settings) | {"shuffles": options.shuffles}
+    return found
+
+
+def command_line(result: Run, output: OutputOptions) -> str:
     """The command that gives this result again, from the folder that holds the source."""
     source = result.provenance
-    switches = {name: True for name, wanted in written_with.items() if wanted}
+    asked = {name: now for name, now in result.options.given().items() if name not in _UNRECORDED}
     words = ["earnest", result.command, source.source, "-o", "out", "--seed", str(result.seed)]
-    for options in (source.options, *source.selections, result.asked, switches):
+    for options in (source.options, *source.selections, asked, output.given()):
         for name, value in _plain(options).items():
             words += _flags(name, value)
     return shlex.join(words)
 
 
 def _flags(name: str, value: Any) -> Iterator[str]:
-    flag = "column" if name == "columns" else name.replace("_", "-")
+    flag = (LoadOptions if name in LoadOptions.defaults() else ReportOptions).flag(name)[2:]
     if isinstance(value, bool):
         yield f"--{flag}" if value else f"--no-{flag}"
         return
@@ -61,14 +80,12 @@ def _flags(name: str, value: Any) -> Iterator[str]:
         yield from (f"--{flag}", str(each))
 
 
-def _plain(value: Any, name: str = "") -> Any:
+def _plain(value: Any) -> Any:
     """As JSON. A file keeps its name alone, since its path says who ran this and where."""
     if isinstance(value, Mapping):
-        return {key: _plain(each, key) for key, each in value.items()}
+        return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
-    if isinstance(value, Path) or (name == "word_vectors" and value):
+    if isinstance(value, Path):
         return Path(value).name
-    if hasattr(value, "item"):
-        return value.item()
     return value if isinstance(value, str | int | float | None) else repr(value)

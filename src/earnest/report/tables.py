@@ -1,15 +1,13 @@
 """The output tables of a run, by file name."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-from earnest.badges.result import MEMBERS, BadgeResult
-from earnest.badges.summary import summary_table
-
-if TYPE_CHECKING:
-    from earnest.studies.findings import CommunityResult
+from earnest.badges.events.treatment import MEMBERS
+from earnest.report.badges.summary import summary_table
+from earnest.report.badges.view import BadgeView
+from earnest.report.run import Run
 
 Tables = dict[str, pl.LazyFrame]
 
@@ -43,14 +41,14 @@ _ALWAYS = {
     "topics.csv": ("topic", "word", "weight"),
 }
 NAMES = {
-    "badges": ["badges.csv", "members.csv", *_OF_DESIGNS, *_OF_PROFILES],
+    "badges": ["badges.csv", "effects.csv", "members.csv", *_OF_DESIGNS, *_OF_PROFILES],
     "effort": [*_OF_EFFORT, "hypotheses.csv"],
 }
 """The files that each part of a run usually writes."""
 
 
-def badge_tables(result: "CommunityResult", window_table: bool) -> Tables:
-    """Beyond `badges.csv` and `members.csv`, only the tables that have rows."""
+def badge_tables(result: Run, window_table: bool) -> Tables:
+    """Beyond `badges.csv`, `effects.csv` and `members.csv`, only the tables that have rows."""
     badges = result.badges
     beside = [other for each in badges for other in each.beside]
     methods = [method for each in result.paper_methods.values() for method in each]
@@ -77,12 +75,13 @@ def badge_tables(result: "CommunityResult", window_table: bool) -> Tables:
     members = [pl.DataFrame(schema=MEMBERS), *(each.members for each in badges)]
     return {
         "badges.csv": result.summary().lazy(),
+        "effects.csv": result.effects.lazy(),
         "members.csv": pl.concat(members, rechunk=False).lazy(),
         **_with_rows(tables),
     }
 
 
-def effort_tables(result: "CommunityResult") -> Tables:
+def effort_tables(result: Run) -> Tables:
     """Beyond `effort.csv` and `topics.csv`, only the tables that have rows."""
     if result.effort is None:
         return {
@@ -94,7 +93,7 @@ def effort_tables(result: "CommunityResult") -> Tables:
     return {name: tables[name].lazy() for name in _ALWAYS} | _with_rows(tables)
 
 
-def _labelled(parts: Iterable[tuple[BadgeResult, pl.DataFrame | None]]) -> pl.DataFrame:
+def _labelled(parts: Iterable[tuple[BadgeView, pl.DataFrame | None]]) -> pl.DataFrame:
     return _stacked(
         rows.select(
             pl.lit(each.badge).alias("badge"), pl.lit(each.method).alias("design"), pl.all()

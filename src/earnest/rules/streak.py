@@ -19,6 +19,7 @@ def _runs(offsets: Ints, days: Floats) -> Floats:
     runs = np.ones(len(days))
     for user in range(len(offsets) - 1):
         for slot in range(offsets[user] + 1, offsets[user + 1]):
-            if (step := days[slot] - days[slot - 1]) <= 1:
+            step = days[slot] - days[slot - 1]
+            if step <= 1:
                 runs[slot] = runs[slot - 1] + step
     return runs

@@ -1,1 +1,1 @@
-"""Whatever needs several analyses: a whole community's run, and the papers' reproductions."""
+"""The questions that users ask: check the options, run the analyses, hand facts to the report."""

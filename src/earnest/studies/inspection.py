@@ -1,112 +1,36 @@
 """A first look at a community: what its data hold, and what they can answer."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime
-from textwrap import fill
+from typing import Any
 
 import polars as pl
 
-from earnest.badges import testability
+from earnest.badges.assessment import assess
 from earnest.community import Community
-from earnest.display import Summarised, listed
-from earnest.provenance import Provenance
+from earnest.options.badges import BadgeOptions
+from earnest.options.running import RunOptions
+from earnest.report.badges.result import BadgeResult, BadgeResults
+from earnest.report.inspection import Inspection
 from earnest.schema import TIME, USERS
+from earnest.studies.questions import event_log
 
 # An account stands out if it did this much of one action, and far more than the keenest people.
 _BOT_SHARE, _BOT_ACTIONS, _BOT_LEAD, _KEENEST = 0.05, 100, 10, 20
-_SHOWN = 8
-_WIDTH = 100
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Inspection(Summarised):
-    """What `inspect` found. It prints as an account in words."""
-
-    provenance: Provenance
-    since: datetime | None
-    tables: pl.DataFrame
-    """Each table that has rows: `table`, `count`, and its `first` and `last` time."""
-    actions: pl.DataFrame
-    """Each kind of action: `action`, `count`, `users`, `first`, `last`."""
-    badges: pl.DataFrame
-    """Each badge: `holders`, `usable`, `design`, `detectable_share`, and if untestable `reason`."""
-    dominant: pl.DataFrame
-    """Accounts that may be bots: `user`, `action`, `count`, `share`."""
-    advice: tuple[str, ...]
-    """What to add to the data, and what that would allow."""
-
-    def summary(self) -> pl.DataFrame:
-        """One row per badge: whether it can be tested, and how small an effect would show."""
-        return self.badges
-
-    def describe(self) -> str:
-        sections = {
-            f"Found in {self.provenance.source}": _aligned(self.tables) + self._since(),
-            "Actions": _aligned(self.actions.head(30)),
-            "Left out, and other notes": _points(
-                [*self.provenance.skips(), *self.provenance.notes]
-            ),
-            "Badges that can be tested": self._testable(),
-            "Badges that cannot": self._untestable(),
-            "To test more": _points(self.advice),
-            "Accounts that may be bots": self._bots(),
-        }
-        return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
-
-    def _since(self) -> list[str]:
-        if self.since is None:
-            return []
-        return [f"  Rows before {self.since:%Y-%m-%d %H:%M} UTC count as history, and no more."]
-
-    def _testable(self) -> list[str]:
-        testable = self.badges.filter(pl.col("reason").is_null())
-        if testable.is_empty():
-            return ["  None."]
-        smallest = pl.col("detectable_share").map_elements("{:.0%}".format, pl.String)
-        lines = _aligned(testable.select("badge", "holders", "usable", "design", detects=smallest))
-        if testable["detectable_share"].count():
-            lines.append("  Detects: the smallest share of holders moved that would usually show.")
-        return lines
-
-    def _untestable(self) -> list[str]:
-        groups = (
-            self.badges.drop_nulls("reason")
-            .group_by(cause=pl.col("reason").str.replace(r" \(\d[^)]*\)", ""))
-            .agg(
-                pl.col("badge").sort_by("holders", "badge", descending=[True, False]),
-                pl.sum("holders"),
-            )
-            .sort("holders", "cause", descending=[True, False])
-        )
-        points = [f"{listed(names, 4)}: {cause}" for cause, names, _ in groups.head(_SHOWN).rows()]
-        if rest := groups["badge"].list.len().slice(_SHOWN).sum():
-            points.append(
-                f"{rest:,} more, with fewer holders: `earnest badges` gives every reason."
-            )
-        return _points(points)
-
-    def _bots(self) -> list[str]:
-        if self.dominant.is_empty():
-            return []
-        share = pl.col("share").map_elements("{:.0%}".format, pl.String)
-        ids = ",".join(self.dominant["user"].unique(maintain_order=True))
-        hint = f"  A very keen person looks the same. Leave out any bot, as in --exclude {ids}"
-        return [*_aligned(self.dominant.with_columns(share)), hint]
-
-
-def inspect(community: Community) -> Inspection:
+def inspect(community: Community, **options: Any) -> Inspection:
     """Say what a community's data hold, which badges they can test, and what they lack."""
-    badges = testability(community)
+    chosen = BadgeOptions(**vars(RunOptions(**options)))
+    log = event_log(community, chosen)
+    results = BadgeResults(BadgeResult.of(assess(log, rule, chosen)) for rule in log.rules)
     actions, dominant = _activity(community)
     return Inspection(
         provenance=community.provenance,
         since=community.since,
         tables=_tables(community),
         actions=actions,
-        badges=badges,
+        results=results,
         dominant=dominant,
-        advice=tuple(_advice(community, badges)),
+        lacks=_lacks(community, results),
     )
 
 
@@ -145,51 +69,23 @@ def _activity(community: Community) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
 
 
-def _advice(community: Community, badges: pl.DataFrame) -> Iterator[str]:
+def _lacks(community: Community, results: BadgeResults) -> list[str]:
     """What the owner of the data could add. A dump's owner can add only its missing tables."""
     if community.provenance.platform == "stackexchange":
-        return
+        return []
     users = community.users.select(pl.all().count()).collect().row(0, named=True)
     rules = community.badges.collect()
-    if not community.has("actions"):
-        yield "Add `actions` (user, time, action): every test of a badge rests on them."
-    if badges.is_empty():
-        yield (
-            "Add `badges` (badge, action, threshold) to test badges. Without it, ask about any "
-            "threshold with --action and --threshold."
-        )
-    elif ruleless := sorted(set(badges["badge"]) - set(rules["badge"])):
-        yield f"Add the action and threshold of {listed(ruleless, 4)} to `badges`."
-    if not community.has("awards"):
-        yield "Add `awards` (user, badge, time), to profile every badge and check its rule."
-    if not (community.provenance.whole_history or users["joined"] or users["prior_count"]):
-        yield "Add `joined` or `prior_count` to `users`, to show whose count is known."
-    if rules.height and not rules["introduced"].count():
-        yield "Add `introduced` to `badges`: a launch within the data can test a first-time badge."
-    if badges["reason"].count() and not users["arm"]:
-        yield "Hold a badge back from a random group, marked by `arm` in `users`, to test any rule."
-    if not community.posts.select(pl.col("text").is_not_null().any()).collect().item():
-        yield "Add `posts` with their text, to measure effort."
-    if users.keys() == USERS.keys() and not badges.is_empty():
-        yield "Add further columns to `users`, to learn more about who is moved."
-
-
-def _points(sentences: Iterable[str]) -> list[str]:
-    return [
-        fill(each, _WIDTH, initial_indent="  - ", subsequent_indent="    ") for each in sentences
-    ]
-
-
-def _aligned(frame: pl.DataFrame) -> list[str]:
-    """A table as lines of text, with numbers to the right and times as dates."""
-    if frame.is_empty():
-        return []
-    columns = []
-    for column in frame:
-        form = (
-            "{:,}" if column.dtype.is_numeric() else "{:%Y-%m-%d}" if column.dtype == TIME else "{}"
-        )
-        cells = [column.name, *("" if cell is None else form.format(cell) for cell in column)]
-        justify = str.rjust if column.dtype.is_numeric() else str.ljust
-        columns.append([justify(cell, max(map(len, cells))) for cell in cells])
-    return [("  " + "  ".join(row)).rstrip() for row in zip(*columns, strict=True)]
+    lacking = {
+        "actions": not community.has("actions"),
+        "badges": not results,
+        "rules": any(each.rule.kind is None for each in results),
+        "awards": not community.has("awards"),
+        "joined": not (
+            community.provenance.whole_history or users["joined"] or users["prior_count"]
+        ),
+        "introduced": rules.height and not rules["introduced"].count(),
+        "arm": any(each.verdict == "untestable" for each in results) and not users["arm"],
+        "text": not community.posts.select(pl.col("text").is_not_null().any()).collect().item(),
+        "features": results and users.keys() == USERS.keys(),
+    }
+    return [name for name, lacked in lacking.items() if lacked]

@@ -6,8 +6,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import earnest
-from earnest.badges.paper import METHODS
 from earnest.badges.paper.false_alarms import Rate, _mix
+from earnest.options.paper import METHODS
 from earnest.simulate import plant, simulate_community, simulate_paper
 from earnest.studies.badge_paper import paper_methods
 

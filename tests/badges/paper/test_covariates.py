@@ -4,9 +4,9 @@ import pytest
 
 import earnest
 from earnest import InputError
-from earnest.badges.paper import PaperOptions, paper_features
-from earnest.badges.paper.covariates import split_locations
-from earnest.badges.traces import roster_of
+from earnest.badges.events.roster import roster_of
+from earnest.badges.members.paper_features import paper_features, split_locations
+from earnest.options.paper import PaperOptions
 from earnest.simulate import simulate_paper
 
 TOWNS = {"Oslo": "Norway", "Lima": "Peru", "Pune": "India", "Cork": "Ireland", "Kobe": "Japan"}

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from earnest.badges.features import Features
-from earnest.badges.paper import PaperOptions
-from earnest.badges.paper.methods import CannotFitError, fit
+from earnest.badges.members import Features
+from earnest.badges.paper.methods import CannotFitError, Diagnostics, fit
 from earnest.badges.paper.scaling import Scaler
-from earnest.studies.badge_paper.synthetic import area_under_curve
+from earnest.options.paper import PaperOptions
+from earnest.scoring import area_under_curve
 
 WITH_FEATURES = ["poisson", "two-phase-chi2", "two-phase-bootstrap"]
 
@@ -42,7 +42,7 @@ def test_every_way_to_predict_finds_the_moved_prospects(simulated, method, optio
 def test_a_constant_prior_predicts_the_share(simulated):
     trial = simulated(delta_rate=4.0)
     sample = replace(trial.sample, options=PaperOptions(prior="constant"))
-    predicted = fit("poisson", sample, trial.case.prospects).predict(sample.features)
+    predicted = fit("poisson", sample, trial.treatment.prospects).predict(sample.features)
     assert np.ptp(predicted) == 0
     assert predicted[0] == pytest.approx(0.5, abs=0.1)
 
@@ -62,42 +62,42 @@ def test_constant_collinear_and_huge_features_do_no_harm(simulated, method):
 def test_without_features_the_second_phase_restates_the_test(simulated, predict):
     trial = simulated(delta_rate=3.0, delta_features=2.0)
     sample = replace(with_features(trial), options=PaperOptions(predict=predict))
-    fitted = fit("two-phase-chi2", sample, trial.case.prospects)
+    fitted = fit("two-phase-chi2", sample, trial.treatment.prospects)
     expected = np.where(sample.rejected("chi2"), 0.75, 0.4)
     assert fitted.probability(sample) == pytest.approx(expected)
     assert fitted.predict(sample.features) == pytest.approx(expected.mean(), abs=1e-4)
-    assert "only restates the test" in fitted.notes[-1]
+    assert fitted.diagnostics.nothing_to_cluster
 
 
 def test_a_feature_that_is_mostly_zero_does_not_take_over_the_clusters(simulated):
     trial = simulated(delta_rate=3.0, delta_features=2.0)
     rare = np.random.default_rng(0).poisson(0.1, len(trial.moved))
     sample = with_features(trial, *trial.sample.covariates.values.T, rare)
-    fitted = fit("two-phase-chi2", sample, trial.case.prospects)
+    fitted = fit("two-phase-chi2", sample, trial.treatment.prospects)
     assert area_under_curve(trial.moved[sample.windows.users], fitted.probability(sample)) > 0.9
-    assert fitted.notes == ("Left out of the clustering, as half the holders share one value: x2.",)
+    assert fitted.diagnostics == Diagnostics(lumpy=("x2",))
 
 
 def test_clusters_that_ignore_the_test_are_pointed_out(simulated):
     trial, random = simulated(delta_rate=3.0, delta_features=2.0), np.random.default_rng(0)
     sample = with_features(trial, random.lognormal(0, 2, len(trial.moved)))
-    assert "no more than by chance" in fit("two-phase-chi2", sample, trial.case.prospects).notes[0]
+    assert fit("two-phase-chi2", sample, trial.treatment.prospects).diagnostics.unrelated_to_test
 
 
 def test_a_test_that_rejects_nobody_leaves_nobody_influenced(simulated):
     trial = simulated(users=200)
     sample = replace(trial.sample, options=PaperOptions(level=1e-9, draws=10**9))
-    fitted = fit("two-phase-chi2", sample, trial.case.prospects)
+    fitted = fit("two-phase-chi2", sample, trial.treatment.prospects)
     assert not fitted.probability(sample).any()
     assert not fitted.predict(sample.features).any()
-    assert "rejected nobody" in fitted.notes[0]
+    assert fitted.diagnostics.rejected_nobody
 
 
 def test_fifteen_features_on_62_holders_are_refused(simulated):
     trial = simulated(users=124)
     sample = with_features(trial, *np.random.default_rng(0).normal(size=(15, 124)))
-    with pytest.raises(CannotFitError, match="on 15 features need 96 holders, and 62 are usable"):
-        fit("two-phase-chi2", sample, trial.case.prospects)
+    with pytest.raises(CannotFitError, match="'features': 15, 'needed': 96, 'usable': 62"):
+        fit("two-phase-chi2", sample, trial.treatment.prospects)
 
 
 def test_only_features_with_no_value_that_half_share_are_clustered():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from earnest import InputError
-from earnest.badges.paper.places import embed
+from earnest.badges.members.places import embed
 
 # The bytes of 2.5 and 8.625 include a space and a line feed.
 VECTORS = {

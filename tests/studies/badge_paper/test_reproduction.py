@@ -2,13 +2,13 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from sklearn.metrics import roc_auc_score
 
 from earnest import InputError
-from earnest.badges.paper import METHODS
-from earnest.studies.badge_paper import Reproduction, reproduce_figures
-from earnest.studies.badge_paper.design import FIGURES
-from earnest.studies.badge_paper.synthetic import area_under_curve
+from earnest.options.paper import METHODS
+from earnest.report.papers.figures import Reproduction
+from earnest.scoring import area_under_curve
+from earnest.simulate.grids import FIGURES
+from earnest.studies.badge_paper import reproduce_figures
 
 
 def as_the_paper_says(method, delta_rate, delta_features, trend, share):
@@ -36,12 +36,13 @@ def ideal():
     return Reproduction(pl.DataFrame(rows))
 
 
-def test_area_under_curve_is_scikit_learns_with_ties():
+def test_area_under_curve_counts_pairs_with_ties_as_halves():
     random = np.random.default_rng(0)
     moved = random.random(200) < 0.3
     scores = random.integers(5, size=200) + moved
-    assert area_under_curve(moved, scores) == pytest.approx(roc_auc_score(moved, scores))
-    assert np.isnan(area_under_curve(np.zeros(200, bool), scores))
+    wins = (np.sign(scores[moved, None] - scores[~moved]) + 1) / 2
+    assert area_under_curve(moved, scores) == pytest.approx(wins.mean())
+    assert area_under_curve(np.zeros(200, bool), scores) is None
 
 
 def test_every_claim_can_hold_and_can_fail(ideal):
@@ -81,7 +82,7 @@ def test_a_small_run_is_the_same_for_any_workers_and_is_saved(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"figures": [5]}, "are 2, 3 and 4, not 5"),
+        ({"figures": [5]}, "at least 2 and at most 4, not 5"),
         ({"repeats": 0}, "repeats must be at least 1"),
         ({"users": 10}, "users must be at least 200"),
     ],

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 import earnest
 from earnest import InputError
-from earnest.badges.paper import METHODS
+from earnest.options.paper import METHODS
 from earnest.simulate import simulate_community, simulate_paper
 from earnest.studies.badge_paper import paper_methods, reproduce_study
 

@@ -1,71 +1,81 @@
-"""From a badge to a result: run the methods, and check each of them at placebo thresholds."""
+"""From a badge to findings: run the methods, and check each of them at placebo thresholds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats
-from earnest.badges.case import Case
-from earnest.badges.features import Features
-from earnest.badges.paper.cohort import INCOMPLETE, Cohort
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.obstacles import of_approach
+from earnest.badges.events.treatment import Treatment
+from earnest.badges.findings import Cause, Exclusion, Finding, Refusal
+from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.badges.inference.verdict import verdict_on
+from earnest.badges.members.features import fixed_features
+from earnest.badges.paper.cohort import Cohort
 from earnest.badges.paper.contrasts import agreement_between, rank_features
-from earnest.badges.paper.controls import NoPlaceboError
-from earnest.badges.paper.false_alarms import check
-from earnest.badges.paper.methods import CannotFitError, Fitted, fit
-from earnest.badges.paper.options import METHODS, PaperOptions
+from earnest.badges.paper.controls import NoPlacebo, NoPlaceboError
+from earnest.badges.paper.false_alarms import Check, check
+from earnest.badges.paper.methods import CannotFitError, Diagnostics, Fitted, fit
 from earnest.badges.paper.timelines import frames, plainest, timelines
-from earnest.badges.paper.verdicts import judged, unjudged
-from earnest.badges.refusals import of_kind, too_few
-from earnest.badges.result import BadgeResult
-from earnest.badges.settings import FEWEST_HOLDERS, Settings
-from earnest.errors import unknown
+from earnest.options.badges import DesignOptions
+from earnest.options.paper import METHODS
 
 
-def analyse(
-    case: Case, method: str, features: Features, settings: Settings, options: PaperOptions
-) -> BadgeResult:
-    """Run one of `METHODS` at the award and at placebo thresholds."""
-    return analyse_all(case, features, settings, options, methods=[method])[0]
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PaperFinding(Finding):
+    """These methods miss many moved holders, so their silence never rules an effect out."""
+
+    raw_share: float
+    """The fraction of holders that the method calls influenced."""
+    check: Check | NoPlacebo
+    diagnostics: Diagnostics
+    incomplete_prospects: int
 
 
-def analyse_all(
-    case: Case,
-    features: Features,
-    settings: Settings,
-    options: PaperOptions,
-    methods: Sequence[str] = METHODS,
-) -> tuple[BadgeResult, ...]:
-    """Run several methods on the same holders, sharing their windows and tests.
+@dataclass(frozen=True)
+class PaperMethod:
+    """One of `METHODS` as a design: run at the award, and at placebo thresholds."""
 
-    Each result is what `analyse` gives, with the methods' `agreement` added to its details.
-    """
-    for method in set(methods) - set(METHODS):
-        raise unknown("method", method, METHODS)
-    cohort = Cohort.of(case, features, settings, options)
+    name: str
+
+    def applies(self, badge: Badge) -> bool:
+        return badge.traced
+
+    def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
+        return badge.obstacle or fit_methods(badge.treatment, options, [self.name])[self.name]
+
+
+def fit_methods(
+    treatment: Treatment, options: DesignOptions, methods: Sequence[str] = METHODS
+) -> dict[str, Finding | Refusal]:
+    """Run methods on the same holders, sharing their windows and tests, and see if they agree."""
+    cohort = Cohort.of(treatment, fixed_features(treatment.log, options), options)
     if (usable := len(cohort.sample.windows)) < FEWEST_HOLDERS:
-        refusal = of_kind(case.rule) or too_few(usable, len(case.holders))
-        return tuple(case.refused(method, refusal, members=cohort.members()) for method in methods)
-    results, calls = [], {}
+        refusal = of_approach(treatment.rule) or Refusal(Cause.TOO_FEW_HOLDERS, {"usable": usable})
+        return dict.fromkeys(methods, replace(refusal, members=cohort.members()))
+    fits, refusals = {}, {}
     for method in methods:
         try:
-            fitted = fit(method, cohort.sample, cohort.prospects)
+            fits[method] = fit(method, cohort.sample, cohort.prospects)
         except CannotFitError as error:
-            results.append(case.refused(method, error.refusal, members=cohort.members()))
-        else:
-            calls[method] = fitted.calls(cohort.sample)
-            results.append(_result(cohort, method, fitted, calls[method]))
-    if len(calls) < 2:
-        return tuple(results)
-    shared = {"agreement": agreement_between(calls)}
-    return tuple(replace(each, details={**each.details, **shared}) for each in results)
+            refusals[method] = Refusal(Cause.TOO_FEW_TO_CLUSTER, error.args[0], cohort.members())
+    calls = {method: fitted.calls(cohort.sample) for method, fitted in fits.items()}
+    shared = {"agreement": agreement_between(calls)} if len(calls) > 1 else {}
+    return {
+        method: refusals.get(method)
+        or _finding(cohort, method, fits[method], calls[method], shared)
+        for method in methods
+    }
 
 
-def _result(cohort: Cohort, method: str, fitted: Fitted, calls: Bools) -> BadgeResult:
-    case, sample, windows = cohort.case, cohort.sample, cohort.sample.windows
-    verdict, blank = _verdict(cohort, method, calls), np.full(len(calls), np.nan)
+def _finding(
+    cohort: Cohort, method: str, fitted: Fitted, calls: Bools, shared: dict[str, pl.DataFrame]
+) -> Finding:
+    treatment, sample, windows = cohort.treatment, cohort.sample, cohort.sample.windows
+    checked, blank = _check(cohort, method, calls), np.full(len(calls), np.nan)
     chances = fitted.probability(sample) if fitted.probability else blank
     predictions = fitted.predictions(sample.covariates, cohort.prospects)
     holders = pl.DataFrame(
@@ -80,39 +90,38 @@ def _result(cohort: Cohort, method: str, fitted: Fitted, calls: Bools) -> BadgeR
     prospects = pl.DataFrame(
         {"index": cohort.prospects, "probability": predictions}, nan_to_null=True
     )
-    informative = pl.when(pl.col("probability").is_not_null()).then(verdict["verdict"] == "effect")
+    effects = (checked.share,) if isinstance(checked, Check) else ()
+    effect = verdict_on(effects) == "effect"
+    informative = pl.when(pl.col("probability").is_not_null()).then(effect)
 
     shown, influenced = plainest(windows, calls), np.where(np.isnan(chances), calls, chances)
     details = {
         "ranking": rank_features(sample.covariates.names, sample.features, influenced),
         "shares": _shares(cohort, calls, predictions),
-        "timeline": frames(case, windows[shown]),
+        "timeline": frames(treatment, windows[shown]),
     }
     if fitted.parameters is not None:
         details["parameters"] = fitted.parameters
-    notes = fitted.notes
-    if fitted.predict and (count := cohort.incomplete_prospects):
-        notes += (f"Prospects with an incomplete record have no probability ({count:,}).",)
-    return case.result(
-        method,
-        **verdict,
-        raw_share=float(calls.mean()),
+    return PaperFinding(
+        effects=effects,
         members=cohort.members(holders, prospects).with_columns(informative=informative),
-        notes=notes,
-        details=details,
-        timelines=timelines(case.traces, windows[shown], chances[shown]),
+        direction=checked.direction if isinstance(checked, Check) else None,
+        tables={"timelines": timelines(treatment.traces, windows[shown], chances[shown])},
+        details=details | shared,
+        raw_share=float(calls.mean()),
+        check=checked,
+        diagnostics=fitted.diagnostics,
+        incomplete_prospects=cohort.incomplete_prospects if fitted.predict else 0,
     )
 
 
-def _verdict(cohort: Cohort, method: str, calls: Bools) -> dict[str, Any]:
-    raw_share = float(calls.mean())
+def _check(cohort: Cohort, method: str, calls: Bools) -> Check | NoPlacebo:
     try:
-        found = check(method, cohort.sample, calls, cohort.controls, cohort.prospects)
+        return check(method, cohort.sample, calls, cohort.controls, cohort.prospects)
     except NoPlaceboError as error:
-        return unjudged(raw_share, str(error))
+        return NoPlacebo(error.args[0])
     except CannotFitError:
-        return unjudged(raw_share, "too few people reach one to carry the fit")
-    return judged(raw_share, found, cohort.controls.step)
+        return NoPlacebo.TOO_FEW_TO_FIT
 
 
 def _shares(cohort: Cohort, calls: Bools, predictions: Floats) -> pl.DataFrame:
@@ -122,7 +131,10 @@ def _shares(cohort: Cohort, calls: Bools, predictions: Floats) -> pl.DataFrame:
         {
             "stage": ["holder", "prospect"],
             "users": [len(calls), len(predictions)],
-            "incomplete": [int((cohort.reasons == INCOMPLETE).sum()), cohort.incomplete_prospects],
+            "incomplete": [
+                int((cohort.reasons == Exclusion.INCOMPLETE.value).sum()),
+                cohort.incomplete_prospects,
+            ],
             "called": [float(calls.mean()), predicted],
         }
     )

@@ -5,27 +5,36 @@ steady drift in how people behave as their count grows.
 """
 
 from dataclasses import dataclass, fields, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.badges.case import Case
+from earnest.badges.events.treatment import Treatment
+from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.paper.methods import Sample
 from earnest.badges.paper.windows import Windows, windows_around
-from earnest.badges.placebo.layout import Layout, People
-from earnest.badges.settings import FEWEST_HOLDERS
+from earnest.badges.windows.layout import Layout, People
 
 BELOW, AWARD, ABOVE = -1, 0, 1
 
-_COUNTED = ("count", "repeating", "sum")
 _MOST_PEOPLE = 20_000  # more would add time, and only measure the placebos' own imperfections
 _FEWEST_IN_CELL = 10
 _FEWEST_LEAVERS = 0.75  # below the award, as a fraction of those above it
 
 
+class NoPlacebo(Enum):
+    NOT_COUNTED = auto()
+    SHORT_SIDE = auto()
+    FEW_HOLDERS = auto()
+    FEW_GO_ON = auto()
+    FEW_OBSERVED = auto()
+    TOO_FEW_TO_FIT = auto()
+
+
 class NoPlaceboError(Exception):
-    """The data allow no placebo. The message completes a sentence that says so."""
+    """The data allow no placebo, for the `NoPlacebo` reason that is its argument."""
 
 
 class Cell(NamedTuple):
@@ -57,11 +66,12 @@ class Controls:
 
 
 def controls_for(
-    case: Case, layout: Layout, sample: Sample, usable: Bools, window: int | None
+    treatment: Treatment, layout: Layout, sample: Sample, usable: Bools, window: int | None
 ) -> Controls:
     """Placebos for the awards in `sample`, from the `usable` users of the roster."""
-    if case.rule.kind not in _COUNTED:
-        raise NoPlaceboError(f"a {case.rule.kind} rule has no neighbouring count to compare with")
+    rule = treatment.rule
+    if rule.first_time or not (rule.scored and rule.cumulative):
+        raise NoPlaceboError(NoPlacebo.NOT_COUNTED)
     people = layout.people[usable[layout.people.user]]
     step = _step(people[people.holder], layout.run_up, window)
     people = people[
@@ -71,9 +81,9 @@ def controls_for(
         people = people[np.random.default_rng(sample.seed).permutation(len(people))[:_MOST_PEOPLE]]
     return Controls(
         step=step,
-        matched=_matched(case, people, step, sample),
-        whole=_long(case, people, step, sample, stop_at_award=False),
-        clear=_long(case, people, step, sample, stop_at_award=True),
+        matched=_matched(treatment, people, step, sample),
+        whole=_long(treatment, people, step, sample, stop_at_award=False),
+        clear=_long(treatment, people, step, sample, stop_at_award=True),
     )
 
 
@@ -83,7 +93,7 @@ def _step(holders: People, run_up: int, window: int | None) -> int:
     above = np.max(holders.last - holders.anchor - holders.skip)
     step = int(min(window or max(run_up // 3, 2), below // 2, above // 2))
     if step < 1:
-        raise NoPlaceboError("there are too few actions on one side of the award to place one")
+        raise NoPlaceboError(NoPlacebo.SHORT_SIDE)
     return step
 
 
@@ -94,19 +104,17 @@ def _has_leavers(people: People, step: int) -> bool:
     return bool(len(above) and (beyond < 0).mean() >= _FEWEST_LEAVERS * above.mean())
 
 
-def _matched(case: Case, people: People, step: int, sample: Sample) -> Control:
-    leavers = case.rule.kind != "sum" and _has_leavers(people, step)
+def _matched(treatment: Treatment, people: People, step: int, sample: Sample) -> Control:
+    leavers = not treatment.rule.by_amount and _has_leavers(people, step)
     people = people if leavers else people[people.holder]
-    times, end = _spliced(case, people, step)
+    times, end = _spliced(treatment, people, step)
     parts = {
         side: _short(times, end, people, side, step, sample.options.window_days)
         for side in (BELOW, AWARD, ABOVE)
     }
     sample, sides = _joined(replace(sample, times=times.ravel()), parts)
     if np.bincount(sides - BELOW, minlength=3).min() < FEWEST_HOLDERS:
-        raise NoPlaceboError(
-            f"fewer than {FEWEST_HOLDERS} holders have enough actions on both sides of the award"
-        )
+        raise NoPlaceboError(NoPlacebo.FEW_HOLDERS)
     if leavers:
         return Control(sample, [Cell(1.0, sides == AWARD)], _placebo_cells(sides))
     return _among_holders(sample, sides, np.isnan(sample.times[sample.windows.split + step - 1]))
@@ -121,7 +129,7 @@ def _among_holders(sample: Sample, sides: Ints, trails_off: Bools) -> Control:
     below, award, above = (sides == side for side in (BELOW, AWARD, ABOVE))
     full, trailing = above & ~trails_off, above & trails_off
     if full.sum() < _FEWEST_IN_CELL:
-        raise NoPlaceboError("too few holders go on for long enough after the award")
+        raise NoPlaceboError(NoPlacebo.FEW_GO_ON)
     if trailing.sum() < _FEWEST_IN_CELL:
         return Control(
             sample, [Cell(1.0, award & ~trails_off)], [Cell(0.5, below), Cell(0.5, full)]
@@ -135,7 +143,7 @@ def _placebo_cells(sides: Ints) -> list[Cell]:
     """The two placebos, weighted equally; or the one that has enough windows."""
     cells = [rows for rows in (sides == BELOW, sides == ABOVE) if rows.sum() >= _FEWEST_IN_CELL]
     if not cells:
-        raise NoPlaceboError("too few people are observed on both sides of one")
+        raise NoPlaceboError(NoPlacebo.FEW_OBSERVED)
     return [Cell(1 / len(cells), rows) for rows in cells]
 
 
@@ -160,13 +168,13 @@ def _short(
     )
 
 
-def _spliced(case: Case, people: People, step: int) -> tuple[Floats, Floats]:
+def _spliced(treatment: Treatment, people: People, step: int) -> tuple[Floats, Floats]:
     """The 4k + 1 actions about each person's threshold, NaN past their last; and their end.
 
     An award that follows no action closely has fallen into a gap, and more likely a long one. No
     placebo has such a gap, so it is cut out.
     """
-    traces, offsets = case.traces, np.arange(-2 * step, 2 * step + 1)
+    traces, offsets = treatment.traces, np.arange(-2 * step, 2 * step + 1)
     nth = people.anchor[:, None] + offsets + people.skip[:, None] * (offsets > 0)
     times = traces.time_of(people.user.repeat(len(offsets)), nth.ravel()).reshape(nth.shape)
     resumes = traces.time_of(people.user, people.anchor + people.skip)
@@ -176,16 +184,18 @@ def _spliced(case: Case, people: People, step: int) -> tuple[Floats, Floats]:
     return times, np.where(np.isnan(cut), times[:, 2 * step], traces.end[people.user] - cut)
 
 
-def _long(case: Case, people: People, step: int, sample: Sample, stop_at_award: bool) -> Control:
-    traces, parts = case.traces, {}
+def _long(
+    treatment: Treatment, people: People, step: int, sample: Sample, stop_at_award: bool
+) -> Control:
+    traces, parts = treatment.traces, {}
     for side in (BELOW, ABOVE):
         reached = people[people.total >= people.anchor + side * step]
         users, anchor = reached.user, traces.time_of(reached.user, reached.anchor + side * step)
-        earliest, latest = case.opens[users], traces.end[users]
+        earliest, latest = treatment.opens[users], traces.end[users]
         if stop_at_award and side == BELOW:
-            latest = np.fmin(latest, case.award[users])
+            latest = np.fmin(latest, treatment.award[users])
         elif stop_at_award:
-            earliest = np.fmax(earliest, np.nextafter(case.award[users], np.inf))
+            earliest = np.fmax(earliest, np.nextafter(treatment.award[users], np.inf))
         days = sample.options.window_days
         parts[side] = windows_around(traces, users, anchor, earliest, latest, days)
     sample, sides = _joined(sample, parts)

@@ -7,10 +7,12 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.findings import Direction
+from earnest.badges.inference import LEVEL
+from earnest.badges.inference.effect import Effect
+from earnest.badges.outcomes import SHARE_MOVED
 from earnest.badges.paper.controls import Cell, Control, Controls
 from earnest.badges.paper.methods import Sample, fit
-from earnest.badges.result import Direction, Estimate
-from earnest.badges.settings import LEVEL
 
 _FLOOR = 0.01  # no amount of data makes a placebo's rate more like the award's than this
 
@@ -38,10 +40,21 @@ class Rate(NamedTuple):
         """Against its being zero or less."""
         return float(ndtr(-self.value / self.error))
 
-    def as_floor(self) -> Estimate:
-        """The estimate of a share that is known only to be at least this."""
-        low = self.value - float(ndtri(1 - LEVEL)) * self.error
-        return Estimate(max(self.value, 0.0), max(low, 0.0), 1.0)
+    def as_floor(self, p_value: float) -> Effect:
+        """A share moved that is known only to be at least this, since each call needs a holder."""
+        return Effect(
+            outcome=SHARE_MOVED,
+            estimate=max(self.value, 0.0),
+            sampling_error=float(np.sqrt(max(self.error**2 - _FLOOR**2, 0))),
+            placebo_error=_FLOOR,
+            low=max(self.value - float(ndtri(1 - LEVEL)) * self.error, 0.0),
+            high=1.0,
+            p_value=p_value,
+            baseline=0.0,
+            people=len(np.unique(self.users)),
+            weight=1.0,
+            is_lower_bound=True,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +62,11 @@ class Check:
     false_alarm_rate: float
     at_award: float
     at_placebos: float
-    """These two are like for like, on windows of `Controls.step` actions a side."""
-    excess: Estimate
-    """Their difference. Each extra call needs a moved holder, so it bounds their share below."""
-    p_value: float
-    direction: Direction | None
+    """These two are like for like, on windows of `step` actions a side."""
+    step: int
+    share: Effect
+    """Their difference."""
+    direction: Direction
 
 
 def check(method: str, sample: Sample, calls: Bools, controls: Controls, prospects: Ints) -> Check:
@@ -78,9 +91,9 @@ def check(method: str, sample: Sample, calls: Bools, controls: Controls, prospec
         false_alarm_rate=false_alarms.value,
         at_award=_mean(alike, matched.sample, matched.award).value,
         at_placebos=min(max(_mean(alike, matched.sample, matched.placebos).value, 0), 1),
-        excess=excess.as_floor(),
-        p_value=p_value,
-        direction=_direction(alike, matched) if p_value <= LEVEL else None,
+        step=controls.step,
+        share=excess.as_floor(p_value),
+        direction=_direction(alike, matched),
     )
 
 

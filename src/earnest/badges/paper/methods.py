@@ -1,45 +1,41 @@
 """The five methods behind one face: fit to some windows, then judge those or any others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.badges.features import Features
+from earnest.badges.members import Features
 from earnest.badges.paper.gaussian import NEGATIVE, POSITIVE, UNTESTED, Clusters, refine
-from earnest.badges.paper.options import PaperOptions
 from earnest.badges.paper.poisson import RATES, Clustering, cluster
 from earnest.badges.paper.priors import Logistic
 from earnest.badges.paper.ratio_test import bootstrap_p_values, chi2_p_values
 from earnest.badges.paper.scaling import Scaler
 from earnest.badges.paper.windows import Windows
-from earnest.badges.result import Refusal
+from earnest.options.paper import PaperOptions
 
 _HOLDERS_PER_DIMENSION = 3  # in each Gaussian cluster
 _MOST_CO_CLUSTERED = 100_000  # more prospects than this would add time and change nothing
 _BATCH = 200_000  # prospects predicted at once
-_UNSETTLED = "EM was still climbing when it stopped, so the data barely tell the classes apart."
-_FEATURES_DECIDE = (
-    "The second phase agrees with the test no more than by chance: it has found clusters in the "
-    "features that have nothing to do with the award. Try more clusters, or fewer features."
-)
-_NOTHING_TO_CLUSTER = (
-    "No feature varies enough among the holders to cluster them, so the second phase only "
-    "restates the test. Add columns to the users table or, for a dump, use the paper's features."
-)
 
 
 class CannotFitError(Exception):
-    """The data cannot carry a method."""
+    """The data cannot carry a method. Its argument holds the figures that show it."""
 
-    def __init__(self, refusal: Refusal) -> None:
-        super().__init__(refusal.reason)
-        self.refusal = refusal
+
+class Diagnostics(NamedTuple):
+    unconverged: bool = False
+    rejected_nobody: bool = False
+    unrelated_to_test: bool = False
+    nothing_to_cluster: bool = False
+    lumpy: tuple[str, ...] = ()
+    """The features that half the holders share one value of, which cannot be clustered."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +81,7 @@ class Fitted:
     predict: Callable[[Floats], Floats] | None = None
     """The chance of influence from features alone."""
     parameters: pl.DataFrame | None = None
-    notes: tuple[str, ...] = ()
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
 
     def calls(self, sample: Sample) -> Bools:
         """Which windows the method calls influenced."""
@@ -129,7 +125,7 @@ def _poisson(sample: Sample) -> Fitted:
         ),
         predict=lambda features: expit(model.prior.log_odds(scaled(features))),
         parameters=_rate_laws(model),
-        notes=() if found.converged else (_UNSETTLED,),
+        diagnostics=Diagnostics(unconverged=not found.converged),
     )
 
 
@@ -140,7 +136,7 @@ def _two_phase(test: str, sample: Sample, prospects: Ints) -> Fitted:
             test=test,
             probability=lambda other: np.zeros(len(other.windows)),
             predict=lambda features: np.zeros(len(features)),
-            notes=("The test rejected nobody, so there was no influenced class to refine.",),
+            diagnostics=Diagnostics(rejected_nobody=True),
         )
     scaled, clustered = Scaler.standardising(sample.features), Scaler.whitening(sample.features)
     classes = np.repeat([0, 1], options.clusters_by_class)
@@ -170,19 +166,17 @@ def _two_phase(test: str, sample: Sample, prospects: Ints) -> Fitted:
             return posterior(features, np.full(len(features), UNTESTED))
         return np.asarray(expit(classifier.log_odds(scaled(features))))
 
-    notes = [] if found.converged else [_UNSETTLED]
-    if _unrelated(chances > 0.5, groups == POSITIVE):
-        notes.append(_FEATURES_DECIDE)
-    if not clustered.kept.any():
-        notes.append(_NOTHING_TO_CLUSTER)
-    elif lumpy := ", ".join(compress(sample.covariates.names, scaled.kept & ~clustered.kept)):
-        notes.append(f"Left out of the clustering, as half the holders share one value: {lumpy}.")
     return Fitted(
         test=test,
         probability=lambda other: posterior(other.features, _groups(other, test)),
         predict=predict,
         parameters=_cluster_weights(found.parameters, classes),
-        notes=tuple(notes),
+        diagnostics=Diagnostics(
+            unconverged=not found.converged,
+            unrelated_to_test=_unrelated(chances > 0.5, groups == POSITIVE),
+            nothing_to_cluster=not clustered.kept.any(),
+            lumpy=tuple(compress(sample.covariates.names, scaled.kept & ~clustered.kept)),
+        ),
     )
 
 
@@ -199,11 +193,9 @@ def _unrelated(calls: Bools, rejected: Bools) -> bool:
 def _require_enough(holders: int, features: int, clusters: int) -> None:
     needed = _HOLDERS_PER_DIMENSION * clusters * (features + 1)
     if holders < needed:
-        reason = (
-            f"{clusters} Gaussian clusters on {features} features need {needed} holders, and "
-            f"{holders} are usable. Use fewer features or clusters, or the test alone."
+        raise CannotFitError(
+            {"clusters": clusters, "features": features, "needed": needed, "usable": holders}
         )
-        raise CannotFitError(Refusal("too few holders", reason))
 
 
 def _at_most(count: int, users: Ints, seed: int) -> Ints:

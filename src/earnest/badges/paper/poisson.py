@@ -10,9 +10,9 @@ from scipy.special import expit
 from earnest.arrays import Floats, Ints
 from earnest.badges.paper.em import Fit, best_fit, climb, normalise
 from earnest.badges.paper.gamma_poisson import first_law, improve, log_marginal
-from earnest.badges.paper.options import Classifier
 from earnest.badges.paper.priors import Borrowed, Constant, Logistic, Prior, softplus
 from earnest.badges.paper.ratio_test import log_likelihood_ratio
+from earnest.options.paper import Classifier
 
 RATES = ("uninfluenced", "influenced, before", "influenced, after")
 """What each of the three gamma laws is the law of: λ⁰, λ¹₀ and λ¹₁."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from earnest.arrays import Floats
-from earnest.badges.paper.options import Classifier
+from earnest.options.paper import Classifier
 
 RIDGE = 1.0
 """The precision of a normal prior on each weight, for scaled features."""

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.badges.case import Case
+from earnest.badges.events.traces import Traces
+from earnest.badges.events.treatment import Treatment
 from earnest.badges.paper.ratio_test import log_likelihood_ratio
 from earnest.badges.paper.windows import Windows
-from earnest.badges.traces import Traces, day_of
+from earnest.community.days import day_of
 
 _SHOWN = 3
 
@@ -33,12 +34,12 @@ def timelines(traces: Traces, windows: Windows, chances: Floats) -> pl.DataFrame
     return pl.DataFrame(actions, nan_to_null=True)
 
 
-def frames(case: Case, windows: Windows) -> pl.DataFrame:
+def frames(treatment: Treatment, windows: Windows) -> pl.DataFrame:
     """Each window's limits in days from the award, and its two rates per day."""
-    introduced = day_of(case.rule.introduced)
+    introduced = day_of(treatment.rule.introduced)
     rate_before, rate_after = windows.counts / windows.lengths
     limits = {
-        "user": case.traces.roster.users.gather(windows.users),
+        "user": treatment.traces.roster.users.gather(windows.users),
         "opens": windows.opens - windows.anchor,
         "closes": windows.closes - windows.anchor,
         "introduced": np.where(windows.opens == introduced, introduced - windows.anchor, np.nan),

@@ -1,17 +1,17 @@
 """The stretch of a user's trace around an award, or around a placebo."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.badges.case import Case
-from earnest.badges.traces import Traces
+from earnest.badges.events.traces import Traces
+from earnest.badges.events.treatment import Treatment
+from earnest.badges.windows.rows import Rows
 
 
 @dataclass(frozen=True, kw_only=True)
-class Windows:
+class Windows(Rows):
     """One row per window. Its actions are `traces.times[first:last]`, cut in two at `split`."""
 
     users: Ints
@@ -24,12 +24,6 @@ class Windows:
     first: Ints
     split: Ints
     last: Ints
-
-    def __len__(self) -> int:
-        return len(self.users)
-
-    def __getitem__(self, rows: Bools | Ints) -> Self:
-        return type(self)(**{each.name: getattr(self, each.name)[rows] for each in fields(self)})
 
     @property
     def counts(self) -> Ints:
@@ -68,9 +62,9 @@ def windows_around(
     )
 
 
-def award_windows(case: Case, days: float) -> Windows:
-    """A window for each of `case.holders`, which opens no earlier than the badge's launch (τ)."""
-    users, traces = case.holders, case.traces
+def award_windows(treatment: Treatment, days: float) -> Windows:
+    """A window for each holder, which opens no earlier than the badge's launch (τ)."""
+    users, traces = treatment.holders, treatment.traces
     return windows_around(
-        traces, users, case.award[users], case.opens[users], traces.end[users], days
+        traces, users, treatment.award[users], treatment.opens[users], traces.end[users], days
     )

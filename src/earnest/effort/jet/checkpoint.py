@@ -9,9 +9,9 @@ import numpy as np
 
 from earnest.arrays import Ints
 from earnest.effort.archive import read_archive, write_archive
+from earnest.effort.corpus import Groups
 from earnest.effort.jet.shards import State
 from earnest.effort.settings import Settings
-from earnest.effort.text.corpus import Groups
 from earnest.effort.text.tokens import Tokens
 from earnest.errors import InputError
 from earnest.version import __version__

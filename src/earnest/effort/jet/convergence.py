@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats
-from earnest.effort.settings import Settings
 
 ENOUGH_AGREEMENT = 0.95
 HIGHEST_R_HAT = 1.1
@@ -25,28 +24,6 @@ class Convergence:
     def converged(self) -> bool:
         """Whether seeds would agree at 0.95, and the chains on all but 5% of posts."""
         return self.agreement >= ENOUGH_AGREEMENT and self.unsettled <= MOST_UNSETTLED
-
-    def describe(self, settings: Settings) -> str:
-        """The finding in a sentence, with the remedy if one is needed."""
-        agreement = f"another seed would agree with these scores at about {self.agreement:.2f}"
-        if self.converged:
-            return f"The sampler converged: {agreement}."
-        if self.agreement >= ENOUGH_AGREEMENT and self.unsettled <= 2 * MOST_UNSETTLED:
-            return (
-                f"The sampler nearly converged: {agreement}, but {self.unsettled:.0%} of posts "
-                f"have not settled. For those, run more than {settings.sweeps} sweeps."
-            )
-        remedy = (
-            "The paper's priors keep a chain near its start; the default preset does not."
-            if settings.preset == "paper"
-            else f"Run more than {settings.sweeps} sweeps."
-        )
-        if settings.chains == 1 and settings.preset == "paper":
-            agreement = "one chain cannot tell how well another seed would agree"
-        return (
-            f"The sampler did not converge: {agreement}, and {self.unsettled:.0%} of posts have "
-            f"not settled. {remedy}"
-        )
 
 
 def chain_errors(means: Floats, squares: Floats, draws: int) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats, Ints, compiled
+from earnest.effort.corpus import Corpus, Groups, group
 from earnest.effort.jet.checkpoint import Checkpoint, Progress
 from earnest.effort.jet.convergence import chain_errors
 from earnest.effort.jet.lanes import Singles
@@ -14,7 +15,6 @@ from earnest.effort.jet.stanines import Bytes, stanines
 from earnest.effort.jet.topics import best_chain, topic_agreement
 from earnest.effort.jet.weighting import repeats, text_effort
 from earnest.effort.settings import LABELS, Settings
-from earnest.effort.text.corpus import Corpus, Groups, group
 from earnest.effort.text.tokens import Tokens, regroup
 from earnest.execution import Executor
 

@@ -10,6 +10,7 @@ from time import monotonic
 import numpy as np
 
 from earnest.arrays import Floats, Ints
+from earnest.effort.corpus import Groups
 from earnest.effort.jet import shards
 from earnest.effort.jet.checkpoint import Checkpoint, Progress, fingerprint
 from earnest.effort.jet.gibbs import Model
@@ -18,7 +19,6 @@ from earnest.effort.jet.shards import Order, TopicCounts
 from earnest.effort.jet.stanines import Bytes, Stanines, label_weights
 from earnest.effort.jet.streams import keys_for
 from earnest.effort.settings import MODELS, Settings
-from earnest.effort.text.corpus import Groups
 from earnest.effort.text.tokens import Tokens
 from earnest.errors import InputError
 from earnest.execution import Executor, executor, step

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earnest.arrays import Floats, Ints, compiled
+from earnest.effort.corpus import Groups
 from earnest.effort.jet.gibbs import Model, Shard, scatter, sweep
 from earnest.effort.jet.lanes import ROW, Singles
 from earnest.effort.jet.stanines import Bytes, Stanines
 from earnest.effort.jet.streams import Keys
 from earnest.effort.jet.weighting import WEIGHT
-from earnest.effort.text.corpus import Groups
 from earnest.effort.text.tokens import Tokens, WordIds
 
 TopicCounts = NDArray[np.int32]  # n[j,w], as (chain, word, primary topic)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earnest.arrays import Bools, Floats, Ints, compiled
+from earnest.effort.corpus import Groups
 from earnest.effort.settings import LABELS, Settings
-from earnest.effort.text.corpus import Groups
 from earnest.effort.text.tokens import Tokens, WordIds
 
 Bytes = NDArray[np.uint8]

@@ -1,223 +1,58 @@
 """The paper's section 7, on any community and badge."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
-from earnest.badges import refusals
-from earnest.badges.case import Case
-from earnest.badges.features import Features
-from earnest.badges.inquiry import Inquiry
-from earnest.badges.paper import METHODS, analyse_all
-from earnest.badges.result import BadgeResult, Refusal
-from earnest.badges.rules import choose_rule
+from earnest.badges.assessment import assess, assess_by_paper, record
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.rules import choose_rule
+from earnest.badges.members.features import fixed_features
 from earnest.community import Community
-from earnest.display import Summarised
-from earnest.drawing import svg
-from earnest.errors import InputError, unknown
-from earnest.execution import executor, step
-from earnest.folders import publish
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_SCATTERED = ("age", "log views")  # the axes of the paper's Figure 5
-_RANKS_SHOWN = 5
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PaperStudy(Summarised):
-    results: tuple[BadgeResult, ...]
-    """The paper's five methods, on the same holders."""
-    default: BadgeResult
-    """What the default method says about the same badge."""
-    features: pl.DataFrame
-    """Each holder's `user` and features."""
-
-    def __getitem__(self, method: str) -> BadgeResult:
-        if method not in METHODS:
-            raise unknown("method", method, METHODS)
-        return self.results[METHODS.index(method)]
-
-    @property
-    def fitted(self) -> list[BadgeResult]:
-        """The results of the methods that the data could carry."""
-        return [result for result in self.results if result.verdict != "untestable"]
-
-    @property
-    def agreement(self) -> pl.DataFrame:
-        """How often each two methods make the same call, and the p-value against chance."""
-        return self.fitted[0].details["agreement"]
-
-    @property
-    def ranking(self) -> pl.DataFrame:
-        """Each method's features by Kullback-Leibler divergence, with the class means."""
-        return pl.concat(
-            result.details["ranking"].select(pl.lit(result.method).alias("method"), pl.all())
-            for result in self.fitted
-        )
-
-    def summary(self) -> pl.DataFrame:
-        """Each method's verdict, and the shares that it calls influenced."""
-        rows = [
-            {
-                "method": result.method,
-                "verdict": result.verdict,
-                "p_value": result.p_value,
-                "tested": result.tested,
-                "raw_share": result.raw_share,
-                "false_alarm_rate": result.false_alarm_rate,
-                "prospect_share": _prospect_share(result),
-                "reason": result.reason,
-            }
-            for result in (*self.results, self.default)
-        ]
-        return pl.DataFrame(rows)
-
-    def describe(self) -> str:
-        first, last = self.fitted[0], self.fitted[-1]
-        lines = [f"{first.badge}: {first.tested:,} of {first.holders:,} holders tested."]
-        lines += [f"  left out, {why}: {count:,}" for why, count in first.exclusions.items()]
-        lines += ["", f"{'Called influenced':<21}holders  at placebos  prospects  verdict"]
-        for method, verdict, _, _, *shares, _ in self.summary().iter_rows():
-            held, false, prospects = ("" if each is None else f"{each:.0%}" for each in shares)
-            lines.append(f"  {method:<19}{held:>7}{false:>13}{prospects:>11}  {verdict}")
-        unchecked = [each for each in self.results if each.false_alarm_rate is None]
-        lines += [f"{each.method}: {each.reason}" for each in (*unchecked, self.default)]
-        lines += [f"{last.method}: {note}" for note in last.notes]
-
-        pair = self.agreement.filter(method=first.method, other=last.method)
-        _, _, _, agreed, by_chance, p_value = pair.row(0)
-        lines += [
-            "",
-            f"{first.method} and {last.method} agree on {agreed:.0%} of holders, against "
-            f"{by_chance:.0%} by chance (p = {p_value:.2g}).",
-        ]
-        ranks = last.details["ranking"].head(_RANKS_SHOWN)
-        if not ranks.is_empty():
-            lines += ["", f"What sets {last.method}'s classes apart"]
-            lines.append("  divergence  influenced    others  feature")
-            for feature, divergence, own, others in ranks.iter_rows():
-                lines.append(f"  {divergence:>10.3f}{own:>12.3g}{others:>10.3g}  {feature}")
-        if last.verdict != "effect":
-            lines.append(f"{last.method} did not beat its placebos: these may be any two groups.")
-        return "\n".join(lines)
-
-    def plot_timeline(self, ax: "Axes | None" = None) -> "Axes":
-        """The paper's Figure 1: one holder's actions around their award."""
-        from earnest.studies.badge_paper.study_figures import timeline
-
-        return timeline(self.fitted[-1], ax)
-
-    def scatter(self, x: str | None = None, y: str | None = None) -> "Figure":
-        """The paper's Figure 5: holders by two features, coloured by each method's finding."""
-        from earnest.studies.badge_paper.study_figures import scatter
-
-        names = self.features.columns[1:]
-        for name in {x, y} - {None, *names}:
-            raise unknown("feature", str(name), names)
-        spare = [name for name in self._telling_features() if name not in (x, y)]
-        if len(spare) < [x, y].count(None):
-            raise InputError("A scatter needs two features, and these data have fewer.")
-        return scatter(self.fitted, self.features, x or spare.pop(0), y or spare.pop(0))
-
-    def write(self, directory: str | PathLike[str]) -> None:
-        """Save the tables as CSV and the two figures as SVG."""
-        from matplotlib.figure import Figure
-
-        from earnest.report import write_csv
-
-        members = pl.concat(
-            result.members.select(
-                pl.lit(result.method).alias("method"),
-                *("user", "stage", "p_value", "probability", "direction", "reason"),
-            ).filter((pl.col("stage") == "holder") | pl.col("probability").is_not_null())
-            for result in self.fitted
-        )
-        tables = {
-            "methods": self.summary(),
-            "agreement": self.agreement,
-            "ranking": self.ranking,
-            "calls": members,
-        }
-        with publish(Path(directory), kind="reproduction of the badge study") as staging:
-            for name, table in tables.items():
-                write_csv(table, staging / f"{name}.csv")
-            page = Figure(figsize=(6.4, 3.6), layout="constrained")
-            self.plot_timeline(page.subplots())
-            (staging / "figure-1.svg").write_text(svg(page), "utf-8")
-            if len(self._telling_features()) >= 2:
-                (staging / "figure-5.svg").write_text(svg(self.scatter()), "utf-8")
-
-    def _telling_features(self) -> list[str]:
-        """The paper's two where they exist, then those that best tell the classes apart."""
-        ranked = self.fitted[-1].details["ranking"]["feature"]
-        names = self.features.columns[1:]
-        return [name for name in dict.fromkeys([*_SCATTERED, *ranked, *names]) if name in names]
+from earnest.errors import InputError
+from earnest.options.badges import BadgeOptions, RuleOptions
+from earnest.options.base import documents
+from earnest.options.studies import StudyOptions
+from earnest.report.badges.result import BadgeResult
+from earnest.report.papers.study import PaperStudy
+from earnest.studies.questions import event_log
 
 
 def paper_methods(
-    community: Community,
-    badge: str | None = None,
-    *,
-    action: str | None = None,
-    threshold: float | None = None,
-    **options: Any,
+    community: Community, badge: str | None = None, **options: Any
 ) -> tuple[BadgeResult, ...]:
     """All five of the paper's methods on one badge. The arguments are `badge_influence`'s."""
-    inquiry = Inquiry.of(community, **options)
-    case, features = _prepare(inquiry, badge, action, threshold)
-    return analyse_all(case, features, inquiry.settings, inquiry.options)
+    chosen = BadgeOptions(**options)
+    return tuple(map(BadgeResult.of, assess_by_paper(_studied(community, badge, chosen), chosen)))
 
 
-def reproduce_study(
-    community: Community,
-    badge: str | None = None,
-    *,
-    action: str | None = None,
-    threshold: float | None = None,
-    features: str = "paper",
-    workers: int | None = None,
-    **options: Any,
-) -> PaperStudy:
+@documents(StudyOptions)
+def reproduce_study(community: Community, badge: str | None = None, **options: Any) -> PaperStudy:
     """The five methods with the paper's features and analyses, and the default beside them."""
-    inquiry = Inquiry.of(community, features=features, **options)
-    case, covariates = _prepare(inquiry, badge, action, threshold)
-    tasks: list[Callable[[], tuple[BadgeResult, ...]]] = [
-        lambda: analyse_all(case, covariates, inquiry.settings, inquiry.options),
-        lambda: (inquiry.result(choose_rule(community, badge, action, threshold)),),
-    ]
-    with executor(workers) as pool, step("Running the methods"):
-        results, (default,) = pool.map(lambda task: task(), tasks)
+    chosen = StudyOptions(badge=badge, **options)
+    studied = _studied(community, badge, chosen)
+    log, holders = studied.log, studied.treatment.holders
+    results = tuple(map(BadgeResult.of, assess_by_paper(studied, chosen)))
     if all(result.verdict == "untestable" for result in results):
-        left_out = [f"{why}: {count:,}" for why, count in results[0].exclusions.items()]
-        raise InputError(
-            f"{case.rule.badge} cannot be studied. {results[0].reason} ({'; '.join(left_out)})"
-        )
-    table = pl.DataFrame({"user": case.traces.roster.users.gather(case.holders)}).with_columns(
+        raise _refused(results[0])
+    features = fixed_features(log, chosen)
+    table = pl.DataFrame({"user": log.roster.users.gather(holders)}).with_columns(
         pl.Series(name, column, nan_to_null=True)
-        for name, column in zip(covariates.names, covariates.values[case.holders].T, strict=True)
+        for name, column in zip(features.names, features.values[holders].T, strict=True)
     )
+    default = BadgeResult.of(assess(log, studied.rule, replace(chosen, method="placebo")))
     return PaperStudy(results=results, default=default, features=table)
 
 
-def _prepare(
-    inquiry: Inquiry, badge: str | None, action: str | None, threshold: float | None
-) -> tuple[Case, Features]:
-    rule = choose_rule(inquiry.community, badge, action, threshold)
-    case = inquiry.case(rule)
-    if isinstance(case, Refusal):
-        raise InputError(f"{rule.badge} cannot be studied. {case.reason}")
-    if refusal := refusals.of_records(case):
-        raise InputError(f"{rule.badge} cannot be studied. {refusal.reason}")
-    return case, inquiry.paper_inputs()
+def _studied(community: Community, name: str | None, options: BadgeOptions) -> Badge:
+    log = event_log(community, options)
+    badge = Badge(log, choose_rule(community, name, **options.of(RuleOptions)))
+    if obstacle := badge.obstacle:
+        raise _refused(BadgeResult.of(record(badge, "none", obstacle)))
+    return badge
 
 
-def _prospect_share(result: BadgeResult) -> float | None:
-    shares = result.details.get("shares")
-    return None if shares is None else shares.filter(stage="prospect")["called"].item()
+def _refused(result: BadgeResult) -> InputError:
+    left_out = "; ".join(f"{why}: {count:,}" for why, count in result.exclusions.items())
+    return InputError(f"{result.badge} cannot be studied. {result.reason} ({left_out})")

@@ -1,0 +1,154 @@
+"""From badges to verdicts: try every design on each, and allow for testing many."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from earnest.badges import designs
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.obstacles import of_approach
+from earnest.badges.events.treatment import conform_members
+from earnest.badges.findings import Cause, Finding, Refusal
+from earnest.badges.inference import LEVEL
+from earnest.badges.inference.effect import Effect
+from earnest.badges.inference.verdict import Verdict, holm, joint_p_value, verdict_on
+from earnest.badges.paper.analysis import PaperMethod, fit_methods
+from earnest.badges.profile import profiles
+from earnest.execution import executor, step
+from earnest.options.badges import BadgeOptions, DesignOptions
+from earnest.options.paper import METHODS
+from earnest.rules import Rule
+
+_HOLDER = pl.col("stage") == "holder"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Assessment:
+    """What one design says about one badge."""
+
+    rule: Rule
+    method: str
+    """The design, or `none`."""
+    found: Finding | Refusal
+    holders: int
+    tested: int = 0
+    agreement: float | None = None
+    """The fraction of recorded awards that fall where the rule says."""
+    q_value: float | None = None
+    """`p_value` after allowing for the other badges tested in the same run."""
+    profile: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """Description, not cause: tables from the awards alone."""
+    beside: tuple["Assessment", ...] = ()
+    """What other designs say about the same badge."""
+
+    @property
+    def badge(self) -> str:
+        return self.rule.badge
+
+    @property
+    def p_value(self) -> float | None:
+        return joint_p_value(self.found.effects) if isinstance(self.found, Finding) else None
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if isinstance(self.found, Refusal):
+            return "untestable"
+        return verdict_on(self.found.effects, self.q_value)
+
+    @property
+    def withdrawn(self) -> bool:
+        """Whether it would be an effect if it had been tested alone."""
+        return self.p_value is not None and self.p_value < LEVEL and self.verdict != "effect"
+
+    def effect(self, outcome: str) -> Effect | None:
+        effects = self.found.effects if isinstance(self.found, Finding) else ()
+        return next((each for each in effects if each.outcome == outcome), None)
+
+
+def assess_all(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> list[Assessment]:
+    """Each badge's assessment with its profile, allowing for multiple testing."""
+    one = partial(assess, log, options=replace(options, cluster=None))
+    traced = [rule for rule in rules if Badge(log, rule).traced]
+    found = {}
+    with (
+        executor(options.workers, options.cluster) as pool,
+        step("Testing badges", len(traced)) as advance,
+    ):
+        for rule, result in zip(traced, pool.map(one, traced), strict=True):
+            found[rule] = result
+            advance(1)
+    real = not all(rule.hypothetical for rule in rules)
+    described = profiles(log.community, log.roster) if real else {}
+    results = (found.get(rule) or one(rule) for rule in rules)
+    return adjust([replace(each, profile=described.get(each.badge, {})) for each in results])
+
+
+def assess(log: EventLog, rule: Rule, options: DesignOptions) -> Assessment:
+    """The strongest design that the rule and the data allow, with the others beside it."""
+    badge = Badge(log, rule)
+    tried = (PaperMethod(options.method),) if options.method in METHODS else designs.DESIGNS
+    found = [record(badge, d.name, d.fit(badge, options)) for d in tried if d.applies(badge)]
+    if not found:
+        refusal = badge.obstacle or of_approach(rule) or Refusal(Cause.NO_APPROACH)
+        return record(badge, "none", refusal)
+    first, *others = [each for each in found if each.verdict != "untestable"] or found[:1]
+    return replace(first, beside=tuple(others))
+
+
+def assess_by_paper(badge: Badge, options: DesignOptions) -> list[Assessment]:
+    """All five of the paper's methods, for a badge with no `obstacle`."""
+    return [record(badge, *each) for each in fit_methods(badge.treatment, options).items()]
+
+
+def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
+    """Count the holders. A refusal keeps only them of its members, each with a reason."""
+    treatment = badge.treatment if badge.traced else None
+    members = found.members
+    if members is None:
+        members = treatment.members() if treatment else _awarded(badge)
+    if isinstance(found, Refusal):
+        members = members.filter(_HOLDER).with_columns(
+            pl.col("reason").fill_null(found.cause.value)
+        )
+        found = replace(found, members=members)
+    reasons = members.filter(_HOLDER)["reason"]
+    return Assessment(
+        rule=treatment.rule if treatment else badge.rule,
+        method=method,
+        found=found,
+        holders=len(reasons),
+        tested=reasons.null_count(),
+        agreement=treatment.agreement if treatment else None,
+    )
+
+
+def adjust(results: Sequence[Assessment]) -> list[Assessment]:
+    """Give each tested result its `q_value`.
+
+    The designs that stand beside a verdict form a second family, so that they neither escape the
+    adjustment nor make the verdicts pay for them.
+    """
+    if not results:
+        return []
+    beside = iter(adjust([other for result in results for other in result.beside]))
+    p_values = [result.p_value for result in results if result.p_value is not None]
+    q_values = iter(holm(np.array(p_values)).tolist())
+    return [
+        replace(
+            result,
+            q_value=None if result.p_value is None else next(q_values),
+            beside=tuple(next(beside) for _ in result.beside),
+        )
+        for result in results
+    ]
+
+
+def _awarded(badge: Badge) -> pl.DataFrame:
+    holders = badge.log.community.awards.filter(badge=badge.rule.badge).select("badge", "user")
+    return conform_members(
+        holders.unique().sort("user").with_columns(stage=pl.lit("holder")).collect()
+    )

@@ -1,0 +1,1 @@
+"""A badge's launch as a natural experiment."""

@@ -1,0 +1,86 @@
+"""The threshold design from end to end."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from earnest.badges.designs.threshold import curves
+from earnest.badges.designs.threshold.evidence import gather
+from earnest.badges.designs.threshold.members import judge_members
+from earnest.badges.designs.threshold.mixture import DRAWS, Way
+from earnest.badges.designs.threshold.payoff import extra_actions
+from earnest.badges.designs.threshold.share import estimate_share
+from earnest.badges.designs.threshold.spillover import other_actions
+from earnest.badges.events.badge import Badge
+from earnest.badges.findings import Finding, Refusal
+from earnest.badges.inference.effect import Effect
+from earnest.badges.members.features import feature_source
+from earnest.badges.outcomes import SHARE_MOVED
+from earnest.badges.windows.anchors import lay_out
+from earnest.options.badges import DesignOptions
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ThresholdFinding(Finding):
+    pace: Way | None
+    """How the pace changed, if it did."""
+    more_stop: bool
+    detectable_share: float
+    """The smallest share that this many holders would show four times in five."""
+    ranks_holders: bool
+    ranks_prospects: bool
+
+
+class Threshold:
+    """For a count, a repeating count or a sum, against placebos of its own kind."""
+
+    name = "placebo"
+
+    def applies(self, badge: Badge) -> bool:
+        return badge.rule.cumulative and badge.has_approach
+
+    def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
+        treatment = badge.treatment
+        layout = lay_out(treatment, options.window)
+        evidence = gather(treatment, layout)
+        if isinstance(evidence, Refusal):
+            return replace(
+                evidence, members=treatment.members(treatment.holders, reason=layout.reasons)
+            )
+
+        random = np.random.default_rng([options.seed, 2])
+        moved, sensitivity = estimate_share(evidence, options.window is not None, random)
+        features = feature_source(treatment, options)
+        members = judge_members(treatment, evidence, moved, features, random)
+        effects = evidence.effects(evidence.quitting.excess(random, DRAWS))
+        actions = extra_actions(treatment, evidence, moved, members, options.horizon, random)
+        share = Effect.of_draws(
+            SHARE_MOVED,
+            moved.draws,
+            **dict(zip(("estimate", "low", "high"), moved.share, strict=True)),
+            baseline=0.0,
+            people=actions.people,
+            negligible=options.negligible,
+            is_lower_bound=moved.quit_more or (moved.pace_changed and moved.mixture.at_floor),
+        )
+        tables = {
+            "curve": curves.event_study(treatment, evidence),
+            "other_actions": other_actions(treatment, layout),
+            "sensitivity": sensitivity,
+            "windows": curves.window_table(treatment, layout, moved.mixture.scores),
+            "timelines": curves.timelines(treatment, layout, members.table),
+        }
+        return ThresholdFinding(
+            effects=(actions, share, *effects),
+            members=members.table,
+            direction=moved.direction,
+            horizon=options.horizon,
+            window=layout.window,
+            tables=tables | ({} if members.drivers is None else {"drivers": members.drivers}),
+            details={"tests": evidence.table()},
+            pace=moved.mixture.way if moved.pace_changed else None,
+            more_stop=moved.quit_more,
+            detectable_share=evidence.detectable_share,
+            ranks_holders=members.telling,
+            ranks_prospects=members.predictive,
+        )

@@ -1,0 +1,1 @@
+"""Who did what when, and which action earned each award."""

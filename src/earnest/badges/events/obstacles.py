@@ -1,0 +1,58 @@
+"""What stands in the way of testing a badge by its rule."""
+
+import numpy as np
+
+from earnest.badges.events.treatment import Treatment
+from earnest.badges.events.truncation import UNKNOWN
+from earnest.badges.findings import Cause, Refusal
+from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.rules import Rule
+
+
+def of_rule(rule: Rule, actions: list[str]) -> Refusal | None:
+    """A rule that cannot be followed in the data at all."""
+    if rule.kind is None:
+        return Refusal(Cause.NO_RULE)
+    if rule.action in actions and rule.threshold is not None:
+        reachable = rule.by_amount or (rule.threshold % 1 == 0 and rule.threshold < 2**31)
+        return None if reachable else Refusal(Cause.UNREACHABLE_THRESHOLD)
+    if not rule.scored:
+        return Refusal(Cause.NO_APPROACH)
+    return Refusal(Cause.NO_THRESHOLD if rule.action in actions else Cause.NO_ACTION)
+
+
+def of_approach(rule: Rule) -> Refusal | None:
+    """A rule with no stretch of actions before the award to set against placebos."""
+    if rule.first_time:
+        return Refusal(Cause.FIRST_ACTION)
+    if not rule.scored:
+        return Refusal(Cause.NO_APPROACH)
+    return Refusal(Cause.LOW_THRESHOLD) if rule.goal < 3 and not rule.by_amount else None
+
+
+def of_records(treatment: Treatment) -> Refusal | None:
+    """Records that do not bear out the rule."""
+    rule, traces = treatment.rule, treatment.traces
+    if rule.by_amount and traces.amounts is None:
+        return Refusal(Cause.NO_AMOUNTS)
+    if not treatment.recorded and rule.cumulative:
+        unknown = treatment.prior[traces.counts > 0] == UNKNOWN
+        if unknown.any() and unknown.all():
+            return Refusal(Cause.MID_HISTORY)
+    if treatment.agreement is None or len(treatment.holders) < FEWEST_HOLDERS:
+        return None
+    if treatment.agreement < 0.5:
+        return Refusal(Cause.AWARDS_OFF_RULE, {"agreement": treatment.agreement})
+    missed = int((treatment.overdue & (treatment.prior != UNKNOWN))[treatment.prospects].sum())
+    if missed > len(treatment.holders):
+        return Refusal(Cause.AWARDS_MISSING, {"missed": missed})
+    return Refusal(Cause.AWARDS_IN_PAUSES) if _mostly_in_pauses(treatment) else None
+
+
+def _mostly_in_pauses(treatment: Treatment) -> bool:
+    traces = treatment.traces
+    seen = np.flatnonzero((treatment.position > 1) & ~treatment.backfilled)
+    earned = traces.time_of(seen, treatment.position[seen])
+    mean_gap = (earned - traces.time_of(seen, 1)) / (treatment.position[seen] - 1)
+    late = treatment.award[seen] - earned > np.maximum(2 + traces.resolution, 3 * mean_gap)
+    return bool(np.sum(late & treatment.adrift[seen]) > len(seen) / 2)

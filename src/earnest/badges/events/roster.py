@@ -1,0 +1,75 @@
+"""Everyone in a community, numbered."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from earnest.arrays import Bools, Floats
+from earnest.community import Community
+from earnest.community.days import days
+from earnest.schema import USERS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roster:
+    """Everyone in the community, sorted by id. Other arrays refer to users by this order."""
+
+    table: pl.DataFrame
+    """The fixed columns of `users`, and `first_seen` and `last_seen`: actions of any kind."""
+    first_day: float
+    last_day: float
+    traceable: list[str]
+    """Every kind of action in the data."""
+
+    @property
+    def users(self) -> pl.Series:
+        return self.table["user"]
+
+    @property
+    def actions(self) -> list[str]:
+        """The kinds of action that people do, without those derived from them (`kind:...`)."""
+        return [action for action in self.traceable if ":" not in action]
+
+    @property
+    def held_out(self) -> Bools:
+        """Who could not get the badge."""
+        return self.table["arm"].eq_missing("holdout").to_numpy()
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    def days(self, column: str) -> Floats:
+        """A time column of `table`, NaN where it is null."""
+        return self.table.select(days(column)).to_series().to_numpy(writable=True)
+
+    def indexed(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """Add `index`, the place of each row's user in the roster."""
+        return frame.join(self.table.lazy().select("user").with_row_index("index"), on="user")
+
+
+def roster_of(community: Community) -> Roster:
+    """Gather the users named anywhere in the actions, awards, users and profiles."""
+    seen = community.actions.group_by("user").agg(
+        first_seen=pl.col("time").min(), last_seen=pl.col("time").max()
+    )
+    seen = seen.collect().lazy()
+    named = [seen, community.awards, community.users, community.profiles]
+    table = (
+        pl.concat([frame.select("user") for frame in named])
+        .unique()
+        .join(community.users.select(*USERS), on="user", how="left")
+        .join(seen, on="user", how="left")
+        .sort("user")
+        .collect()
+    )
+    last_award = community.awards.select(days("time").max()).collect().item()
+    first, *lasts = table.select(
+        days("first_seen").min(), days("last_seen").max(), days("end").max()
+    ).row(0)
+    last = max((day for day in (*lasts, last_award) if day is not None), default=0.0)
+    return Roster(
+        table=table,
+        first_day=last if first is None else first,
+        last_day=last,
+        traceable=community.names("actions", "action"),
+    )

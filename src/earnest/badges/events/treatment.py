@@ -1,0 +1,114 @@
+"""Who got a badge, when, and with which action."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.traces import Traces
+from earnest.community.days import dates, day_of
+from earnest.rules import Rule
+from earnest.schema import TIME
+
+MEMBERS = pl.Schema(
+    {
+        **dict.fromkeys(("badge", "user", "stage"), pl.String()),  # "holder" or "prospect"
+        **dict.fromkeys(("p_value", "q_value", "probability"), pl.Float64()),
+        "informative": pl.Boolean(),  # false where `probability` is no more than the base rate
+        "direction": pl.String(),
+        "reason": pl.String(),  # the `Exclusion` or `Cause` by which a holder was not tested
+        "remaining": pl.Float64(),  # a prospect's distance from the threshold
+        "last_active": TIME,
+    }
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Treatment:
+    """Arrays have one entry per user of `traces.roster`."""
+
+    log: EventLog
+    rule: Rule
+    traces: Traces
+    award: Floats
+    """When each user first got the badge (b_u), in days since 1970; NaN if they have not."""
+    recorded: bool
+    """True if `award` is from the awards table, false if it is where the rule was met."""
+    prior: Ints
+    """Actions done before the first recorded one; -1 where that is unknown."""
+    position: Ints
+    """Which of a holder's recorded actions earned the badge, counting from 1; 0 if none did."""
+    by_rule: Bools
+    """Where `position` is the action that meets the rule, not one inferred from the time."""
+    adrift: Bools
+    """Where the award follows no action closely, so that `position` is just the last before it."""
+    on_rule: Bools
+    """Where the award came about when the rule says."""
+    overdue: Bools
+    """Where the user went far past the threshold before any award."""
+
+    @cached_property
+    def holders(self) -> Ints:
+        return np.flatnonzero(~np.isnan(self.award))
+
+    @cached_property
+    def prospects(self) -> Ints:
+        """Users who have not got the badge and could earn it."""
+        return np.flatnonzero(np.isnan(self.award) & ~self.traces.roster.held_out)
+
+    @cached_property
+    def opens(self) -> Floats:
+        """The first moment at which each user could have been seen chasing the badge."""
+        return np.maximum(self.traces.start, day_of(self.rule.introduced))
+
+    @cached_property
+    def backfilled(self) -> Bools:
+        """Holders who had met the rule before the badge existed, and so could not chase it."""
+        earned = self.traces.time_of(np.arange(len(self.award)), self.position)
+        return np.fmin(earned, self.award) < day_of(self.rule.introduced)
+
+    @cached_property
+    def agreement(self) -> float | None:
+        """Of the recorded awards that the actions can speak to, the fraction that fit the rule."""
+        seen = (self.award >= self.traces.roster.first_day) & ~self.backfilled
+        return float(self.on_rule[seen].mean()) if self.recorded and seen.any() else None
+
+    def members(self, users: Ints | None = None, **columns: Any) -> pl.DataFrame:
+        """The `members` table: every holder and prospect, with `columns` filled in for `users`."""
+        everyone = np.concatenate([self.holders, self.prospects])
+        roster = self.traces.roster
+        frame = pl.DataFrame(
+            {
+                "index": everyone,
+                "user": roster.users.gather(everyone),
+                "remaining": pl.Series(self._remaining()[everyone], nan_to_null=True),
+                "last_active": dates(roster.days("last_seen")[everyone]),
+            }
+        ).with_columns(
+            badge=pl.lit(self.rule.badge),
+            stage=pl.when(pl.int_range(pl.len()) < len(self.holders))
+            .then(pl.lit("holder"))
+            .otherwise(pl.lit("prospect")),
+        )
+        if users is not None:
+            known = pl.DataFrame({"index": users, **columns}, nan_to_null=True)
+            frame = frame.join(known, on="index", how="left", maintain_order="left")
+        return conform_members(frame)
+
+    def _remaining(self) -> Floats:
+        """Each prospect's distance from the threshold, in the rule's own unit."""
+        done = self.rule.score(self.traces, self.prior, self.traces.counts)
+        known = np.isnan(self.award) & (self.prior >= 0)
+        return np.where(known, np.maximum((self.rule.threshold or np.nan) - done, 0), np.nan)
+
+
+def conform_members(frame: pl.DataFrame) -> pl.DataFrame:
+    """Exactly the columns of `MEMBERS`, null where `frame` lacks one."""
+    return frame.with_columns(
+        (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in MEMBERS.items()
+    ).select(*MEMBERS)

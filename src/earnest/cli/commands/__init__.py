@@ -1,1 +1,0 @@
-"""One module per command. Each imports the library only when it runs, so that help is quick."""

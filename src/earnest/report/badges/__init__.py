@@ -1,0 +1,1 @@
+"""A badge's assessment in words, tables and figures."""

@@ -1,0 +1,60 @@
+"""What a manager can do with a finding, and no more than the evidence carries."""
+
+from earnest.report.badges.summary import noun
+from earnest.report.badges.view import BadgeView
+from earnest.writing.changes import Writing
+
+HYPOTHESES = {
+    "supported": "Yes",
+    "as expected, no control": "Seems so, but no control was run",
+    "not beyond control": "Not shown: shuffled texts give as much",
+    "no difference found": "No difference found",
+    "opposite": "No: the opposite",
+    "untestable": "Too few users to say",
+}
+DESIGNS = {
+    "placebo": "Placebo thresholds",
+    "launch": "Before and after the launch",
+    "holdout": "Holdout experiment",
+    "poisson": "Poisson clustering",
+    "chi2": "Chi-square test",
+    "bootstrap": "Virtual badges",
+    "two-phase-chi2": "Two-phase, chi-square",
+    "two-phase-bootstrap": "Two-phase, virtual badges",
+}
+
+_EXPERIMENT = "Withholding it from a random group of members for a while would"
+
+
+def advice(result: BadgeView, writing: Writing | None) -> str:
+    words = _on_activity(result)
+    if writing and writing.verdict == "cheaper":
+        words += (
+            " Note that what holders write on the way to it is cheaper: read some of those "
+            f"{writing.kind}s, and consider counting only the well-received ones."
+        )
+    return words
+
+
+def _on_activity(result: BadgeView) -> str:
+    extra, things = result.extra_actions, noun(result.rule)
+    if result.verdict == "no-effect":
+        return (
+            "Do not count on it for a last push toward the threshold. It may still do good in "
+            "ways that this test cannot see."
+        )
+    if result.verdict != "effect":
+        more = "A longer or larger experiment would" if result.method == "holdout" else _EXPERIMENT
+        return f"Members’ activity gives no grounds to keep, change or drop it. {more} say more."
+    if extra is None:
+        return (
+            f"Members respond to it, but this method cannot say whether it adds {things} overall."
+        )
+    if extra.low > 0:
+        return f"It brings in {things} that would not have come without it."
+    if extra.high < 0:
+        return f"Overall it costs more {things} than it brings in, so its rule deserves a look."
+    return (
+        f"It changes when members act, but is not shown to add {things} overall. "
+        f"{_EXPERIMENT} measure that."
+    )

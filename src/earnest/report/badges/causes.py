@@ -1,0 +1,157 @@
+"""Why a badge or a holder was not tested, in words."""
+
+from earnest.badges.findings import Cause, Exclusion, Refusal
+from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.rules import Rule
+from earnest.rules.unscored import Compound, Manual, Period
+
+_CONTROLS = "It needs a launch date within the data, or a holdout group (`arm` in the users table)."
+_CHECK = "Check its action and threshold."
+_DISAGREE, _NO_ROOM = "awards disagree with the rule", "no room for placebos"
+
+
+def _launch(why: str) -> tuple[str, str]:
+    return "too little data around the launch", (
+        f"It was launched on {{launched:%Y-%m-%d}}, but {why}. Testing a launch takes {{fewest}} "
+        "such members, active in the weeks around it, and about half a year of history."
+    )
+
+
+# A label that all badges with the same problem share, and a sentence about the refusal's facts.
+_CAUSES = {
+    Cause.NO_RULE: (
+        "rule unknown",
+        "Its rule is unknown. Give its action and threshold in a `badges` table or catalogue.",
+    ),
+    Cause.NO_THRESHOLD: (
+        "rule unknown",
+        "Its rule has no threshold: add one to the `badges` table.",
+    ),
+    Cause.UNREACHABLE_THRESHOLD: (
+        "rule unknown",
+        "Its threshold, {rule.threshold:g}, is no number of actions or days that anyone could "
+        "reach. If the rule adds up amounts, give it the kind `sum`.",
+    ),
+    Cause.NO_ACTION: (
+        "action not in the data",
+        "The data do not record {action}. Add who did it, and when, to `actions`.",
+    ),
+    Cause.NO_AMOUNTS: ("action not in the data", "A sum needs an `amount` column in `actions`."),
+    Cause.NO_APPROACH: ("no approach", f"Its rule has no approach to compare. {_CONTROLS}"),
+    Cause.FIRST_ACTION: (
+        "earned by a first action",
+        f"A first action has no approach to compare with placebos. {_CONTROLS}",
+    ),
+    Cause.LOW_THRESHOLD: (
+        "threshold too low",
+        f"A threshold under 3 leaves no approach to compare with placebos. {_CONTROLS}",
+    ),
+    Cause.MID_HISTORY: (
+        "data begin mid-history",
+        "The data seem to begin in the middle of the community's history, so nobody's count is "
+        "known. Add `joined` or `prior_count` (0 for none) to the users table, or add the recorded "
+        "awards.",
+    ),
+    Cause.AWARDS_OFF_RULE: (
+        _DISAGREE,
+        f"Only {{agreement:.0%}} of the recorded awards fall where the rule says. {_CHECK}",
+    ),
+    Cause.AWARDS_MISSING: (
+        _DISAGREE,
+        f"{{missed:,}} people met the rule and got no award. {_CHECK}",
+    ),
+    Cause.AWARDS_IN_PAUSES: (
+        _DISAGREE,
+        f"Most awards come long after the holder's last action. {_CHECK}",
+    ),
+    Cause.TOO_FEW_HOLDERS: (
+        "too few holders",
+        "Too few holders ({of_holders}): a test needs {fewest}. Data from a longer time, or a "
+        "lower threshold, would give more.",
+    ),
+    Cause.TOO_FEW_TO_CLUSTER: (
+        "too few holders",
+        "{clusters} Gaussian clusters on {features} features need {needed} holders, and {usable} "
+        "are usable. Use fewer features or clusters, or the test alone.",
+    ),
+    Cause.NOTHING_AFTER: (
+        "too little seen after the award",
+        "Only {usable:,} holders have any action after the award. The test needs what they did "
+        "next: check that the data do not stop at each award.",
+    ),
+    Cause.COARSE_TIMES: (
+        "times carry no pace",
+        "Most holders' actions about the award all have the same time. Give finer times.",
+    ),
+    Cause.NO_ROOM: (
+        _NO_ROOM,
+        "Too few people have actions clear of the award and of other badges on the same action. "
+        "Data that reach further on each side of the award would make it testable.",
+    ),
+    Cause.HOLDERS_ONLY: (
+        _NO_ROOM,
+        "Shorter streaks are the placebos, and the data hold only people who went on to earn the "
+        "badge. Add the actions of everyone else.",
+    ),
+    Cause.SMALL_EXPERIMENT: (
+        "too small an experiment",
+        "{treated:,} members could earn it and {held_out:,} were held out. An experiment needs "
+        "{fewest} in each arm, and activity in both.",
+    ),
+    Cause.UNBALANCED_ARMS: (
+        "arms not random",
+        "The arms differed before the badge could act, in their activity or in when they joined, "
+        "so they were not dealt at random. Assign `arm` by lot.",
+    ),
+    Cause.LAUNCH_AT_EDGE: _launch("there is not a whole week of data on each side of it"),
+    Cause.LAUNCH_FEW_HOLDERS: _launch("only {usable} of its holders were on their way to it"),
+    Cause.LAUNCH_FEW_ACTIVE: _launch("too few of those who could earn it were active around it"),
+    Cause.LAUNCH_FEW_DATES: _launch("the history holds too few other dates to compare with"),
+}
+_NO_APPROACH: dict[type[Rule], tuple[str, str]] = {
+    Period: (
+        "earned within a period",
+        "A rule per period selects people for being fast, so their slowing down afterwards "
+        f"proves nothing. {_CONTROLS}",
+    ),
+    Compound: (
+        "earned by several conditions",
+        f"A compound rule has no single action whose pace would show a change. {_CONTROLS}",
+    ),
+    Manual: (
+        "granted by hand",
+        f"A manual award has no threshold that members could see coming. {_CONTROLS}",
+    ),
+}
+EXCLUSIONS = {
+    Exclusion.BACKFILLED: "met the rule before the badge existed",
+    Exclusion.UNOBSERVED: "awarded outside the time observed",
+    Exclusion.OVERDUE: "awarded long after meeting the rule",
+    Exclusion.STRANDED: "no recorded action shortly before the award",
+    Exclusion.SHORT_RECORD: "too few recorded actions before the award",
+    Exclusion.CENSORED: "too little seen after the award",
+    Exclusion.STREAK_UNSEEN: "streak not seen from start to end",
+    Exclusion.PAST_AT_LAUNCH: "passed the threshold before the launch",
+    Exclusion.DONE_AT_LAUNCH: "did it before the launch",
+    Exclusion.IDLE_AT_LAUNCH: "not active around the launch",
+    Exclusion.NOT_TREATED: "not in the treated arm",
+    Exclusion.INCOMPLETE: "incomplete record",
+    Exclusion.ONE_SIDED: "no time observed on one side of the award",
+}
+
+
+def refusal_in_words(refusal: Refusal, rule: Rule, holders: int) -> tuple[str, str]:
+    """Its label and its reason. A catalogue knows best why a rule has no trace."""
+    cause, usable = refusal.cause, refusal.facts.get("usable", holders)
+    label, sentence = _CAUSES[cause]
+    if cause is Cause.NO_APPROACH:
+        label, sentence = _NO_APPROACH.get(type(rule), (label, sentence))
+    if rule.reason and cause in (Cause.NO_APPROACH, Cause.NO_ACTION):
+        return label, rule.reason
+    return label, sentence.format(
+        **refusal.facts,
+        rule=rule,
+        fewest=FEWEST_HOLDERS,
+        action=f"the action {rule.action!r}" if rule.action else "the action that earns it",
+        of_holders=f"{usable:,} usable of " * (usable != holders) + f"{holders:,}",
+    )

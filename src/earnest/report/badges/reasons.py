@@ -1,0 +1,172 @@
+"""The grounds of each design's verdict, and what its reader should know besides."""
+
+from functools import singledispatch
+
+from earnest.badges.assessment import Assessment
+from earnest.badges.designs.experiment import CAPPED, PROGRESS, REACHED, ExperimentFinding
+from earnest.badges.designs.launch.analysis import LaunchFinding
+from earnest.badges.designs.streak import StreakFinding
+from earnest.badges.designs.threshold.analysis import ThresholdFinding
+from earnest.badges.findings import Finding
+from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.badges.inference.effect import Estimate
+from earnest.badges.outcomes import LOG_RATE, SHARE_MOVED
+from earnest.badges.paper.analysis import PaperFinding
+from earnest.badges.paper.controls import NoPlacebo
+
+_PACE = {
+    "chase": "sped up for the badge and eased off once they had it",
+    "lift": "became more active once they had the badge",
+    "both": "sped up for the badge and then eased off, and others became more active",
+}
+_NO_PLACEBO = {
+    NoPlacebo.NOT_COUNTED: "a {kind} rule has no neighbouring count to compare with",
+    NoPlacebo.SHORT_SIDE: "there are too few actions on one side of the award to place one",
+    NoPlacebo.FEW_HOLDERS: "fewer than {fewest} holders have enough actions on both sides of "
+    "the award",
+    NoPlacebo.FEW_GO_ON: "too few holders go on for long enough after the award",
+    NoPlacebo.FEW_OBSERVED: "too few people are observed on both sides of one",
+    NoPlacebo.TOO_FEW_TO_FIT: "too few people reach one to carry the fit",
+}
+
+Grounds = tuple[str, dict[str, object]]
+"""The reason, and notes that each hold where their value is true."""
+
+
+@singledispatch
+def grounds(found: Finding, result: Assessment) -> Grounds:
+    """A design with no words of its own is told by its effects."""
+    told = (f"{e.outcome} {e.estimate:+.2g} ({e.low:+.2g} to {e.high:+.2g})" for e in found.effects)
+    return f"With the badge, against without it: {'; '.join(told)}.", {}
+
+
+@grounds.register
+def _(found: ThresholdFinding, result: Assessment) -> Grounds:
+    if result.verdict == "effect":
+        seen = [_PACE[found.pace]] if found.pace else []
+        seen += ["stopped altogether once they had the badge"] * found.more_stop
+        return (
+            f"Some holders {', and some '.join(seen)}, more than people do at nearby counts "
+            "where nothing is awarded."
+        ), {
+            "One holder's actions say too little to tell who was moved: use the share, not the "
+            "members' probabilities.": not found.ranks_holders,
+            "The features predict nothing about holders they were not fitted to, so every prospect "
+            "has the base rate.": not found.ranks_prospects,
+        }
+    reason = "Holders changed no more at the award than people do at nearby counts"
+    if result.verdict == "no-effect" and (share := result.effect(SHARE_MOVED)):
+        reason += f". At most {share.high:.1%} of them can have tripled their pace or quit."
+    elif found.detectable_share >= 1:
+        reason += ", but with so few even a large effect could have been missed."
+    else:
+        reason += (
+            f", but it would have taken about {found.detectable_share:.0%} of them tripling their "
+            "pace for an effect to show."
+        )
+    return reason, {"With no effect shown, members' probabilities carry no information.": True}
+
+
+@grounds.register
+def _(found: StreakFinding, result: Assessment) -> Grounds:
+    how = "ended their streak" if found.direction == "chase" else "kept their streak going"
+    return (
+        f"Holders {how} at the award more often than people do at other lengths of streak."
+        if result.verdict == "effect"
+        else "Streaks ended no more often at the award than at other lengths. People who keep up "
+        "a streak for the badge and then go on anyway would not show."
+    ), {"One streak cannot tell who was moved, so every member has the base rate.": True}
+
+
+@grounds.register
+def _(found: LaunchFinding, result: Assessment) -> Grounds:
+    action, first_time = result.rule.action, result.rule.first_time
+    what = f"the rate of '{action}' among members who could earn it"
+    if first_time:
+        what = f"the rate at which members did '{action}' for the first time"
+    against = ", allowing for those already past the threshold" * (
+        found.controlled and not first_time
+    )
+    ratio, low, high = _ratio(found)
+    often = "seldom show such a change" if result.verdict == "effect" else "show as much"
+    siblings = ", ".join(found.siblings)
+    return (
+        f"In the {found.horizon:.0f} days after its launch on {found.launched:%Y-%m-%d}, {what} "
+        f"was {ratio:.2f} times what the days before foretold ({low:.2f} to {high:.2f}){against}. "
+        f"Other dates {often}."
+    ), {
+        "Anything else that changed for these members on the same day is part of the result.": True,
+        f"Launched at about the same time, on the same action: {siblings}.": siblings,
+        "Without joining dates for members who never acted, a rush of newcomers at the launch "
+        "would look like an effect. Add them as `joined` in the users table.": (
+            first_time and not found.knows_joining
+        ),
+        "There is no control group: too few active members were done with the badge.": not (
+            found.controlled or first_time
+        ),
+    }
+
+
+@grounds.register
+def _(found: ExperimentFinding, result: Assessment) -> Grounds:
+    ratio, low, high = _ratio(found)
+    row = found.details["outcomes"].drop_nulls("p_value").sort("p_value", maintain_order=True)
+    clearest = {
+        CAPPED: "With the largest counts capped, it is {ratio:.2f} times",
+        PROGRESS: "They got {treated:.1f} actions nearer the threshold on average, against "
+        "{holdout:.1f}",
+        REACHED: "{treated:.1%} of them reached the threshold, against {holdout:.1%}",
+    }[row["outcome"][0]].format(**row.row(0, named=True))
+    return (
+        f"Over {found.days:,.0f} days, the {found.treated:,} members who could earn it did "
+        f"{ratio:.2f} times as much each as the {found.held_out:,} held out ({low:.2f} to "
+        f"{high:.2f}). "
+    ) + (
+        f"{clearest}, which is more of a difference than chance explains."
+        if result.verdict == "effect"
+        else "Chance alone often sets two groups as far apart."
+    ), {
+        "Whatever else the holdout group was denied is part of the result.": True,
+        f"{found.crossovers:,} of the holdout group got the badge anyway. They stay in that group, "
+        "which can only shrink the estimate.": found.crossovers,
+    }
+
+
+@grounds.register
+def _(found: PaperFinding, result: Assessment) -> Grounds:
+    check, fit, calls = found.check, found.diagnostics, f"calls {found.raw_share:.0%} of holders"
+    if isinstance(check, NoPlacebo):
+        why = _NO_PLACEBO[check].format(kind=result.rule.kind, fewest=FEWEST_HOLDERS)
+        reason = (
+            f"The data allow no placebo threshold: {why}. The method {calls} "
+            "influenced, and all of those calls could be false alarms."
+        )
+    else:
+        reason = (
+            f"The method {calls} influenced, and {check.false_alarm_rate:.0%} of people at placebo "
+            f"thresholds, where there is no badge. On equal {2 * check.step}-action windows it is "
+            f"{check.at_award:.0%} against {check.at_placebos:.0%}, so the award "
+        ) + ("stands out." if result.verdict == "effect" else "cannot be told from a false alarm.")
+    lumpy, incomplete = ", ".join(fit.lumpy), found.incomplete_prospects
+    return reason, {
+        "EM was still climbing when it stopped, so the data barely tell the classes apart.": (
+            fit.unconverged
+        ),
+        "The test rejected nobody, so there was no influenced class to refine.": (
+            fit.rejected_nobody
+        ),
+        "The second phase agrees with the test no more than by chance: it has found clusters in "
+        "the features that have nothing to do with the award. Try more clusters, or fewer "
+        "features.": fit.unrelated_to_test,
+        "No feature varies enough among the holders to cluster them, so the second phase only "
+        "restates the test. Add columns to the users table or, for a dump, use the paper's "
+        "features.": fit.nothing_to_cluster,
+        f"Left out of the clustering, as half the holders share one value: {lumpy}.": (
+            lumpy and not fit.nothing_to_cluster
+        ),
+        f"Prospects with an incomplete record have no probability ({incomplete:,}).": incomplete,
+    }
+
+
+def _ratio(found: Finding) -> Estimate:
+    return next(each.interval.exp() for each in found.effects if each.outcome == LOG_RATE)

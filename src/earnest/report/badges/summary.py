@@ -1,0 +1,204 @@
+"""A badge's result as one row of figures, and in words that need no statistics."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from earnest.badges.designs.streak import StreakFinding
+from earnest.badges.inference.effect import Estimate
+from earnest.display import shortened
+from earnest.report.badges.view import BadgeView
+from earnest.report.words import counted, percent, roughly
+from earnest.rules import Rule
+from earnest.rules.count import First
+from earnest.rules.repeating import Repeating
+from earnest.rules.streak import Streak
+from earnest.rules.sum import Sum
+
+_ESTIMATES = ("share", "extra_actions", "rate_ratio", "extra_quitting")
+_OF_RULE = ("kind", "action", "threshold", "introduced")
+_ENDS = ("", "_low", "_high")
+
+
+def _with_range(name: str) -> dict[str, pl.DataType]:
+    return {name + end: pl.Float64() for end in _ENDS}
+
+
+SUMMARY = pl.Schema(
+    {
+        **dict.fromkeys(("badge", "method", "verdict", "reason"), pl.String()),
+        **dict.fromkeys(("holders", "tested"), pl.Int64()),
+        **_with_range("share"),
+        **dict.fromkeys(("p_value", "q_value"), pl.Float64()),
+        "direction": pl.String(),
+        **_with_range("extra_actions"),
+        "horizon": pl.Float64(),
+        "share_is_lower_bound": pl.Boolean(),
+        "detectable_share": pl.Float64(),
+        **_with_range("rate_ratio"),
+        **_with_range("extra_quitting"),
+        **dict.fromkeys(("raw_share", "false_alarm_rate", "agreement"), pl.Float64()),
+        "window": pl.Int64(),
+        **dict.fromkeys(("cause", "kind", "action"), pl.String()),
+        "threshold": pl.Float64(),
+        "introduced": pl.Datetime("us", "UTC"),
+    }
+)
+
+VERDICTS = {
+    "effect": "Changed behaviour",
+    "no-effect": "No change near the threshold",
+    "inconclusive": "Cannot tell",
+    "untestable": "Cannot be tested",
+}
+CAUTION = (
+    "No change near the threshold is not, alone, a reason to drop a badge: it may still welcome "
+    "newcomers, show what is valued, or matter long before anyone is close to it."
+)
+
+_DIRECTIONS = {
+    "chase": "Members hurry to earn it, then ease off.",
+    "lift": "Members do more once they have it.",
+    "both": "Some hurry to earn it; others do more afterwards.",
+    "rise": "Members did more with the badge on offer.",
+    "fall": "Members did less with the badge on offer.",
+}
+_NOUNS = {"reply": "replies", "tag-wiki-edit": "tag wiki edits"} | {
+    action: f"{action}s"
+    for action in ("answer", "comment", "edit", "like", "post", "question", "topic", "vote")
+}
+
+
+class Answer(NamedTuple):
+    """An answer in a few words, and what it means, with its range."""
+
+    answer: str
+    meaning: str
+
+
+def summary_table(results: Iterable[BadgeView]) -> pl.DataFrame:
+    """`badges.csv`: a row for each result."""
+    return pl.DataFrame([_row(result) for result in results], schema=SUMMARY, orient="row")
+
+
+def _row(result: BadgeView) -> list[Any]:
+    values = {name: getattr(result.rule, name) for name in _OF_RULE}
+    for name in _ESTIMATES:
+        values |= zip(_with_range(name), getattr(result, name) or [None] * len(_ENDS), strict=True)
+    return [values[name] if name in values else getattr(result, name) for name in SUMMARY]
+
+
+def sentences(result: BadgeView) -> str:
+    """The verdict, its grounds, and what the badge moved and bought."""
+    lines = [
+        f"{shortened(result.badge, 80)}: {VERDICTS[result.verdict].lower()} ({result.verdict})"
+    ]
+    details = [result.reason]
+    if result.verdict != "untestable":
+        for title, figure in (("Moved", moved(result)), ("Bought", bought(result))):
+            details += [f"{title}: {figure.answer.lower()} ({figure.meaning})."] if figure else []
+    details += [
+        f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
+        for other in result.beside
+    ]
+    return "\n  ".join(lines + details)
+
+
+def gist(result: BadgeView) -> str:
+    """A tested badge's verdict, explained in a line."""
+    if result.verdict == "no-effect":
+        return "There are enough holders to have shown one."
+    if result.verdict != "effect":
+        return "No change was shown, but one could have been missed."
+    if isinstance(result.found, StreakFinding) and result.direction == "chase":
+        return "Members keep a streak up for it, then let it end."
+    if result.extra_quitting and result.extra_quitting.low > 0 and result.direction == "chase":
+        return "Members work toward it, then ease off or stop."
+    return _DIRECTIONS.get(result.direction or "", "Members change their pace at the award.")
+
+
+def of_people(result: BadgeView) -> BadgeView:
+    """The design that counts people: one beside the verdict, if that compares only totals."""
+    agreeing = (each for each in (result, *result.beside) if each.verdict == result.verdict)
+    return next((each for each in agreeing if each.share), result)
+
+
+def moved(result: BadgeView) -> Answer | None:
+    """How many people the badge moved, if the design can count them."""
+    result = of_people(result)
+    share, tested = result.share, result.tested
+    if share is None:
+        return None
+    value, low, high = (_part_of(part, tested) for part in share)
+    of = f"of the {counted(tested, 'holder')} tested"
+    if result.verdict != "effect":
+        if share.high >= 0.995:
+            return Answer("None shown", f"any number {of} is possible")
+        return Answer("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}")
+    if result.share_is_lower_bound:
+        return Answer(
+            f"At least {_as_people(low)}" if low != "0" else "Some people",
+            f"best guess {value}, or {percent(share.value)} {of}; slight changes go uncounted",
+        )
+    return Answer(
+        f"About {_as_people(value)}", f"range {low} to {high}; {percent(share.value)} {of}"
+    )
+
+
+def bought(result: BadgeView) -> Answer | None:
+    """How many actions the badge added, net, if the design can count them."""
+    extra, things = result.extra_actions, noun(result.rule)
+    if extra is None:
+        return None
+    bounds = f"range {_range(extra)}" + f" {things}" * (result.verdict != "effect")
+    if result.horizon is not None:
+        days = counted(round(result.horizon), "day")
+        bounds += {"launch": f", in the {days} after its launch", "holdout": f", over {days}"}.get(
+            result.method, f", up to {days} after the award"
+        )
+    if result.verdict != "effect":
+        return Answer("None shown", bounds)
+    if extra.low <= 0 <= extra.high:
+        return Answer("No clear net gain", f"best guess {_signed(extra.value)} {things}; {bounds}")
+    way = "extra" if extra.value > 0 else "fewer"
+    return Answer(f"About {roughly(abs(extra.value))} {way} {things}", bounds)
+
+
+def noun(rule: Rule) -> str:
+    """What the rule counts, in the plural."""
+    action, narrowed, _ = (rule.action or "").partition(":")
+    return "qualifying " * bool(narrowed) + _NOUNS.get(action, "actions")
+
+
+def rule_in_words(rule: Rule) -> str:
+    """What earns the badge; empty if that is unknown."""
+    if rule.description or rule.action is None or rule.threshold is None:
+        return (rule.description or "").removesuffix(".")
+    things, level = noun(rule), f"{rule.threshold:,.10g}"
+    if things.endswith("actions") and rule.action != "action":
+        things += f" of the kind “{rule.action}”"
+    words = {
+        Repeating: f"Every {level} {things}",
+        Streak: f"{level} days in a row with {things}",
+        Sum: f"A total of {level} from {things}",
+        First: f"The first of a member’s {things}",
+    }.get(type(rule), f"{level} {things}")
+    return f"{words}, with or without a badge" if rule.hypothetical else words
+
+
+def _range(estimate: Estimate) -> str:
+    return f"{_signed(estimate.low)} to {_signed(estimate.high)}"
+
+
+def _signed(value: float) -> str:
+    return roughly(value, signed=True)
+
+
+def _as_people(count: str) -> str:
+    return "1 person" if count == "1" else f"{count} people"
+
+
+def _part_of(share: float, tested: int) -> str:
+    """Rounding must not make more people than there are."""
+    return f"{tested:,}" if float(f"{share * tested:.2g}") > tested else roughly(share * tested)

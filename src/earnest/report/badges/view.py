@@ -1,0 +1,165 @@
+"""An assessment under the names of the manual. What a design cannot measure is None."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from functools import cached_property
+from typing import Any, Self
+
+import polars as pl
+
+from earnest.badges.assessment import Assessment
+from earnest.badges.designs.experiment import ExperimentFinding
+from earnest.badges.findings import Direction, Finding, Refusal
+from earnest.badges.inference.effect import Estimate
+from earnest.badges.outcomes import ACTIONS, LOG_RATE, SHARE_MOVED, STOPPING
+from earnest.badges.paper.false_alarms import Check
+from earnest.report.badges import reasons
+from earnest.report.badges.causes import EXCLUSIONS, refusal_in_words
+
+_EFFECTS = pl.Schema(
+    dict.fromkeys(("community", "badge", "design", "outcome"), pl.String())
+    | dict.fromkeys(("estimate", "std_error", "low", "high", "p_value", "baseline"), pl.Float64())
+    | {"people": pl.Int64(), "sampling_error": pl.Float64(), "placebo_error": pl.Float64()}
+)
+
+
+def effects_table(results: Iterable[Assessment]) -> pl.DataFrame:
+    """`effects.csv`: a row for each badge, design and outcome."""
+    rows = [
+        vars(effect) | {"badge": each.badge, "design": each.method, "std_error": effect.std_error}
+        for result in results
+        for each in (result, *result.beside)
+        if isinstance(each.found, Finding)
+        for effect in each.found.effects
+    ]
+    return pl.DataFrame(rows, _EFFECTS).fill_nan(None)
+
+
+def _fact(name: str) -> Any:
+    return property(lambda self: getattr(self.found, name, None))
+
+
+def _table(name: str) -> Any:
+    return property(lambda self: getattr(self.found, "tables", {}).get(name))
+
+
+class BadgeView(Assessment):
+    beside: tuple["BadgeView", ...]
+    horizon, window = _fact("horizon"), _fact("window")
+    detectable_share, raw_share = _fact("detectable_share"), _fact("raw_share")
+    curve, sensitivity, windows = _table("curve"), _table("sensitivity"), _table("windows")
+    other_actions, timelines = _table("other_actions"), _table("timelines")
+
+    @classmethod
+    def of(cls, facts: Assessment) -> Self:
+        values = {each.name: getattr(facts, each.name) for each in fields(facts)}
+        values["beside"] = tuple(map(cls.of, facts.beside))
+        return cls(**values)
+
+    @property
+    def effects(self) -> pl.DataFrame:
+        """This badge's rows of `effects.csv`, the designs beside the verdict included."""
+        return effects_table([self])
+
+    @property
+    def cause(self) -> str | None:
+        """For an untestable badge, a short label shared by all that fail for the same reason."""
+        if isinstance(self.found, Refusal):
+            return refusal_in_words(self.found, self.rule, self.holders)[0]
+        unchecked = self.raw_share is not None and self.false_alarm_rate is None
+        return "no placebo" if unchecked else None
+
+    @property
+    def reason(self) -> str:
+        """One or two plain sentences behind the verdict."""
+        if isinstance(self.found, Refusal):
+            return refusal_in_words(self.found, self.rule, self.holders)[1]
+        if self.withdrawn:
+            return (
+                "Taken alone this would count as an effect, but among the badges tested together "
+                "one this weak could well be chance."
+            )
+        return reasons.grounds(self.found, self)[0]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = reasons.grounds(self.found, self)[1] if isinstance(self.found, Finding) else {}
+        return tuple(note for note, holds in notes.items() if holds)
+
+    @cached_property
+    def members(self) -> pl.DataFrame:
+        """A row for every holder and prospect."""
+        members, words = (
+            pl.DataFrame(self.found.members),
+            {str(k): v for k, v in EXCLUSIONS.items()},
+        )
+        if isinstance(self.found, Refusal):
+            words[str(self.found.cause)] = str(self.cause)
+        if self.withdrawn:
+            members = members.with_columns(
+                pl.col("informative") & False, direction=pl.lit(None, pl.String)
+            )
+        return members.with_columns(pl.col("reason").replace(words))
+
+    @property
+    def exclusions(self) -> dict[str, int]:
+        """Holders left untested, by reason."""
+        return dict(Counter(self.members["reason"].drop_nulls()).most_common())
+
+    @property
+    def direction(self) -> Direction | None:
+        return getattr(self.found, "direction", None) if self.verdict == "effect" else None
+
+    @property
+    def drivers(self) -> pl.DataFrame | None:
+        return (
+            getattr(self.found, "tables", {}).get("drivers") if self.verdict == "effect" else None
+        )
+
+    @property
+    def details(self) -> Mapping[str, pl.DataFrame]:
+        return getattr(self.found, "details", {})
+
+    @property
+    def share(self) -> Estimate | None:
+        """The fraction of tested holders whom the badge moved."""
+        effect = self.effect(SHARE_MOVED)
+        return self._agreeing(*effect.interval) if effect else None
+
+    @property
+    def share_is_lower_bound(self) -> bool:
+        effect = self.effect(SHARE_MOVED)
+        return bool(effect and effect.is_lower_bound and not self.withdrawn)
+
+    @property
+    def extra_actions(self) -> Estimate | None:
+        """Net over `horizon` days, summed over the people who could be moved."""
+        effect = self.effect(ACTIONS)
+        if effect is None:
+            return None
+        people = self.found.treated if isinstance(self.found, ExperimentFinding) else effect.people
+        return self._agreeing(*(people * each for each in effect.interval))
+
+    @property
+    def rate_ratio(self) -> Estimate | None:
+        """The action's rate with the badge over its rate without."""
+        effect = self.effect(LOG_RATE)
+        return effect.interval.exp() if effect else None
+
+    @property
+    def extra_quitting(self) -> Estimate | None:
+        """The fraction of holders who stop altogether, less the same at the placebos."""
+        effect = self.effect(STOPPING)
+        return effect.interval if effect else None
+
+    @property
+    def false_alarm_rate(self) -> float | None:
+        """`raw_share` at placebo thresholds of the same community."""
+        check = getattr(self.found, "check", None)
+        return check.false_alarm_rate if isinstance(check, Check) else None
+
+    def _agreeing(self, value: float, low: float, high: float) -> Estimate:
+        """A verdict that nothing is shown is stricter than one interval, which then reaches 0."""
+        shown = self.verdict == "effect" or (self.raw_share is not None and not self.withdrawn)
+        return Estimate(value, low if shown else min(low, 0.0), high if shown else max(high, 0.0))

@@ -1,0 +1,1 @@
+"""Effort in words and figures."""

@@ -1,0 +1,1 @@
+"""Does a badge buy cheaper writing?"""
