@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -181,3 +182,25 @@ def test_a_killed_first_run_leaves_no_folder_and_is_cleared(tmp_path, made_since
         (tmp_path / "out").mkdir()
     write(tmp_path / "out", {"a.csv": "new"})
     assert held(tmp_path) == {"out/a.csv": "new"}
+
+
+def test_a_folder_that_appears_during_a_run_is_joined_in_turn(tmp_path):
+    with publish(out := tmp_path / "new" / "out") as staging:
+        (staging / "a.csv").write_text("last")
+        (tmp_path / "new").mkdir()
+        write(out, {"store.json": "s"}, kind="store")
+    write(out, {"b.csv": "next"})
+    assert held(tmp_path) == {"new/out/store.json": "s", "new/out/b.csv": "next"}
+
+
+def test_many_runs_into_one_new_folder_all_succeed_and_leave_one_output(tmp_path):
+    def run(out, number):
+        check_writable(out)
+        write(out, dict.fromkeys(["a.csv", "more/b.csv"], str(number)))
+
+    for trial in range(15):
+        (home := tmp_path / str(trial)).mkdir()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(run, [home / "new" / "out"] * 4, range(4)))
+        assert held(home).keys() == {"new/out/a.csv", "new/out/more/b.csv"}
+        assert len(set(held(home).values())) == 1

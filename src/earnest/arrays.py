@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -32,4 +32,8 @@ def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba: cached on disk, and free of the GIL so that threads run side by side."""
     from numba import njit
 
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    compile_ = partial(njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(Function, compile_(cache=True))
+    except RuntimeError:  # neither the installation nor the home folder can be written to
+        return cast(Function, compile_())

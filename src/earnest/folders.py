@@ -11,12 +11,13 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict, cast
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from earnest.errors import InputError
 from earnest.options.base import checked
@@ -52,7 +53,14 @@ def publish(
             name: _Entry(kind=kind, sha256=_sealed(work / "new" / name))
             for name in _files(work / "new")
         }
-        _commit(work, directory, written, kind, keep)
+        if work.name == _STAGING:
+            _commit(work, directory, written, kind, keep)
+        elif not _founded(work / "new", directory, written):
+            # The folder has been made meanwhile, and only its own workspace may change it.
+            with _workspace(directory) as inner:
+                (inner / "new").rmdir()
+                _move(work / "new", inner / "new")
+                _commit(inner, directory, written, kind, keep)
 
 
 def check_writable(directory: Place, names: Iterable[str] = (), *, kind: str = "results") -> None:
@@ -64,6 +72,11 @@ def check_writable(directory: Place, names: Iterable[str] = (), *, kind: str = "
 
 def folder_at(directory: Place) -> Path:
     return cast(Path, checked("the folder", directory, Path))
+
+
+def digests(directory: Path) -> dict[str, str]:
+    """The SHA-256 that each file had when Earnest put it in `directory`."""
+    return {name: entry["sha256"] for name, entry in _manifest(directory).items()}
 
 
 def recover(directory: Path) -> None:
@@ -96,9 +109,8 @@ def _locked(work: Path, directory: Path, patience: float) -> Iterator[None]:
     """Have a workspace to oneself: empty at the start, and gone at the end."""
     if work.is_symlink() or work.is_file():
         raise InputError(f"Will not write in {work}: Earnest did not make it. Move it away.")
-    work.mkdir(exist_ok=True)
     try:
-        with FileLock(work / "lock", timeout=patience):
+        with _held(work / "lock", patience):
             _reset(work, directory)
             try:
                 yield
@@ -109,6 +121,19 @@ def _locked(work: Path, directory: Path, patience: float) -> Iterator[None]:
     finally:
         with suppress(OSError):  # another run may already be waiting inside
             work.rmdir()
+
+
+def _held(path: Path, patience: float) -> AcquireReturnProxy:
+    """Wait for a lock, whose file and folder each holder removes as it leaves."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            path.parent.mkdir(exist_ok=True)
+            return FileLock(path).acquire(timeout=0)
+        except (Timeout, FileNotFoundError, FileExistsError):
+            if time.monotonic() >= deadline:
+                raise Timeout(str(path)) from None
+            time.sleep(0.05)
 
 
 @contextmanager
@@ -136,6 +161,26 @@ def explained(
         raise InputError(f"{cause} Name a folder that you can write to.") from error
 
 
+def _founded(new: Path, directory: Path, written: dict[str, _Entry]) -> bool:
+    """Make `directory` out of the new files in one move, unless something has made it first."""
+    if directory.exists():
+        return False
+    _write_manifest(new, written)
+    try:
+        _move(new, directory.resolve())
+    except OSError:
+        if not directory.is_dir():
+            raise
+        return False
+    return True
+
+
+def _write_manifest(folder: Path, files: dict[str, _Entry]) -> Path:
+    manifest = folder / MANIFEST
+    manifest.write_text(json.dumps({"format": 1, "files": files}, indent=1, sort_keys=True))
+    return manifest
+
+
 def _commit(
     work: Path, directory: Path, written: dict[str, _Entry], kind: str, keep: Collection[str]
 ) -> None:
@@ -148,20 +193,15 @@ def _commit(
     ]
     stale = [name for name in dropped if _holds(directory / name, earlier[name]["sha256"])]
     files = {name: entry for name, entry in earlier.items() if name not in dropped} | written
-    manifest = work / "new" / MANIFEST
-    manifest.write_text(json.dumps({"format": 1, "files": files}, indent=1, sort_keys=True))
-    if not directory.exists():
-        _move(work / "new", directory.resolve())
-        return
-
+    manifest = _write_manifest(work / "new", files)
     journal = dict.fromkeys(stale, "") | {name: entry["sha256"] for name, entry in written.items()}
     journal[MANIFEST] = _sealed(manifest)
     (work / "draft").write_text(json.dumps(journal))
     _move(work / "draft", work / "journal")
-    for name, digest in journal.items():
+    for name, sha256 in journal.items():
         if (directory / name).exists():
             _move(directory / name, work / "old" / name)
-        if digest:
+        if sha256:
             _move(work / "new" / name, directory / name)
     (work / "journal").unlink()
     _prune(directory, stale)
@@ -233,7 +273,7 @@ def _files(folder: Path) -> list[str]:
     return sorted(name for name in names if name != MANIFEST)
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -242,11 +282,11 @@ def _sealed(path: Path) -> str:
     """The digest of a new file, once it is on the disk: some admit to being full only then."""
     with path.open("ab") as file:
         os.fsync(file.fileno())
-    return _digest(path)
+    return digest(path)
 
 
-def _holds(path: Path, digest: str) -> bool:
-    return path.is_file() and not path.is_symlink() and _digest(path) == digest
+def _holds(path: Path, sha256: str) -> bool:
+    return path.is_file() and not path.is_symlink() and digest(path) == sha256
 
 
 def _move(source: Path, target: Path) -> None:

@@ -1,6 +1,7 @@
 import csv
 from datetime import UTC, datetime
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -31,4 +32,11 @@ def test_numbers_and_times_stay_what_they_are(tmp_path):
     frame = pl.DataFrame(
         {"x": [-0.25, float("nan")], "time": [datetime(2020, 1, 2, 3, tzinfo=UTC), None]}
     )
-    assert written(frame, tmp_path)[1:] == [["-0.25", "2020-01-02T03:00:00Z"], ["", ""]]
+    assert written(frame, tmp_path)[1:] == [["-0.25", "2020-01-02T03:00:00.000000Z"], ["", ""]]
+
+
+def test_pandas_parses_times_with_and_without_fractions(tmp_path):
+    times = [datetime(2020, 1, 2, 3, 4, 5, part, UTC) for part in (0, 250_000, 7)]
+    local = pl.Series("time", times).dt.convert_time_zone("Asia/Tokyo")
+    write_csv(local.to_frame(), tmp_path / "t")
+    assert list(pd.to_datetime(pd.read_csv(tmp_path / "t")["time"])) == times

@@ -14,17 +14,20 @@ def write_csv(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """Write a table, with an apostrophe before any text that a spreadsheet would run as a formula.
 
     All other text is written as it is, including ids such as `-1` that are plain numbers.
+    Times are in UTC and all of one width, since pandas takes a column's format from its first.
     """
     frame = frame.lazy()
     names = pl.Series(frame.collect_schema().names(), dtype=pl.String)
     headers = pl.select(_inert(pl.lit(names))).to_series()
     (
         frame.with_columns(
-            (cs.categorical() | cs.enum()).cast(pl.String), cs.float().fill_nan(None)
+            (cs.categorical() | cs.enum()).cast(pl.String),
+            cs.float().fill_nan(None),
+            cs.datetime(time_zone="*").dt.convert_time_zone("UTC"),
         )
         .with_columns(_inert(cs.string()).name.keep())
         .rename(dict(zip(names, headers, strict=True)))
-        .sink_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
+        .sink_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.6fZ")
     )
 
 

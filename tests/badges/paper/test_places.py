@@ -1,4 +1,5 @@
 import gzip
+import re
 import sys
 
 import numpy as np
@@ -75,7 +76,8 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
 
 
 def test_a_failed_download_is_explained(monkeypatch):
-    def offline(*_):
+    def offline(*names, revision):
+        assert re.fullmatch("[0-9a-f]{40}", revision)
         raise ConnectionError
 
     monkeypatch.setattr(pytest.importorskip("huggingface_hub"), "hf_hub_download", offline)

@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Iterator, Sequence
+from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from earnest.errors import InputError
 from earnest.execution import step
 
 SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _BATCH = 128
+_WORD_BYTES = 10_000
 _LONGEST = 32  # tokens; a location field can hold anything
 
 
@@ -38,12 +41,14 @@ def _from_sentence_model(places: Sequence[str]) -> Floats:
             "word_vectors, or turn location off."
         ) from error
     try:
-        tokenizer = Tokenizer.from_file(hf_hub_download(SENTENCE_MODEL, "tokenizer.json"))
-        model = InferenceSession(hf_hub_download(SENTENCE_MODEL, "onnx/model.onnx"))
+        fetch = partial(hf_hub_download, SENTENCE_MODEL, revision=REVISION)
+        tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
+        model = InferenceSession(fetch("onnx/model.onnx"))
     except OSError as error:
         raise InputError(
-            f"The sentence model {SENTENCE_MODEL} could not be downloaded. Check the connection, "
-            "name a word2vec file as word_vectors, or turn location off."
+            f"The sentence model {SENTENCE_MODEL} could not be downloaded. Check the connection "
+            "and that HF_HOME can be written to, name a word2vec file as word_vectors, or turn "
+            "location off."
         ) from error
     encodings = tokenizer.compile().encode_batch(
         list(places), padding=None, truncation=Truncation(_LONGEST)
@@ -121,10 +126,12 @@ def _entries(
             ahead = file.read(4 * size)
             while b" " not in ahead and (more := file.read(4 * size)):
                 ahead += more
+                if len(ahead) > 4 * size + _WORD_BYTES:
+                    raise ValueError
             word, _space, numbers = ahead.partition(b" ")
             numbers += file.read(4 * size - len(numbers))
         else:
-            word, _space, numbers = file.readline().partition(b" ")
+            word, _space, numbers = file.readline(_WORD_BYTES + 40 * size).partition(b" ")
         if len(numbers) < (4 * size if binary else 1):
             raise EOFError
         yield word.strip(), numbers
