@@ -1,8 +1,8 @@
 """A table as its owner has it, before any check."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -20,17 +20,16 @@ class RawTable:
     label: str
     """What the user calls it: a file, a sheet or a frame."""
     frame: pl.LazyFrame
+    """The rows, or only their headers if `read` gives them."""
     first_row: int = 1
     """The number that the user's own tools show beside the first row of data."""
     columnar: bool = False
     """True where reading one column again is cheap, so that no parsed copy need be kept."""
     separator: str | None = None
-    careful_rows: Callable[[], Iterator[list[str | None]]] | None = None
-    """A slow reader of the same rows, which reads on where Polars gives up or names the fault."""
-    irregular: bool = False
-    """True where only `careful_rows` reads the rows rightly."""
+    read: Callable[[], Iterator[pl.DataFrame]] | None = None
+    """Gives every row, in order, in frames of any size."""
     repair: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda rows: rows
-    """Applied to the rows, whichever reader gave them."""
+    """Applied to the rows as they are read."""
 
     @property
     def headers(self) -> list[str]:
@@ -41,24 +40,28 @@ class RawTable:
         return (self.repair(batch.lazy()).collect() for batch in self._batches(rows))
 
     def _batches(self, rows: int) -> Iterator[pl.DataFrame]:
-        done = 0
-        if not self.irregular:
-            try:
-                for batch in self.frame.collect_batches(chunk_size=rows):
-                    done += batch.height
-                    yield batch
-                return
-            except (pl.exceptions.PolarsError, OSError) as error:
-                if self.careful_rows is None:
-                    raise damaged(self.label, error) from error
-        rest = islice(self.careful_rows() if self.careful_rows else (), done, None)
-        while part := list(islice(rest, rows)):
-            yield pl.DataFrame(part, self.frame.collect_schema(), orient="row")
+        try:
+            if self.read is None:
+                yield from self.frame.collect_batches(chunk_size=rows)
+            else:
+                for frame in _ahead(self.read()):
+                    yield from frame.iter_slices(rows)
+        except (pl.exceptions.PolarsError, OSError) as error:
+            raise damaged(self.label, error) from error
 
     def fault(self, index: int, header: str, value: object, problem: str) -> InputError:
         """The error for one cell, by its place among the rows of data."""
         row = self.first_row + index
         return InputError(f"{self.label}, row {row}{cell_fault(header, value, problem)}")
+
+
+def _ahead(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Read each frame while the one before it is being used."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = reader.submit(next, frames, None)
+            yield frame
 
 
 def damaged(label: str, error: BaseException) -> InputError:

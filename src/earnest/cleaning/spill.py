@@ -1,8 +1,9 @@
 """Where parsed rows are kept, so that no analysis parses them again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import accumulate, chain, pairwise
+from mmap import ACCESS_READ, mmap
 from tempfile import TemporaryFile, gettempdir
 
 import polars as pl
@@ -29,7 +30,7 @@ def _spilled(empty: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> pl.LazyFra
     from pyarrow.parquet import ParquetWriter
 
     # The file has no name, so it goes when the last frame that scans it does, or on a kill.
-    with keeping_on_disk(), TemporaryFile(prefix="earnest-") as file:
+    with _on_disk(), TemporaryFile(prefix="earnest-") as file:
         with ParquetWriter(file, empty.to_arrow().schema, use_dictionary=["action"]) as writer:
             for batch in batches:
                 writer.write_table(batch.to_arrow())
@@ -37,8 +38,17 @@ def _spilled(empty: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> pl.LazyFra
         return pl.scan_parquet(file)
 
 
+def replayed(blocks: Iterable[bytes]) -> Callable[[], Iterator[bytes]]:
+    """Keep blocks that were slow to get in a file with no name, to be read again and again."""
+    with _on_disk(), TemporaryFile(prefix="earnest-") as file:
+        ends = list(accumulate(map(file.write, blocks), initial=0))
+        file.flush()
+        held = mmap(file.fileno(), 0, access=ACCESS_READ) if ends[-1] else b""
+    return lambda: (held[start:end] for start, end in pairwise(ends))
+
+
 @contextmanager
-def keeping_on_disk() -> Iterator[None]:
+def _on_disk() -> Iterator[None]:
     """Explain a failure to write a temporary file."""
     try:
         yield

@@ -9,19 +9,26 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from earnest.cleaning.parsing import MAX_CELL_BYTES
-from earnest.cleaning.raw import RawTable, distinct
+from earnest.cleaning.raw import BATCH_ROWS, RawTable, distinct
 from earnest.display import quoted
 from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 from earnest.sources.plain.headers import TITLE_ROWS, header_row
-from earnest.sources.plain.streams import TextFile
+from earnest.sources.plain.quotation import holds_rows, swallower
+from earnest.sources.plain.streams import MAX_LINE_BYTES, TextFile
 
 _HEAD = 1 << 18
 # A cell that opens with a quotation mark, but is not one quoted value.
 _QUOTATION = re.compile(r'(?:^|\t)"(?!(?:[^"\t]|"")*+"(?:\t|$))')
+_SWALLOWS = (
+    "runs over several lines that look like rows of this table, so a stray quotation mark has "
+    'swallowed them. Put the value that begins with " in quotation marks, and write its own " '
+    "twice. If those lines really are one value, save the table as JSON Lines, xlsx or Parquet."
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,10 @@ class _Layout:
     rows_above: int
     """Rows before the data, the headers among them."""
     lines_above: int
+
+    @property
+    def schema(self) -> pl.Schema:
+        return pl.Schema(dict.fromkeys(self.headers, pl.String()))
 
 
 def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) -> RawTable:
@@ -46,28 +57,41 @@ def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) ->
         raise InputError(f"{path.name} has no row of headers in its first {_HEAD:,} characters.")
     layout = _layout(path.name, head, list(known))
     lines = head.split("\n")[: -1 if len(head) == _HEAD else None]
-    unquoted = _is_unquoted(layout, lines) and _is_all_unquoted(layout, file)
-    frame = pl.scan_csv(
-        file.for_polars(copy=line_ends == "\r"),
-        has_header=False,
-        separator=layout.separator,
-        quote_char=None if unquoted else '"',
-        skip_lines=layout.lines_above,
-        schema=dict.fromkeys(layout.headers, pl.String),
-        missing_columns="insert",
-        raise_if_empty=False,
-        glob=False,
-    )
+    unquoted = _is_unquoted(layout, lines) and _is_unquoted(layout, file.lines())
+    # Polars would keep the quotation marks of `a, "b"`.
+    spaced = f'{layout.separator} "' in head and layout.headers[-1].startswith(" ")
 
-    return RawTable(
+    def read() -> Iterator[pl.DataFrame]:
+        done = 0
+        if not spaced:
+            with suppress(pl.exceptions.PolarsError):
+                for frame in _quick_frames(file.blocks(decode=line_ends == "\r"), layout, unquoted):
+                    yield frame
+                    done += frame.height
+                return
+        rest = islice(_careful_rows(file, layout), done, None)
+        while rows := list(islice(rest, BATCH_ROWS)):
+            yield pl.DataFrame(rows, layout.schema, orient="row")
+
+    def checked() -> Iterator[pl.DataFrame]:
+        done = 0
+        for frame in read():
+            if found := swallower(frame, layout.separator):
+                row, header = found
+                raise raw.fault(done + row, header, frame[header][row], _SWALLOWS)
+            done += frame.height
+            yield frame
+
+    raw = RawTable(
         label=path.name,
-        frame=frame,
+        frame=pl.LazyFrame(schema=layout.schema),
         first_row=layout.rows_above + 1,
         separator=layout.separator,
-        careful_rows=lambda: _careful_rows(file, layout),
-        # Polars would keep the quotation marks of `a, "b"`.
-        irregular=f'{layout.separator} "' in head and layout.headers[-1].startswith(" "),
+        read=checked,
     )
+    if any(holds_rows(header, layout.separator, len(layout.headers)) for header in layout.headers):
+        raise InputError(f"{path.name}, row {layout.rows_above}: a header {_SWALLOWS}")
+    return raw
 
 
 def _layout(label: str, head: str, known: list[str]) -> _Layout:
@@ -105,36 +129,64 @@ def _is_unquoted(layout: _Layout, lines: Iterable[str]) -> bool:
     return quotations
 
 
-def _is_all_unquoted(layout: _Layout, file: TextFile) -> bool:
-    with file.open() as text:
-        return _is_unquoted(layout, text)
+def _quick_frames(
+    blocks: Iterable[bytes], layout: _Layout, unquoted: bool
+) -> Iterator[pl.DataFrame]:
+    """Parse whole rows with Polars, until it raises at something irregular."""
+    # Under headers, a block's first row is treated as any other, though it be empty or short.
+    headers = layout.separator.join(map(str, range(len(layout.headers)))).encode() + b"\n"
+    above, held = layout.lines_above, b""
+    for block in blocks:
+        if above:
+            block, above = b"".join(block.split(b"\n", above)[above:]), 0
+        block = held + block if held else block
+        end = len(block) if unquoted else _end_of_rows(block)
+        if len(held := block[end:]) > MAX_LINE_BYTES:
+            break
+        yield pl.read_csv(
+            headers + memoryview(block)[:end],
+            separator=layout.separator,
+            quote_char=None if unquoted else '"',
+            infer_schema=False,
+        ).rename(lambda place: layout.headers[int(place)])
+    if held:
+        raise pl.exceptions.ComputeError("a quotation mark is left open")
+
+
+def _end_of_rows(block: bytes) -> int:
+    """The last line end that lies outside quotation marks."""
+    end = len(block)
+    inside = b'"' in block and np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')) % 2
+    while inside:
+        start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
+        inside, end = block.count(b'"', start, end) % 2 == 0, start
+    return end
 
 
 def _careful_rows(file: TextFile, layout: _Layout) -> Iterator[list[str | None]]:
     """Read as a spreadsheet would. Unlike Polars, this bears with 5" disks and can name a row."""
     width, number = len(layout.headers), layout.rows_above
-    unquoted = _is_all_unquoted(layout, file)
-    with file.open() as text:
-        lines = islice(text, layout.lines_above, None)
-        try:
-            for row in csv.reader(
-                lines,
-                delimiter=layout.separator,
-                quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-                strict=True,
-                skipinitialspace=True,
-            ):
-                number += 1
-                if any(cell.strip() for cell in row[width:]):
-                    raise InputError(
-                        f"{file.path.name}, row {number}: {len(row)} cells under {width} headers, "
-                        f"in {quoted(layout.separator.join(row))}. Put quotation marks "
-                        f"round any value that holds {layout.separator!r}."
-                    )
-                yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
-        except csv.Error as error:
-            raise InputError(
-                f"{file.path.name}, row {number + 1}: a quotation mark is not closed, or a cell is "
-                f"over the limit of {MAX_CELL_BYTES:,} bytes ({error}). Inside quotation marks, "
-                'write " twice. If this is the last row, the file was cut short.'
-            ) from error
+    unquoted = _is_unquoted(layout, file.lines())
+    lines = islice(file.lines(), layout.lines_above, None)
+    try:
+        for row in csv.reader(
+            lines,
+            delimiter=layout.separator,
+            quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+            strict=True,
+            skipinitialspace=True,
+        ):
+            number += 1
+            if any(cell.strip() for cell in row[width:]):
+                raise InputError(
+                    f"{file.path.name}, row {number}: {len(row)} cells under {width} headers, "
+                    f"in {quoted(layout.separator.join(row))}. Put quotation marks "
+                    f"round any value that holds {layout.separator!r}."
+                )
+            yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
+    except csv.Error as error:
+        raise InputError(
+            f"{file.path.name}, row {number + 1}: a quotation mark is not closed, or a cell is "
+            f"over the limit of {MAX_CELL_BYTES:,} bytes ({error}). Inside quotation marks, "
+            'write " twice. If this is the last row, the file was cut short.'
+        ) from error

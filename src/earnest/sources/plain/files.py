@@ -11,7 +11,7 @@ from earnest.display import listed
 from earnest.errors import InputError
 from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
-from earnest.sources.plain.json_lines import open_json_lines
+from earnest.sources.plain.json_lines import open_json
 from earnest.sources.plain.streams import COMPRESSIONS
 from earnest.sources.plain.workbooks import open_sheets
 
@@ -121,7 +121,7 @@ def _open(path: Path, options: ReadOptions) -> dict[str, RawTable]:
     if kind in _DELIMITED:
         return {path.name: open_delimited(path, options, known=known)}
     if kind in _JSON:
-        return {path.name: open_json_lines(path, options)}
+        return {path.name: open_json(path, options)}
     if kind in _PARQUET:
         return {path.name: _open_parquet(path)}
     if kind is None:

@@ -5,20 +5,29 @@ import codecs
 import gzip
 import io
 import lzma
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from earnest.cleaning.raw import damaged
-from earnest.cleaning.spill import keeping_on_disk
 from earnest.errors import InputError
 
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+BLOCK_BYTES = 4 << 20
+MAX_LINE_BYTES = 32 << 20
+MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can leave a million under its last row
+
+_NOTHING = b' \t\r\n,;|"\0'
+_FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
 _ENCRYPTED = 1
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
@@ -43,6 +52,7 @@ class TextFile:
         self.path = path
         with open_bytes(path) as stream:
             marked = marked_encoding(stream.read(4))
+        self._marked = marked is not None
         self.encoding = codecs.lookup(marked or encoding or "utf-8").name
 
     @contextmanager
@@ -54,18 +64,35 @@ class TextFile:
         except UnicodeError as error:
             raise self.wrong_encoding(error) from error
 
-    def for_polars(self, *, copy: bool = False) -> str:
-        """The path of the same text in a form that Polars reads: UTF-8, at most gzipped."""
-        native = self.path.suffix.lower() not in (".bz2", ".xz", ".zip")
-        if native and self.encoding in ("utf-8", "utf-8-sig") and not copy:
-            return str(self.path.absolute())
-        # The copy is removed when this object is.
-        self._copy = NamedTemporaryFile(prefix="earnest-", buffering=0)  # noqa: SIM115
+    def blocks(self, *, decode: bool = False) -> Iterator[bytes]:
+        """The text in UTF-8, some whole lines at a time. `decode` makes each end in a line feed.
+
+        A small file can unpack to any size, so this refuses what no table holds as it meets it.
+        """
+        empty = 0
         with self.open() as text:
-            while block := text.read(1 << 20):
-                with keeping_on_disk(), Path(self._copy.name).open("ab") as out:
-                    out.write(block.encode())
-        return self._copy.name
+            as_it_is = self.encoding in ("utf-8", "utf-8-sig") and not decode
+            stream: IO[Any] = text.buffer if as_it_is else text
+            stream.read(len(codecs.BOM_UTF8) if as_it_is and self._marked else 0)
+            while start := stream.read(BLOCK_BYTES):
+                if len(rest := stream.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
+                    raise self.beyond(f"a line of over {MAX_LINE_BYTES >> 20} MB")
+                block = start + rest if as_it_is else (start + rest).encode()
+                if len(block[-(1 << 16) :].translate(None, _NOTHING)) < 1 << 9:
+                    empty += max(block.count(b"\n"), len(block) // 64)
+                if empty > MAX_EMPTY_LINES:
+                    raise self.beyond(f"over {MAX_EMPTY_LINES:,} empty lines")
+                yield block
+
+    def lines(self) -> Iterator[str]:
+        for block in self.blocks(decode=True):
+            yield from io.StringIO(block.decode())
+
+    def beyond(self, limit: str) -> InputError:
+        return InputError(
+            f"{self.path.name} has {limit}, which is the limit, so it is damaged or is no table. "
+            "Export it again."
+        )
 
     def wrong_encoding(self, error: UnicodeError | None = None) -> InputError:
         near = ""
@@ -83,16 +110,15 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
         with ExitStack() as stack:
             yield stack.enter_context(_unpacked(path, stack))
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except _FAULTS as error:
         raise damaged(path.name, error) from error
 
 
 def _unpacked(path: Path, stack: ExitStack) -> Any:
     suffix = path.suffix.lower()
     if suffix == ".zst":
-        import pyarrow
-
-        return pyarrow.input_stream(path, compression="zstd")
+        # Reddit's archives are packed with the longest window that the format has.
+        return zstd.open(path, options={zstd.DecompressionParameter.window_log_max: 31})
     if suffix == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(path))
         # macOS adds a folder of its own to every archive.
