@@ -13,11 +13,11 @@ import re
 import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict, cast
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from earnest.errors import InputError
 from earnest.options.base import checked
@@ -123,7 +123,7 @@ def _locked(work: Path, directory: Path, patience: float) -> Iterator[None]:
             work.rmdir()
 
 
-def _held(path: Path, patience: float) -> AcquireReturnProxy:
+def _held(path: Path, patience: float) -> AbstractContextManager[object]:
     """Wait for a lock, whose file and folder each holder removes as it leaves."""
     deadline = time.monotonic() + patience
     while True:

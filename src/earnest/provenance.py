@@ -7,9 +7,16 @@ from typing import Any, Literal
 Platform = Literal["stackexchange", "discourse", "plain"]
 
 
+class Plain(str):
+    """A note that quotes nothing of the user's: no id, cell, header, or name of a file."""
+
+
 @dataclass(frozen=True)
 class RowCount:
-    """The rows of one input table: all that were `read`, and those `skipped`, by reason."""
+    """The rows of one input table: all that were `read`, and those `skipped`, by reason.
+
+    The reasons are Earnest's own words, and never hold anything from the data.
+    """
 
     read: int
     skipped: Mapping[str, int] = field(default_factory=dict)
@@ -31,12 +38,25 @@ class Provenance:
     """By the input table's lower-case name."""
     notes: tuple[str, ...] = ()
     """Sentences for the user: a missing table and what it limits, a file that looks cut off."""
+    plain_notes: tuple[str, ...] = ()
+    """Those of the notes that were made as `Plain`, and so are safe to share."""
+    derived_actions: tuple[str, ...] = ()
+    """The platform's actions that only count other actions again. The data need not have each."""
+    read_in: str = "UTC"
+    """The zone in which times with no offset were read: a bare date is its midnight there.
+
+    Days are counted in `options["timezone"]`, which can differ for a dump or a store.
+    """
     whole_history: bool = False
     """True where the source is known to reach back to the community's first day."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The keyword arguments of `load` that were needed to read the source, as JSON values."""
     selections: tuple[Mapping[str, Any], ...] = ()
     """The keyword arguments of each call of `Community.select` since then, as JSON values."""
+
+    def __post_init__(self) -> None:
+        plain = (n for n in self.notes if isinstance(n, Plain) or n in self.plain_notes)
+        object.__setattr__(self, "plain_notes", tuple(plain))
 
     def skips(self) -> list[str]:
         """A sentence for each table that had rows skipped."""

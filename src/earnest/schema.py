@@ -29,6 +29,7 @@ BADGES = pl.Schema(
         "description": pl.String(),  # the rule in words
         "reason": pl.String(),  # why there is no trace, and what data would give one
         "caveat": pl.String(),  # what a reader should know about the trace or the award times
+        "rule_source": pl.String(),  # "given" by the user, or from a platform's "catalogue"
     }
 )
 
@@ -41,6 +42,7 @@ USERS = pl.Schema(
         "joined": TIME,
         "prior_count": pl.Int64(),  # actions done before the first row of `actions`
         "arm": pl.String(),  # "holdout" could not get the badge, "treated" could
+        "timezone": pl.String(),  # an IANA name; null follows the `timezone` option
     }
 )
 
@@ -96,7 +98,8 @@ TABLES = {
 def conform(name: str, frame: pl.LazyFrame) -> pl.LazyFrame:
     """Give a table of clean values exactly its schema's columns, in order and typed."""
     schema, present = TABLES[name], frame.collect_schema().names()
-    defaults = {"count": 1, "kind": "count"} | ({"action": "action"} if name == "actions" else {})
+    defaults = {"count": 1, "kind": "count", "rule_source": "given"}
+    defaults |= {"action": "action"} if name == "actions" else {}
     columns = [
         (pl.col(column) if column in present else pl.lit(defaults.get(column)))
         .cast(dtype)

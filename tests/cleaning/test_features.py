@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -68,4 +69,69 @@ def test_a_location_is_kept_apart():
 def test_a_word_among_numbers_is_pointed_out():
     community, features = read(age=["30"] * 59 + ["thirty"])
     assert features["age"].dtype == pl.String
-    assert "because it holds 'thirty'" in community.provenance.notes[0]
+    assert "row 59: 'age' holds a word" in community.provenance.notes[0]
+
+
+RANDOM = np.random.default_rng(0)
+MANY = 600
+
+
+def drawn(low, high):
+    return RANDOM.integers(low, high, MANY).tolist()
+
+
+def features_among(header, values):
+    ids = [f"u{number}" for number in range(MANY)]
+    users = {"user": ids, "name": [f"Ann {each}" for each in ids]}
+    column = pl.Series(header, [*values, *[None] * (MANY - len(values))], strict=False)
+    return Community(users=pl.DataFrame(users).with_columns(column)).users.drop(*USERS).collect()
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("x", drawn(10**8, 10**9)),
+        ("points", drawn(10**9, 10**10)),
+        ("x", [float(each) for each in drawn(10**6, 10**7)]),
+        ("x", [0] * 500 + drawn(10**9, 10**12)[:40]),
+        ("x", [f"0{each}" for each in drawn(10**4, 10**5)]),
+        ("x", list(range(10_001, 10_001 + MANY))),
+        ("x", ["+44 20 7946 0018", "(555) 010-4477", "555.010.1234"] * 50),
+        ("x", ["QQ 12 34 56 C", "QQ654321A", "n/a"]),
+        ("x", ["GB82 WEST 1234 5698 7654 32", "DE89370400440532013000"]),
+        ("x", ["078-05-1120"]),
+        ("Staff No.", drawn(1000, 10_000)[:30]),
+        ("manager", ["Ada Byron", "Al Turing"] * 300),
+        ("Line Manager Name", ["Ada", "Al"] * 300),
+        ("referredBy", [3, 17] * 300),
+        ("reports_to", ["Ada", "Al"] * 300),
+        ("mentor_id", [3, 17] * 300),
+        ("x", ["u1", "U2", "none"] * 200),
+        ("x", ["Ann u1", "Ann u2"] * 300),
+    ],
+)
+def test_numbers_and_names_of_people_are_no_features_under_any_header(header, values):
+    assert features_among(header, values).columns == []
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("salary", drawn(300_000, 900_000)),
+        ("x", drawn(30_000, 90_000)),
+        ("x", [1000 * each for each in drawn(3000, 9000)]),
+        ("x", RANDOM.lognormal(11, 3, MANY).astype(int).tolist()),
+        ("x", RANDOM.random(MANY).tolist()),
+        ("x", drawn(1950, 2005)),
+        ("x", ["10000-19999", "20000-49999"] * 300),
+        ("x", ["2019/2020", "2020/2021"] * 300),
+        ("number of posts", drawn(0, 5000)),
+        ("manager_rating", drawn(1, 6)),
+        ("is_manager", ["yes", "no"] * 300),
+        ("hobby", ["chess", "golf"] * 300),
+        ("referrer", ["search", "direct"] * 300),
+        ("team_name", ["Sales", "Customer Care"] * 300),
+    ],
+)
+def test_quantities_and_groups_stay_features(header, values):
+    assert features_among(header, values).columns == [header]

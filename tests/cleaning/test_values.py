@@ -204,7 +204,7 @@ def test_zeros_that_one_table_lost_are_restored():
         awards=pl.DataFrame({"user": [7], "badge": "B", "time": MOMENT}),
     )
     assert community.awards.collect()["user"].to_list() == ["007"]
-    assert "7 is read as 007" in community.provenance.notes[0]
+    assert "lost the leading zeros of 1 id," in community.provenance.notes[0]
 
 
 def test_names_are_one_across_tables_whatever_their_case_and_spacing():

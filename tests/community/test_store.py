@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,7 +8,7 @@ import polars as pl
 import pytest
 
 from earnest import InputError
-from earnest.community import Community
+from earnest.community import Community, store
 from earnest.community.store import INDEX, open_store, save
 from earnest.provenance import Provenance, RowCount
 from tests.sources.stackexchange.example import assert_same
@@ -84,3 +85,50 @@ def test_a_store_that_cannot_be_trusted_is_refused(tmp_path, spoil, message):
     spoil(folder := shutil.copytree(FORMAT_1, tmp_path / "store"))
     with pytest.raises(InputError, match=message):
         open_store(folder)
+
+
+def overwrite(part, at):
+    data = part.read_bytes()
+    part.write_bytes(data[:at] + bytes(255 - byte for byte in data[at : at + 16]) + data[at + 16 :])
+
+
+@pytest.mark.parametrize("age", ["new", "large", "first"])
+def test_overwritten_bytes_are_found_wherever_they_are(tmp_path, monkeypatch, age):
+    save(community(), tmp_path)
+    if age == "first":
+        index = json.loads((tmp_path / INDEX).read_text())
+        del index["sha256"]
+        (tmp_path / INDEX).write_text(json.dumps(index))
+    if age == "large":
+        monkeypatch.setattr(store, "CHECKED_BYTES", 0)
+        os.utime(tmp_path / INDEX, (1, 1))
+    part = tmp_path / "actions" / "00000.parquet"
+    for at in range(0, part.stat().st_size - 16, 97):
+        overwrite(part, at)
+        with pytest.raises(InputError, match=r"damaged: actions/00000\.parquet has changed"):
+            open_store(tmp_path)
+        overwrite(part, at)
+    assert_same(open_store(tmp_path), community())
+
+
+def test_a_first_store_with_no_manifest_must_at_least_decode(tmp_path):
+    overwrite(shutil.copytree(FORMAT_1, tmp_path / "store") / "posts" / "00000.parquet", 4)
+    with pytest.raises(InputError, match="damaged: posts/00000"):
+        open_store(tmp_path / "store")
+
+
+@pytest.mark.parametrize(
+    ("written", "zones"),
+    [(["Europe/Paris", "EMEA"], ["Europe/Paris", None]), ([-8.0, 99.0], ["Etc/GMT+8", None])],
+)
+def test_a_first_store_keeps_its_feature_named_timezone(tmp_path, written, zones):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "store")
+    part = folder / "users" / "00000.parquet"
+    pl.read_parquet(part.read_bytes()).with_columns(timezone=pl.Series(written)).write_parquet(part)
+    parts = json.loads((folder / INDEX).read_text())["parts"]
+    rewrite(folder, parts=parts | {"users": [part.stat().st_size]})
+    users = open_store(folder).users.collect()
+    assert (users["timezone"].to_list(), users["time zone"].to_list()) == (zones, written)
+    assert open_store(folder).select(segment=f"timezone={written[1]}").names("users", "user") == [
+        "é"
+    ]

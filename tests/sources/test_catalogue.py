@@ -47,9 +47,9 @@ def test_a_users_catalogue_adds_and_replaces_rules(dump, tmp_path, given_to):
     community = earnest.load(source, catalogue=None if given_to == "import" else own)
     rules = community.badges.filter(pl.col("badge").is_in(["Supporter", "Opener", "Editor"]))
     assert rules.drop("description", "caveat").sort("badge").collect().rows() == [
-        ("Editor", "edit:any", 1, None, "first", None),
-        ("Opener", "question", 1, None, "first", None),
-        ("Supporter", "comment", 3, datetime(2020, 2, 1, tzinfo=UTC), "count", None),
+        ("Editor", "edit:any", 1, None, "first", None, "catalogue"),
+        ("Opener", "question", 1, None, "first", None, "given"),
+        ("Supporter", "comment", 3, datetime(2020, 2, 1, tzinfo=UTC), "count", None, "given"),
     ]
     assert community.provenance.options == {"catalogue": "own.toml"}
 
@@ -78,3 +78,9 @@ def test_a_bad_catalogue_is_refused(dump, tmp_path, text, message):
         (tmp_path / "own.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         earnest.load(dump, catalogue=tmp_path / "own.toml")
+
+
+def test_a_date_of_introduction_is_local(dump, tmp_path):
+    (own := tmp_path / "own.toml").write_text(OWN, "utf-8")
+    rules = earnest.load(dump, catalogue=own, timezone="Europe/Paris").badges.collect()
+    assert rules.filter(badge="Supporter")["introduced"][0] == datetime(2020, 1, 31, 23, tzinfo=UTC)

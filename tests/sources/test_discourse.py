@@ -22,7 +22,10 @@ QUERIES = dict(re.findall(r"### (\w+\.csv)\n\n```sql\n(.*?)```", PAGE, re.DOTALL
 # The columns of Discourse's tables that the queries touch, with their real names and types.
 SCHEMA = """
 CREATE TABLE users (id integer, username varchar(60), created_at timestamp DEFAULT '2023-01-01');
-CREATE TABLE topics (id integer, archetype varchar DEFAULT 'regular', deleted_at timestamp);
+CREATE TABLE categories (id integer, read_restricted boolean, allow_badges boolean DEFAULT true);
+CREATE TABLE topics (
+  id integer, archetype varchar DEFAULT 'regular', deleted_at timestamp,
+  category_id integer DEFAULT 1, visible boolean DEFAULT true);
 CREATE TABLE posts (
   id serial, user_id integer, topic_id integer, post_number integer DEFAULT 2,
   cooked text DEFAULT 'SECRET', created_at timestamp DEFAULT '2023-02-01',
@@ -53,7 +56,10 @@ SELECT 33, user_id, date_trunc('day', created_at) + interval '1 day' FROM posts 
 INSERT INTO user_badges (badge_id, user_id, granted_at)
 VALUES (10, 1, '2023-02-01'), (101, 1, '2023-02-01'), (10, -1, '2023-02-01');
 
-INSERT INTO topics VALUES (41, 'private_message', NULL), (42, 'regular', '2023-03-01');
+INSERT INTO categories VALUES (1, false), (2, true);
+INSERT INTO topics VALUES (41, 'private_message', NULL, NULL), (42, 'regular', '2023-03-01', 1),
+  (43, 'regular', NULL, 2);
+INSERT INTO posts (user_id, topic_id, post_number) VALUES (1, 43, 1);
 INSERT INTO posts (user_id, topic_id) VALUES (1, 41), (1, 42), (-1, 1), (-2, 1);
 INSERT INTO posts (user_id, topic_id, post_type) VALUES (1, 1, 2), (1, 1, 3), (1, 1, 4);
 INSERT INTO posts (user_id, topic_id, deleted_at, user_deleted, hidden)
@@ -107,17 +113,19 @@ def export(psql, tmp_path_factory):
 def test_the_queries_export_what_members_did_in_public(export):
     assert not any(b"SECRET" in file.read_bytes() for file in export.iterdir())
     forum = earnest.load(export)
-    assert (forum.provenance.notes, forum.provenance.skips()) == ((), [])
+    assert forum.provenance.notes == ("The text of restricted posts is left out (1).",)
+    assert forum.provenance.skips() == []
     assert dict(forum.actions.group_by("action").len().collect().rows()) == {
-        "topic": 40,
+        "topic": 41,
         "reply": 4_760,
-        "post with 1+ likes": 4_800,
-        "like": 2,
+        "post with 1+ likes": 4_809,  # with the restricted, private, deleted and hidden ones
+        "like": 6,  # with those of two moderators' posts, a withdrawn one and a hidden one
+        "other like": 1,
         "day out of likes": 1,
         "visit": 3,
     }
     assert forum.users.collect()["joined"].count() == 120
-    assert set(forum.posts.collect()["text"]) == {'<p>Café, "au lait"\n</p>'}
+    assert set(forum.posts.collect()["text"]) == {'<p>Café, "au lait"\n</p>', None}
     assert sorted(forum.badges.collect()["badge"]) == ["Appreciated", "Editor"]
 
 
@@ -127,6 +135,28 @@ def test_the_export_shows_the_rush_for_a_built_in_badge(export):
     assert (result.verdict, result.holders) == ("effect", 120)
     assert "daily job" in result.rule.caveat
     assert earnest.badge_influence(forum, "Editor").verdict == "untestable"
+
+
+@pytest.mark.parametrize("likes", [1, 2, 5])
+def test_liked_posts_are_counted_as_discourse_counts_them(psql, export, likes):
+    varied = "BEGIN; UPDATE posts SET like_count = id % 7;"
+    theirs = f"SELECT user_id FROM posts WHERE like_count >= {likes} AND user_id > 0"
+    ours = f"SELECT user_id FROM ({QUERIES['actions.csv']}) a WHERE action LIKE '% {likes}+ likes'"
+    found = [psql(f"{varied} {query} ORDER BY 1;") for query in (ours, theirs)]
+    assert found[0] == found[1]
+
+
+def test_restricted_text_is_read_only_on_request(psql, export, tmp_path):
+    query = re.sub(r"CASE .* AS cooked", "p.cooked", QUERIES["posts.csv"])
+    (tmp_path / "posts.csv").write_bytes(psql(query))
+    assert earnest.load(tmp_path).posts.collect().equals(earnest.load(export).posts.collect())
+    assert "SECRET" in earnest.load(tmp_path, restricted_text=True).names("posts", "text")
+
+
+def test_whole_tables_say_who_may_read_a_post(psql, export, tmp_path):
+    for table in ("posts", "topics", "categories"):
+        (tmp_path / f"{table}.csv").write_bytes(psql(f"SELECT * FROM {table} ORDER BY id"))
+    assert earnest.load(tmp_path).posts.collect().equals(earnest.load(export).posts.collect())
 
 
 def test_pages_of_an_export_can_be_joined(psql, export, tmp_path):

@@ -18,7 +18,7 @@ from earnest.cleaning.raw import RawTable
 from earnest.cleaning.sieve import Sieve
 from earnest.display import listed
 from earnest.options.reading import ReadOptions
-from earnest.provenance import Provenance
+from earnest.provenance import Plain, Provenance
 from earnest.schema import TABLES, conform
 
 _EXPORT_LIMITS = {
@@ -28,6 +28,7 @@ _EXPORT_LIMITS = {
 }
 # Columns that name the same things, and so must spell them alike.
 _IDS = (("user",), ("post", "parent"), ("comment",), ("thread",))
+_DISPENSABLE = ("id", "timezone")
 _CLOCK = r"^(?:1899-12-3[01] )?\s*(\d\d?:\d\d.*)$"
 
 
@@ -42,10 +43,11 @@ def assemble(
     if posts := sieves.get("posts"):
         threads.link_replies(posts)
         discourse.skip_unwritten(posts)
-    for table, sieve in sieves.items():
+        notes += discourse.unsorted(posts) if forum else []
+    for sieve in sieves.values():
         if forum and "user" in sieve.columns:
             discourse.skip_system_users(sieve)
-        check(table, sieve)
+        check(sieve)
 
     frames = {table: sieve.rows for table, sieve in sieves.items()}
     if "users" in sieves:
@@ -65,6 +67,8 @@ def assemble(
         platform="discourse" if forum else "plain",
         rows={table: sieve.count for table, sieve in sieves.items()},
         notes=tuple(notes),
+        derived_actions=discourse.DERIVED if forum else (),
+        read_in=options.timezone,
         options=options.given(),
     )
 
@@ -74,14 +78,18 @@ def _sieve(table: str, raw: RawTable, options: ReadOptions, forum: Mapping[str, 
     columns = find_columns(
         table, raw, options.columns, discourse.HEADERS.get(table, ()) if forum else ()
     )
-    rest = [header for header in raw.headers if header not in columns.values()]
+    types = raw.repair(raw.frame).collect_schema()
+    columns = {c: h for c, h in columns.items() if c not in _DISPENSABLE or is_simple(types[h])}
+    # A time zone is also a feature, as it is written.
+    taken = {header for column, header in columns.items() if column != "timezone"}
+    rest = [header for header in raw.headers if header not in taken]
     if table == "users":
         # A second way to name the user is no feature, whatever it holds.
         rest = [header for header in rest if not candidates(table, "user", [header])]
         columns |= {f"{FEATURE}{place}": header for place, header in enumerate(rest)}
     elif table == "posts":
         columns |= forum
-    return Sieve(Parser(raw, columns, options))
+    return Sieve(table, Parser(raw, columns, options))
 
 
 def _with_clock(raw: RawTable) -> RawTable:
@@ -97,7 +105,9 @@ def _with_clock(raw: RawTable) -> RawTable:
         return raw
     day = date.str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
     joined = (day + " " + time.str.replace(_CLOCK, "$1").fill_null("")).alias(headers["time"])
-    return replace(raw, repair=lambda rows: rows.with_columns(joined).drop(headers["date"]))
+    return replace(
+        raw, repair=lambda rows: raw.repair(rows).with_columns(joined).drop(headers["date"])
+    )
 
 
 def _unify(sieves: Mapping[str, Sieve]) -> list[str]:
@@ -119,13 +129,14 @@ def _unify(sieves: Mapping[str, Sieve]) -> list[str]:
 
 def _remarks(sieve: Sieve) -> list[str]:
     raw, read, notes = sieve.raw, sieve.count.read, []
-    if unused := [each for each in raw.headers if key(each) and each not in sieve.columns.values()]:
+    # Whatever a table of rules says of their source, they are the user's.
+    unused = [each for each in raw.headers if key(each) not in ("", "rulesource")]
+    if unused := [each for each in unused if each not in sieve.columns.values()]:
         notes.append(f"{raw.label}: columns not used: {listed(unused)}.")
-    if read in _EXPORT_LIMITS:
-        notes.append(
-            f"{raw.label} has exactly {read:,} rows, the most that {_EXPORT_LIMITS[read]} gives. "
-            "If it was cut off there, export the rest too."
-        )
+    table = f"{'Each file' if raw.heights else 'The table'} of {sieve.table}"
+    if (rows := min(raw.heights, default=read)) in _EXPORT_LIMITS:
+        note = f"{table} has exactly {rows:,} rows, the most that {_EXPORT_LIMITS[rows]} gives."
+        notes.append(Plain(f"{note} If it was cut off there, export the rest too."))
     if not read:
-        notes.append(f"{raw.label} has no rows.")
+        notes.append(Plain(f"{table} has no rows."))
     return notes

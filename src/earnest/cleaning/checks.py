@@ -2,13 +2,17 @@
 
 import polars as pl
 
-from earnest.cleaning.cells import trimmed
+from earnest.cleaning.cells import is_blank, is_true, trimmed
 from earnest.cleaning.columns import REQUIRED, key
 from earnest.cleaning.names import respell
 from earnest.cleaning.parsing import NUMBERS, TIMES
+from earnest.cleaning.repeats import skip_repeats
 from earnest.cleaning.sieve import Sieve
 from earnest.cleaning.times import EARLIEST, LATEST
+from earnest.cleaning.zones import zones_of
+from earnest.display import counted
 from earnest.errors import InputError
+from earnest.provenance import Plain
 from earnest.rules import KINDS
 
 MAX_COUNT = 1_000_000
@@ -21,8 +25,9 @@ _ARMS = dict.fromkeys(("holdout", "heldout", "control", "untreated"), "holdout")
 _ARMS |= dict.fromkeys(("treated", "treatment", "test", "exposed"), "treated")
 
 
-def check(table: str, sieve: Sieve) -> None:
+def check(sieve: Sieve) -> None:
     """Skip the rows that lack something, and refuse values that cannot be right."""
+    table = sieve.table
     # The post of a deleted user still dates its replies.
     optional = ("user", "text") if table in ("posts", "comments") else ()
     for column in REQUIRED[table]:
@@ -80,12 +85,16 @@ def _check_count(sieve: Sieve, column: str, most: int) -> None:
 def _check_actions(sieve: Sieve) -> None:
     if "action" in sieve.columns:
         sieve.require("action")
-    if "count" not in sieve.columns:
-        return
+    if "count" in sieve.columns:
+        _check_counts(sieve)
+    skip_repeats(sieve)
+
+
+def _check_counts(sieve: Sieve) -> None:
     _check_count(sieve, "count", MAX_COUNT)
     sieve.skip("count of zero", pl.col("count") == 0)
     if blank := sieve.how_many(pl.col("count").is_null()):
-        sieve.notes.append(f"{sieve.raw.label}: an empty count is taken as 1 ({blank:,} in all).")
+        sieve.notes.append(Plain(f"In actions, an empty count is taken as 1 ({blank:,} in all)."))
         sieve.set(count=pl.col("count").fill_null(1))
     if (total := sieve.how_many(pl.col("count"))) > MAX_ACTIONS:
         raise InputError(
@@ -135,6 +144,18 @@ def _check_users(sieve: Sieve) -> None:
         problem = "is not an arm. Write holdout for those who could not get the badge, or treated."
         sieve.refuse("arm", ~pl.col("arm").is_in(["holdout", "treated"]), problem)
     sieve.keep_one("user")
+    if "timezone" in sieve.columns:
+        _check_zones(sieve)
+
+
+def _check_zones(sieve: Sieve) -> None:
+    cells = pl.col("timezone").cast(pl.String)
+    written = sieve.rows.select(cells.unique().drop_nulls()).collect().to_series()
+    zones = cells.replace_strict(written, zones_of(written), default=None, return_dtype=pl.String)
+    if strange := sieve.how_many(zones.is_null() & ~is_blank(cells)):
+        note = f"The timezone of {counted(strange, 'user')} names no one zone, as Europe/Paris does"
+        sieve.notes.append(Plain(f"{note}, so their days follow --timezone."))
+    sieve.set(timezone=zones)
 
 
 def _check_posts(sieve: Sieve) -> None:
@@ -145,16 +166,29 @@ def _check_posts(sieve: Sieve) -> None:
             tags = trimmed(tags.cast(pl.String)).str.extract_all(r"""[^\s<>|,;\[\]{}"']+""")
         sieve.set(tags=tags.cast(pl.List(pl.String)))
     sieve.keep_one("post")
+    _withhold_restricted(sieve)
 
 
 def _check_comments(sieve: Sieve) -> None:
     if "comment" in sieve.columns and not sieve.how_many(pl.col("comment").is_null()):
         sieve.keep_one("comment")
+    _withhold_restricted(sieve)
+
+
+def _withhold_restricted(sieve: Sieve) -> None:
+    """What only some may read still counts as an action, but gives no words and no tags."""
+    if "restricted" not in sieve.columns or sieve.parser.options.restricted_text:
+        return
+    restricted = is_true("restricted")
+    if found := sieve.how_many(restricted):
+        shown = [column for column in ("text", "tags") if column in sieve.columns]
+        sieve.set(**{column: pl.when(~restricted).then(column) for column in shown})
+        sieve.notes.append(Plain(f"The text of restricted {sieve.table} is left out ({found:,})."))
 
 
 _OWN_CHECKS = {
     "actions": _check_actions,
-    "awards": lambda sieve: None,
+    "awards": skip_repeats,
     "badges": _check_badges,
     "users": _check_users,
     "posts": _check_posts,

@@ -13,6 +13,7 @@ _USER += " uid person person_id"
 _TIME = "timestamp created_at created date datetime day creation_date created_on created_utc ts"
 _WRITTEN = f"{_TIME} posted_at posted published_at"
 _TEXT = "body cooked raw content message body_html body_markdown html markdown"
+_RESTRICTED = "read_restricted is_restricted category_read_restricted"
 _SCORE = "like_count likes votes upvotes points"
 _BADGE = "badge_name achievement award | name title badge_id"
 _ACTION = "action_type action_name event event_type event_name activity activity_type verb"
@@ -25,11 +26,13 @@ _SYNONYMS = {
         "action": f"{_ACTION} | type kind",
         "count": "counts action_count event_count n_actions num_actions | n",
         "amount": "",
+        "id": "event_id insert_id uuid",
     },
     "awards": {
         "user": _USER,
         "badge": _BADGE,
         "time": f"{_TIME} granted_at granted awarded_at awarded earned_at award_date award_time",
+        "id": "",
     },
     "badges": {
         "badge": _BADGE,
@@ -49,16 +52,18 @@ _SYNONYMS = {
         " registered_at signup_date signed_up",
         "prior_count": "",
         "arm": "experiment_arm",
+        "timezone": "tz timezone_name tz_name iana_timezone | utc_offset tz_offset gmt_offset",
     },
     "posts": {
         "post": "post_id | id",
         "user": _USER,
         "time": _WRITTEN,
-        "text": f"{_TEXT} post_text",
+        "text": f"{_TEXT} post_text selftext",
         "parent": "parent_id parent_post parent_post_id reply_to in_reply_to in_reply_to_id",
         "score": _SCORE,
         "tags": "",
         "thread": "topic_id thread_id discussion_id",
+        "restricted": _RESTRICTED,
     },
     "comments": {
         "comment": "comment_id | id",
@@ -67,8 +72,14 @@ _SYNONYMS = {
         "time": _WRITTEN,
         "text": f"{_TEXT} comment_text",
         "score": _SCORE,
+        "restricted": _RESTRICTED,
     },
 }
+
+# Reddit's `created` is in its server's zone, and stands beside this.
+_PREFERRED = ("created_utc",)
+# Where several headers could be one of these, any of them serves.
+_ANY_ONE = ("id", "timezone")
 
 REQUIRED = {
     "actions": ("user", "time"),
@@ -150,13 +161,13 @@ def find_columns(
         elif wanted and (found := [each for each in headers if key(each) == key(wanted)]):
             claims[column] = [wanted] if wanted in found else found
     free = [each for each in headers if not any(each in found for found in claims.values())]
-    favourites = [each for each in free if key(each) in map(key, preferred)]
+    favourites = [each for each in free if key(each) in map(key, (*preferred, *_PREFERRED))]
     for column in _SYNONYMS[table]:
         if column not in claims:
             named = [each for each in free if key(each) == key(column)]
             liked = candidates(table, column, favourites)
             claims[column] = named or liked or candidates(table, column, free)
-        if len(claims[column]) > 1:
+        if len(claims[column]) > 1 and column not in _ANY_ONE:
             raise _undecided(table, raw, column, claims[column])
         if not claims[column] and column in REQUIRED[table]:
             raise InputError(

@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from earnest.cleaning.cells import code, is_blank
+from earnest.cleaning.cells import code, is_blank, is_true
 from earnest.cleaning.columns import key
 from earnest.cleaning.raw import RawTable
 from earnest.cleaning.sieve import Sieve
+from earnest.provenance import Plain
 
 HEADERS = {
     "actions": ("user_id",),
@@ -14,6 +15,9 @@ HEADERS = {
     "posts": ("user_id", "cooked", "like_count"),
 }
 """Discourse's choice, where it also has `username`, `raw` or the like."""
+
+DERIVED = ("day out of likes", *(f"post with {likes}+ likes" for likes in (1, 2, 5)))
+"""The actions of the documented query that count likes or posts again."""
 
 _FIELDS = (
     "post_number",
@@ -45,7 +49,15 @@ def skip_unwritten(posts: Sieve) -> None:
         posts.skip("deleted", ~is_blank(pl.col("deleted_at").cast(pl.String)))
     for column, reason in (("user_deleted", "deleted"), ("hidden", "hidden")):
         if column in posts.columns:
-            posts.skip(reason, code(column).is_in(["true", "t", "1"]))
+            posts.skip(reason, is_true(column))
+
+
+def unsorted(posts: Sieve) -> list[str]:
+    """Point out an export that cannot show whether its text is public."""
+    if "restricted" in posts.columns or "text" not in posts.columns:
+        return []
+    note = "The posts do not say which are in restricted categories, so all their text is used."
+    return [Plain(f"{note} The manual's query for Discourse leaves that text out.")]
 
 
 def skip_system_users(sieve: Sieve) -> None:

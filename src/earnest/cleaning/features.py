@@ -7,19 +7,12 @@ import polars as pl
 from earnest.cleaning.cells import TRUTH, is_blank, is_simple, trimmed
 from earnest.cleaning.columns import key
 from earnest.cleaning.parsing import FEATURE
+from earnest.cleaning.personal import is_personal, names_of
 from earnest.cleaning.sieve import Sieve
+from earnest.cleaning.zones import WRITTEN
 from earnest.display import listed
 from earnest.schema import USERS
 
-_PERSONAL = re.compile(
-    r"(first|last|full|real|given|family|middle|display|nick|sur|user|screen|login|author|member)?"
-    r"name(lower)?|.*(email|password|address|phone|avatar|birthda|postcode|postalcode|zipcode).*|"
-    r"(last|registration|signup)?ip|.*(url|token|hash|secret|salt)|"
-    r"mail|login|handle|mobile|tel|street|zip|dob|dateofbirth|ssn|bio|bioraw|about|aboutme|website|"
-    r"lat|lon|lng|latitude|longitude"
-)
-# An email address, a link, or an IP address of either version.
-_ADDRESS = r"\S@\S+\.\S|://|^\d{1,3}(\.\d{1,3}){3}$|^([0-9a-f]{0,4}:){3,7}[0-9a-f]{0,4}$"
 _NUMBERING = re.compile(r"|index|row|rownumber|unnamed\d*|id|uu?id|guid")
 _ID = re.compile(r".*([\W_][iI][dD]|[a-z]I[dD])\s*")
 _FEW = 20
@@ -30,16 +23,19 @@ def features_of(sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
     rows = sieve.rows.collect()
     users = rows.select(column for column in USERS if column in sieve.columns)
     profiles, personal, unfit = pl.DataFrame(schema={"user": pl.String}), [], []
+    further = {header: rows[c] for c, header in sieve.columns.items() if c.startswith(FEATURE)}
+    people = names_of(further | {"user": rows["user"]})
     for column, header in sieve.columns.items():
         if not column.startswith(FEATURE) or not rows[column].count():
             continue
         name = " ".join(header.lower().split())
-        if _is_personal(name, rows[column]):
+        name = WRITTEN if name == "timezone" else name
+        if is_personal(header, rows[column], people):
             personal.append(header)
         elif name == "location" and is_simple(rows[column].dtype):
             profiles = rows.select("user", location=trimmed(pl.col(column).cast(pl.String)))
         elif name in users or name in USERS or (values := _values(sieve, column)) is None:
-            unfit.append(header)
+            unfit += [] if header == sieve.columns.get("timezone") else [header]
         else:
             users = users.with_columns(values.alias(name))
     label = sieve.raw.label
@@ -51,18 +47,6 @@ def features_of(sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
             f"differs for most users: {listed(unfit)}."
         )
     return users, profiles
-
-
-def _is_personal(name: str, cells: pl.Series) -> bool:
-    if _PERSONAL.fullmatch(key(name)):
-        # Whether somebody has given an email or a picture does not tell who they are.
-        return not (is_simple(cells.dtype) and _is_yes_or_no(cells))
-    return cells.dtype == pl.String and cells.str.contains(_ADDRESS).any()
-
-
-def _is_yes_or_no(cells: pl.Series) -> bool:
-    answers = cells.drop_nulls().cast(pl.String).str.strip_chars().str.to_lowercase()
-    return answers.replace(TRUTH).is_in(["0", "1", "0.0", "1.0"]).all()
 
 
 def _values(sieve: Sieve, column: str) -> pl.Series | None:
@@ -91,12 +75,12 @@ def _numbers(sieve: Sieve, column: str) -> pl.Series | None:
     cells = sieve.frame.select(text.replace(TRUTH), passed=sieve.passed).collect()
     written = cells.to_series().alias(sieve.columns[column])
     # "no" beside "se" and "dk" is Norway, and one word makes the whole column text.
-    words = written.filter(written.str.contains(r"[^\d\s.,'’eE+−-]")).sort()
+    words = written.str.contains(r"[^\d\s.,'’eE+−-]").arg_true()
     if len(words):
         if len(words) < 0.5 * written.count():
             sieve.notes.append(
-                f"{sieve.raw.label}: {written.name.strip()!r} is read as text, not as numbers, "
-                f"because it holds {listed(words.head(1))}."
+                f"{sieve.raw.row(words[0])}: {written.name.strip()!r} holds a word, so the column "
+                "is read as text, not as numbers."
             )
         return None
     numbers = sieve.parser.numbers(written)

@@ -6,6 +6,8 @@ import polars as pl
 
 from earnest.cleaning.cells import NULL_WORDS, trimmed
 from earnest.cleaning.sieve import Sieve
+from earnest.display import counted
+from earnest.provenance import Plain
 
 _FLOAT = r"^(-?\d+)[.,]0+$"
 _GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
@@ -80,11 +82,9 @@ def restore_zeros(columns: Sequence[tuple[Sieve, str]]) -> list[str]:
         for sieve, column in columns
     ]
     for (sieve, _), ids in zip(columns, spellings, strict=True):
-        if len(twins := ids.filter(pl.col("bare").is_duplicated()).sort("bare", "id")["id"]):
-            return [
-                f"{sieve.raw.label} has ids that differ only in leading zeros, such as "
-                f"{twins[0]} and {twins[1]}. They are taken to be different."
-            ]
+        if twins := ids["bare"].is_duplicated().sum():
+            note = f"In the table of {sieve.table}, {twins:,} ids differ only in leading zeros."
+            return [Plain(f"{note} They are taken to be different.")]
     longest = pl.col("id").sort_by(pl.col("id").str.len_bytes()).last().over("bare")
     changes = pl.concat(spellings).unique().with_columns(full=longest)
     changes = changes.filter(pl.col("id") != pl.col("full")).sort("id")
@@ -92,7 +92,5 @@ def restore_zeros(columns: Sequence[tuple[Sieve, str]]) -> list[str]:
         return []
     for sieve, column in columns:
         sieve.set(**{column: pl.col(column).replace(changes["id"], changes["full"])})
-    return [
-        f"Some ids had lost their leading zeros: {changes['id'][0]} is read as "
-        f"{changes['full'][0]}, and so on."
-    ]
+    restored = counted(len(changes), "id")
+    return [Plain(f"One table had lost the leading zeros of {restored}, which are restored.")]

@@ -9,6 +9,7 @@ from earnest.cleaning.cells import is_simple
 from earnest.cleaning.sieve import Sieve
 from earnest.display import listed
 from earnest.errors import InputError, unknown
+from earnest.provenance import Plain
 from earnest.schema import conform
 
 Tables = MutableMapping[str, pl.LazyFrame]
@@ -105,13 +106,15 @@ def _unawarded(ruled: set[str], awarded: set[str]) -> list[str]:
 
 def _strangers(tables: Tables) -> list[str]:
     """Point out a table that names its users in another way than the actions do."""
-    notes = []
+    notes: list[str] = []
     for table in ("awards", "users"):
         if _is_empty(tables[table]) or _is_empty(tables["actions"]):
             continue
         if _is_empty(tables["actions"].select("user").join(tables[table], on="user", how="semi")):
             notes.append(
-                f"No user in the {table} has any action. Does one table hold ids and the other "
-                f"names? Choose another column with --column {table}.user=HEADER."
+                Plain(
+                    f"No user in the {table} has any action. Does one table hold ids and the "
+                    f"other names? Choose another column with --column {table}.user=HEADER."
+                )
             )
     return notes

@@ -1,6 +1,6 @@
 """A table as its owner has it, before any check."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +28,10 @@ class RawTable:
     separator: str | None = None
     read: Callable[[], Iterator[pl.DataFrame]] | None = None
     """Gives every row, in order, in frames of any size."""
+    parts: Sequence["RawTable"] = ()
+    """Its files, if there are several."""
+    heights: Sequence[int] = ()
+    """The rows of each of them, as far as they have been read."""
     repair: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda rows: rows
     """Applied to the rows as they are read."""
 
@@ -49,10 +53,17 @@ class RawTable:
         except (pl.exceptions.PolarsError, OSError) as error:
             raise damaged(self.label, error) from error
 
+    def row(self, index: int) -> str:
+        """Where the user finds a row, given its place among the rows of data."""
+        for part, height in zip(self.parts, self.heights, strict=True):
+            if index < height:
+                return part.row(index)
+            index -= height
+        return f"{self.label}, row {self.first_row + index}"
+
     def fault(self, index: int, header: str, value: object, problem: str) -> InputError:
         """The error for one cell, by its place among the rows of data."""
-        row = self.first_row + index
-        return InputError(f"{self.label}, row {row}{cell_fault(header, value, problem)}")
+        return InputError(self.row(index) + cell_fault(header, value, problem))
 
 
 def _ahead(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -15,8 +15,8 @@ class Sieve:
     A check that finds nothing adds nothing to the query, so clean data stays cheap to read.
     """
 
-    def __init__(self, parser: Parser) -> None:
-        self.parser, self.raw = parser, parser.raw
+    def __init__(self, table: str, parser: Parser) -> None:
+        self.table, self.parser, self.raw = table, parser, parser.raw
         self.columns: Mapping[str, str] = parser.columns
         self.frame = parser.parsed()
         self.notes: list[str] = []

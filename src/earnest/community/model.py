@@ -14,7 +14,7 @@ from earnest.display import listed, notebook_html, printable
 from earnest.errors import InputError, unknown
 from earnest.options.base import checked, documents
 from earnest.options.reading import INPUT_TABLES, ReadOptions, Selection
-from earnest.provenance import Provenance
+from earnest.provenance import Plain, Provenance
 from earnest.schema import TABLES, conform
 
 
@@ -132,7 +132,7 @@ class Community:
             if len(absent := selection.absent(self.tables, ids)) == len(ids):
                 raise InputError(f"There is no user {listed(absent, 5)} to exclude. Give ids.")
             if absent:
-                notes += (f"{len(absent):,} of the users to exclude are not in the data.",)
+                notes += (Plain(f"{len(absent):,} of the users to exclude are not in the data."),)
             tables = selection.without(tables, ids)
         first = None if since is None else selection.moment(since, zone)
         last = None if until is None else selection.moment(until, zone, closing=True)

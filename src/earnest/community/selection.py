@@ -83,7 +83,8 @@ def within(tables: Tables, condition: str) -> Tables:
         .items()
         if filled
     }
-    column = next((each for each in columns if key(each) == key(name)), None)
+    # A feature comes last, and holds the values as they were written.
+    column = next((each for each in reversed(columns) if key(each) == key(name)), None)
     if column is None:
         raise unknown("column of users", name, columns)
     people = tables[columns[column]]

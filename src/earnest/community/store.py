@@ -2,21 +2,25 @@
 
 Format 1 is a folder with `earnest-store.json` and, for each table that has rows, a subfolder of
 numbered Parquet parts. A part of `actions` holds one kind of action, so a filter on `action`
-skips every other part on its statistics alone.
+skips every other part on its statistics alone. What has been added since the first stores is
+optional, and is filled in as they are opened.
 """
 
+import hashlib
 import io
 import json
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from earnest.cleaning.zones import WRITTEN, zones_of
 from earnest.community.model import Community
 from earnest.errors import InputError
-from earnest.folders import Place, publish, recover
+from earnest.folders import Place, digest, digests, publish, recover
 from earnest.provenance import Provenance, RowCount
 from earnest.schema import TABLES, conform
 from earnest.version import __version__
@@ -24,6 +28,8 @@ from earnest.version import __version__
 FORMAT = 1
 INDEX = "earnest-store.json"
 FIRST_FILES = (INDEX, *(f"{table}/00000.parquet" for table in TABLES))
+CHECKED_BYTES = 1 << 30
+"""In a larger store, only parts that are newer than the index are checked as it is opened."""
 _WAITING_ACTIONS = 1_000_000
 _TEXT_ROWS = 50_000
 
@@ -43,6 +49,7 @@ class StoreWriter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._sizes: dict[str, list[int]] = defaultdict(list)
+        self._digests: dict[str, str] = {}
         self._waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self._heights: Counter[str] = Counter()
 
@@ -62,6 +69,7 @@ class StoreWriter:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(part)
         self._sizes[table].append(len(part))
+        self._digests[_name(path)] = hashlib.sha256(part).hexdigest()
 
     def finish(self, provenance: Provenance) -> None:
         """Write the index, without which the folder is no store."""
@@ -71,6 +79,7 @@ class StoreWriter:
             "written_by": __version__,
             "provenance": asdict(provenance),
             "parts": self._sizes,
+            "sha256": self._digests,
         }
         (self._folder / INDEX).write_text(json.dumps(index, indent=1) + "\n")
 
@@ -108,24 +117,39 @@ def open_store(directory: Path | str) -> Community:
     directory = Path(directory)
     if not is_store(directory):
         raise InputError(f"{directory} is not a store: it has no {INDEX}. Run `earnest import`.")
-    sizes, provenance = _read_index(directory)
-    tables = {
-        name: pl.scan_parquet(
-            [_whole_part(directory, name, number, size) for number, size in enumerate(parts)],
-            glob=False,
-            hive_partitioning=False,
-        )
+    sizes, recorded, provenance = _read_index(directory)
+    paths = {
+        name: [_whole_part(directory, name, number, size) for number, size in enumerate(parts)]
         for name, parts in sizes.items()
     }
+    _check_contents(directory, [path for parts in paths.values() for path in parts], recorded)
+    tables = {
+        name: pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+        for name, parts in paths.items()
+    }
+    if recorded is None:
+        _upgrade(tables, provenance)
     return Community.from_clean(tables, provenance)
 
 
-def _read_index(directory: Path) -> tuple[dict[str, list[int]], Provenance]:
+def _upgrade(tables: dict[str, pl.LazyFrame], provenance: Provenance) -> None:
+    """In the first stores `timezone` is a feature like any other, and rules have no source."""
+    if "users" in tables and "timezone" in tables["users"].collect_schema():
+        users = tables["users"].collect()
+        cells = users["timezone"]
+        feature = {WRITTEN: cells} if cells.count() and WRITTEN not in users else {}
+        tables["users"] = users.with_columns(timezone=zones_of(cells), **feature).lazy()
+    if "badges" in tables and provenance.platform != "plain":
+        tables["badges"] = tables["badges"].with_columns(rule_source=None)
+
+
+def _read_index(directory: Path) -> tuple[dict[str, list[int]], dict[str, str] | None, Provenance]:
     try:
         index = json.loads((directory / INDEX).read_bytes())
         if index["format"] <= FORMAT:
             sizes = {name: list(parts) for name, parts in index["parts"].items() if name in TABLES}
-            return sizes, _provenance(index["provenance"])
+            recorded = dict(index["sha256"]) if "sha256" in index else None
+            return sizes, recorded, _provenance(index["provenance"])
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _damaged(directory, f"{INDEX} cannot be read") from None
     raise InputError(
@@ -140,6 +164,7 @@ def _provenance(saved: dict[str, Any]) -> Provenance:
         name: tuple(v) if isinstance(v, list) else v for name, v in known.items()
     }
     values["rows"] = {name: RowCount(**count) for name, count in saved["rows"].items()}
+    values.setdefault("read_in", values.get("options", {}).get("timezone", "UTC"))
     return Provenance(**values)
 
 
@@ -147,8 +172,40 @@ def _whole_part(directory: Path, table: str, number: int, size: int) -> Path:
     path = _part_path(directory, table, number)
     if not path.is_file() or path.stat().st_size != size:
         state = "has changed size" if path.is_file() else "is missing"
-        raise _damaged(directory, f"{path.relative_to(directory)} {state}")
+        raise _damaged(directory, f"{_name(path)} {state}")
     return path.absolute()
+
+
+def _check_contents(directory: Path, parts: list[Path], recorded: dict[str, str] | None) -> None:
+    """Refuse a part whose bytes have changed, which Parquet might read as other values."""
+    known = digests(directory) if recorded is None else recorded
+    if sum(part.stat().st_size for part in parts) > CHECKED_BYTES:
+        written = (directory / INDEX).stat().st_mtime_ns
+        parts = [part for part in parts if part.stat().st_mtime_ns > written]
+
+    def is_sound(part: Path) -> bool:
+        return digest(part) == known[_name(part)] if _name(part) in known else _is_readable(part)
+
+    with ThreadPoolExecutor() as pool:
+        for part, sound in zip(parts, pool.map(is_sound, parts), strict=True):
+            if not sound:
+                raise _damaged(directory, f"{_name(part)} has changed since it was written")
+
+
+def _is_readable(part: Path) -> bool:
+    """All that can be asked of an early store that has lost its manifest."""
+    from pyarrow import ArrowException
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        ParquetFile(part).read().validate(full=True)
+    except (ArrowException, OSError, ValueError):
+        return False
+    return True
+
+
+def _name(part: Path) -> str:
+    return f"{part.parent.name}/{part.name}"
 
 
 def _part_path(folder: Path, table: str, number: int) -> Path:

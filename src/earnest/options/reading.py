@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
@@ -13,6 +14,12 @@ from earnest.options.running import Clustered
 
 INPUT_TABLES = ("actions", "awards", "badges", "users", "posts", "comments")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
+
+
+@cache
+def zone_names() -> frozenset[str]:
+    """IANA's zones, without the other files that some systems keep among them."""
+    return frozenset(available_timezones() - {"localtime", "Factory", "build/etc/localtime"})
 
 
 class ReadOptions(Options):
@@ -27,17 +34,18 @@ class ReadOptions(Options):
     dates: str | None = option(
         None, "day-first, month-first, year-first, or like '%d %b %Y'.", "ORDER"
     )
-    timezone: str = option("UTC", "Zone of times with no offset, such as Europe/Paris.", "ZONE")
+    timezone: str = option("UTC", "Zone of days, and of times with no offset.", "ZONE")
     decimal: str | None = option(None, "The decimal mark: . or ,", "MARK")
     encoding: str | None = option(None, "Encoding, if not UTF-8: cp1252.", "NAME")
     table: str | None = option(None, "Which table a single file is.", "NAME")
     skip_bad_rows: bool = option(False, "Leave out and count unreadable rows.")
+    restricted_text: bool = option(False, "Keep the text and tags of restricted posts.")
 
     def check(self) -> None:
         if self.date_format is not None and "%" not in self.date_format:
             raise unknown("order of dates", self.date_format, DATE_ORDERS)
-        if self.timezone != "UTC" and self.timezone not in available_timezones():
-            raise unknown("time zone", self.timezone, available_timezones())
+        if self.timezone != "UTC" and self.timezone not in zone_names():
+            raise unknown("time zone", self.timezone, zone_names())
         if self.decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.table is not None and self.table not in INPUT_TABLES:

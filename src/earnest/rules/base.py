@@ -38,6 +38,8 @@ class Rule:
     description: str | None = None
     reason: str | None = None
     caveat: str | None = None
+    rule_source: str | None = None
+    """`given` by the user, or from a platform's `catalogue`; None where there is no rule."""
     hypothetical: bool = False
     """True for a question about the threshold-th action itself, whatever is awarded there."""
 

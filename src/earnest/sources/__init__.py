@@ -1,5 +1,7 @@
 """One reader for each kind of source, and the platforms' badge catalogues."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +24,13 @@ SOURCES: tuple[type[Source], ...] = (Store, StackExchange, Tables)
 @documents(LoadOptions)
 def load(source: Place, **options: Any) -> Community:
     """Read a Stack Exchange dump, plain tables, or a store."""
-    return _find(source, LoadOptions(**options)).read()
+    return _find(source, options).read()
 
 
 @documents(LoadOptions)
 def import_source(source: Place, store: Place, **options: Any) -> Community:
     """Convert whatever `load` reads into a store, and open that. Later loads of it are instant."""
-    found, target = _find(source, LoadOptions(**options)), checked("store", store, Path)
+    found, target = _find(source, options), checked("store", store, Path)
     same = target.resolve() == found.path.resolve()
     if not is_store(target) and (same or _holds_tables(target)):
         raise InputError(
@@ -41,15 +43,17 @@ def import_source(source: Place, store: Place, **options: Any) -> Community:
     return open_store(target)
 
 
-def _find(source: Place, options: LoadOptions) -> Source:
-    path = checked("source", source, Path)
-    own = Own.read(options.catalogue) if options.catalogue else None
+def _find(source: Place, keywords: Mapping[str, Any]) -> Source:
+    options, path = LoadOptions(**keywords), checked("source", source, Path)
+    own = Own.read(options.catalogue, options.timezone) if options.catalogue else None
     try:
         if not path.exists():
             raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
-        return next(filter(None, (kind.at(path, options, own) for kind in SOURCES)))
+        found = next(filter(None, (kind.at(path, options, own) for kind in SOURCES)))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+    # A store has a zone of its own, which even "UTC" replaces if it is asked for.
+    return replace(found, rezoned="timezone" in keywords) if isinstance(found, Store) else found
 
 
 def _holds_tables(folder: Path) -> bool:

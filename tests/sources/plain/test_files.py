@@ -3,7 +3,11 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
+import random
+import tempfile
+import time
 import zipfile
 from datetime import UTC, datetime
 
@@ -20,7 +24,9 @@ from benchmarks.tables import FORMATS, write_tables
 from earnest import Community, InputError
 from earnest.options.reading import ReadOptions
 from earnest.provenance import RowCount
-from earnest.sources.plain import read_plain
+from earnest.sources.plain import json_arrays, read_plain, streams
+from earnest.sources.plain.files import find_tables
+from earnest.sources.plain.id_lists import read_ids
 
 CLEAN = """user,time,action,amount
 007,2024-01-05 10:15:00,café visit,1.5
@@ -52,6 +58,11 @@ def zipped(*texts):
         for number, text in enumerate(texts):
             archive.writestr(f"../{number}.csv", text)
     return buffer.getvalue()
+
+
+def long_window(data):
+    packer = streams.zstd.ZstdCompressor(options={streams.zstd.CompressionParameter.window_log: 31})
+    return packer.compress(data) + packer.flush()
 
 
 def workbook(**sheets):
@@ -103,10 +114,21 @@ SAVED = {
     "mark.ndjson": JSON.encode("utf-8-sig"),
     "nan.jsonl": JSON.replace('"user": 12', '"user": 12, "x": NaN'),
     "a.jsonl.bz2": bz2.compress(JSON.encode()),
+    "array.json": json.dumps([json.loads(line) for line in JSON.splitlines() if line], indent=1),
+    "array.json.gz": gzip.compress(f"[{JSON.replace('}', '},', 1)}]".encode("utf-16")),
+    "RC_2006-01.bz2": bz2.compress(JSON.encode()),
+    "RC_2006-01.zst": long_window(JSON.encode()),
     "a.xlsx": workbook(Notes=[["Exported on Monday"]], Sheet1=SHEET),
 }
 
 
+@pytest.fixture(params=[7, streams.BLOCK_BYTES], ids=["many blocks", "one block"])
+def blocks(request, monkeypatch):
+    monkeypatch.setattr(json_arrays, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", request.param)
+
+
+@pytest.mark.usefixtures("blocks")
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_as_it_is_saved(read, name):
     community = read({name: SAVED[name]}, name)
@@ -164,6 +186,126 @@ def test_a_stray_quotation_mark_cannot_merge_rows_into_one_id(read):
     lines = 'user,time\nada,2024-01-05\n"bob,2024-01-06\ncy",2024-01-07\n'
     with pytest.raises(InputError, match=r"row 3, column 'user'.*several lines"):
         read({"actions.csv": lines})
+
+
+@pytest.mark.usefixtures("blocks")
+def test_stray_quotation_marks_never_lose_a_row_in_silence(read):
+    chance, refused = random.Random(0), 0
+    for _ in range(60):
+        columns, mark = chance.sample(["post", "user", "time", "text"], 4), chance.choice(",;\t")
+        texts = chance.choices(["so it goes", f'"a{mark} b"', '"two\nlines"'], [9, 1, 1], k=12)
+        first, last = sorted(chance.sample(range(12), 2))
+        texts[first], texts[last] = (
+            chance.choice(['"Hi', '"', 'a 5" b']),
+            chance.choice(['5"', "a"]),
+        )
+        rows = [
+            {"post": str(n), "user": "ann", "time": "2024-01-05", "text": text}
+            for n, text in enumerate(texts)
+        ]
+        lines = [columns, *([row[column] for column in columns] for row in rows)]
+        try:
+            assert read({"posts.csv": "\n".join(map(mark.join, lines))}).sizes()["posts"] == 12
+        except InputError as error:
+            refused += f"posts.csv, row {first + 2}" in str(error)
+    assert refused > 25
+
+
+@pytest.mark.usefixtures("blocks")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My data:\n1,2,3,4\n5,6,7,8",
+        "Well, yes,\nand no, or, maybe, not,\nand so, on, and, on",
+        "My log:\n1,ann,2024-01-05,hi\nWhy, oh why?",
+    ],
+)
+def test_a_text_of_several_lines_is_no_swallowed_row(read, text):
+    posts = read({"posts.csv": f'post,user,time,text\n1,a,2024-01-05,"{text}"\n'}).posts.collect()
+    assert posts["text"].to_list() == [text]
+
+
+def as_parquet(text):
+    pl.read_csv(text.encode(), try_parse_dates=True).write_parquet(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+RESPELT = "Amount;Action;created_at;user_id\n1200,25;comment;25/01/2024 23:59:10;12\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"actions-2024-01.csv": HEADER + FIRST, "actions-2024-02.csv": RESPELT},
+        {"actions.csv": HEADER + FIRST, "actions (1).csv": HEADER + SECOND, "events-1.csv": "a"},
+        {"actions_feb.csv": HEADER + FIRST, "actions_mar.parquet": as_parquet(HEADER + SECOND)},
+        {"forum-actions1.csv": CLEAN, "forum-actions2.csv": HEADER},
+        {"actions.csv": CLEAN, "actions - Copy.csv": CLEAN, "actions (2).csv": RESPELT},
+        {"actions@a-01.dcqresult.csv": HEADER + FIRST, "actions@a-01.dcqresult (1).csv": RESPELT},
+        {"RC_01.gz": gzip.compress(JSON.encode()), "RC_02.xz": lzma.compress(JSON.encode())},
+        {"a.xlsx": workbook(**{"Actions 1": SHEET[:4], "Actions 2": [SHEET[2], SHEET[5]]})},
+    ],
+)
+def test_one_table_in_several_files(read, files):
+    community = read(files)
+    assert sorted(community.actions.collect().rows()) == MEANT
+    count = community.provenance.rows["actions"]
+    assert count.read - count.skipped.get("also in another file", 0) == 2
+
+
+@pytest.mark.parametrize(("end", "start"), [(31, 31), (45, 17), (60, 0)])
+def test_files_that_overlap_or_only_meet_within_a_day_give_each_action_once(read, end, start):
+    rows = [f"{user // 2},2024-01-0{day}\n" for day in (1, 2, 3) for user in range(20)]
+    pages = {"actions-1.csv": rows[:end], "actions-2.csv": rows[start:]}
+    community = read({name: "user,time\n" + "".join(page) for name, page in pages.items()})
+    assert community.actions.group_by("user", "time").len().collect()["len"].to_list() == [2] * 30
+
+
+def test_one_file_settles_the_order_of_anothers_dates(read):
+    files = {"actions-1.csv": "user,time\n1,01/02/2024", "actions-2.csv": "user,time\n1,13/03/2024"}
+    assert [time.month for time in read(files).names("actions", "time")] == [2, 3]
+
+
+def test_reddits_submissions(read):
+    post = {"id": "a", "author": "u", "created": 1136102400, "created_utc": 1136073600}
+    lines = json.dumps(post | {"title": "Hi", "selftext": "hello", "media": {"a": 1}})
+    posts = read({"RS_2006-01.bz2": bz2.compress(lines.encode())}).posts.collect()
+    assert posts.row(0)[:4] == ("a", "u", datetime(2006, 1, 1, tzinfo=UTC), "hello")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler", "message"),
+    [
+        ("actions.csv.gz", CLEAN, "x", "a line of over 32 MB"),
+        ("actions.csv.gz", CLEAN + '1,"', "x\n", "quotation mark is not closed"),
+        ("actions.csv.gz", CLEAN, "\n", "empty lines"),
+        ("actions.csv.gz", CLEAN, ",,,\r\n", "empty lines"),
+        ("actions.jsonl.gz", JSON, "x", "a line of over 32 MB"),
+        ("actions.jsonl.gz", JSON, "\n", "empty lines"),
+        ("actions.json.gz", "[", " ", "item 1"),
+    ],
+)
+def test_a_small_file_that_unpacks_to_8_gb_is_refused_at_once(read, name, start, filler, message):
+    piece = gzip.compress(filler.encode() * (2**24 // len(filler)))
+    began = time.process_time()
+    with pytest.raises(InputError, match=message):
+        read({name: gzip.compress(start.encode()) + piece * 512})
+    assert time.process_time() - began < 10
+
+
+@pytest.mark.parametrize("name", ["a.csv.bz2", "a.csv.xz", "a.jsonl.bz2", "array.json"])
+def test_no_copy_ever_has_a_name_for_a_kill_to_leave(tmp_path, monkeypatch, name):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    (tmp_path / name).write_bytes(SAVED[name].encode() if name == "array.json" else SAVED[name])
+    raws, _ = find_tables(tmp_path / name, ReadOptions())
+    assert [list(scratch.iterdir()) for _ in raws["actions"].batches()] == [[]]
+
+
+def test_a_stray_quotation_mark_in_a_list_of_ids_is_refused(tmp_path):
+    (tmp_path / "bots.txt").write_text('1\n"2\n3"\n')
+    with pytest.raises(InputError, match="stray quotation mark"):
+        read_ids(tmp_path / "bots.txt")
 
 
 def test_a_header_is_no_pattern(read):
@@ -268,6 +410,19 @@ def damaged_parquet():
             "no table that is named actions.*holds 'a.csv', 'b.csv'",
         ),
         ({}, "It is empty"),
+        ({"actions.json": '[{"user": 1, "time": 45300}, {"user"'}, "item 2: .*cut short"),
+        ({"actions.json": '[{"user": 1, "time": 45300}'}, "item 2: .*cut short"),
+        ({"actions.json": "[1, 2]"}, "item 1: .*one object for each row"),
+        ({"actions.json": "[]"}, "actions.json is empty"),
+        ({"actions.gz": gzip.compress(CLEAN.encode())}, "If the file is CSV, name it so"),
+        ({"actions-1.csv": CLEAN, "actions-2.csv": CLEAN + "3,soon"}, "actions-2.csv, row 4, col"),
+        (
+            {"actions-1.csv": CLEAN, "actions-2.csv": "user,a\n1,2"},
+            "-2.csv has no column for 'time",
+        ),
+        ({"old-actions.csv": CLEAN, "new-actions.csv": CLEAN}, "Both new-actions.csv and old-"),
+        ({"actions.csv": 'user,time,"note\n1,2024-01-05,5"\n2,2024-01-05,a'}, "row 1: a header"),
+        ({"users.csv": 'id,bio\n1,"Hi\n2,so\n3,6 ft 2"\n'}, "row 2, column 'bio'.*stray quotation"),
     ],
 )
 def test_bad_files(read, files, message):

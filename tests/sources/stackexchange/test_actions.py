@@ -144,4 +144,4 @@ def test_an_export_from_partway_is_not_taken_for_the_whole_history(load):
     provenance = load(csv_files({"Comments": rows})).provenance
     assert not provenance.whole_history
     assert "exactly 50,000 rows" in provenance.notes[-2]
-    assert "starts at Id 70,001" in provenance.notes[-1]
+    assert "Comments starts at an Id over 1,000" in provenance.notes[-1]

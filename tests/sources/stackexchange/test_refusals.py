@@ -76,7 +76,7 @@ def test_bad_rows_are_counted_on_request(load):
         {"Posts.xml": POSTS.replace("03-02T", "02-30T")}, skip_bad_rows=True
     ).provenance
     assert provenance.rows["posts"].skipped["unreadable ClosedDate"] == 1
-    assert "Posts.xml: left out 1 of its rows as unreadable." in provenance.notes
+    assert "Posts: left out 1 of its rows as unreadable." in provenance.notes
 
 
 @pytest.mark.parametrize(

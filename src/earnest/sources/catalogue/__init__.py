@@ -15,13 +15,14 @@ from earnest.schema import BADGES
 from earnest.sources.catalogue.entries import rules_in
 
 _BADGE, _ACTION = pl.col("badge"), pl.col("action")
+_TELLING = ("description", "threshold", "introduced")
 
 
 @cache
 def builtin(platform: str) -> pl.DataFrame:
     """Every named badge of a platform, as rows of the `badges` table."""
     file = files(__name__) / f"{platform}.toml"
-    return rules_in(tomllib.loads(file.read_text("utf-8")), file.name)
+    return rules_in(tomllib.loads(file.read_text("utf-8")), file.name, "catalogue", "UTC")
 
 
 def for_site(
@@ -40,6 +41,20 @@ def for_site(
     return rules.filter(_ACTION.is_not_null() | _BADGE.is_in(list(awarded)))
 
 
+def with_sources(rules: pl.DataFrame, platform: str, *, own_catalogue: bool) -> pl.DataFrame:
+    """Say where each rule came from, for a store that was written without saying."""
+    known = {} if platform == "plain" else builtin(platform).rows_by_key("badge", named=True)
+    entries = {folded(name): rows[0] for name, rows in known.items()}
+    only_builtin = platform == "stackexchange" and not own_catalogue
+
+    def source(rule: Mapping[str, object]) -> str:
+        entry = entries.get(folded(str(rule["badge"])))
+        same = entry and all(rule[part] == entry[part] for part in _TELLING)
+        return "catalogue" if same or only_builtin else "given"
+
+    return rules.with_columns(rule_source=pl.Series(map(source, rules.to_dicts()), dtype=pl.String))
+
+
 @dataclass(frozen=True)
 class Own:
     """A user's own catalogue."""
@@ -48,7 +63,7 @@ class Own:
     rules: pl.DataFrame
 
     @classmethod
-    def read(cls, path: Path) -> "Own":
+    def read(cls, path: Path, zone: str) -> "Own":
         try:
             document = tomllib.loads(path.read_text("utf-8-sig"))
         except OSError as error:
@@ -58,7 +73,7 @@ class Own:
                 f"The catalogue {path} is not TOML in UTF-8 ({error}). Start each badge with a "
                 'line like [badges."Regular"], then action = "comment" and threshold = 25.'
             ) from None
-        return cls(path.name, rules_in(document, path.name))
+        return cls(path.name, rules_in(document, path.name, "given", zone))
 
     def over(
         self, rules: pl.DataFrame, *, actions: Collection[str], awarded: Collection[str]

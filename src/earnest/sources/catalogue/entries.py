@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -13,11 +14,11 @@ from earnest.errors import InputError, unknown
 from earnest.rules import Rule, kind_of
 from earnest.schema import BADGES
 
-_KEYS = [column for column in BADGES if column != "badge"]
+_KEYS = [column for column in BADGES if column not in ("badge", "rule_source")]
 _SHAPE = 'Start each badge with a line like [badges."Regular"].'
 
 
-def rules_in(document: Mapping[str, Any], file: str) -> pl.DataFrame:
+def rules_in(document: Mapping[str, Any], file: str, source: str, zone: str) -> pl.DataFrame:
     """The `[badges]` of a catalogue. A reason or caveat may name a sentence under `[sentences]`."""
     badges, sentences = document.get("badges"), document.get("sentences", {})
     if strays := [name for name in document if name not in ("badges", "sentences")]:
@@ -29,13 +30,14 @@ def rules_in(document: Mapping[str, Any], file: str) -> pl.DataFrame:
         try:
             if folded(badge) in rules:
                 raise InputError("It is listed twice. Keep one.")
-            rules[folded(badge)] = {"badge": badge.strip(), **_rule(entry, sentences)}
+            rule = _rule(entry, sentences, zone)
+            rules[folded(badge)] = {"badge": badge.strip(), "rule_source": source, **rule}
         except InputError as error:
             raise InputError(f"{file}, badge {badge!r}: {error}") from None
     return pl.DataFrame(list(rules.values()), BADGES)
 
 
-def _rule(entry: Any, sentences: Mapping[str, Any]) -> dict[str, Any]:
+def _rule(entry: Any, sentences: Mapping[str, Any], zone: str) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise InputError(f"It has no keys of its own. {_SHAPE}")
     rule = {key.lower(): value for key, value in entry.items()}
@@ -52,7 +54,7 @@ def _rule(entry: Any, sentences: Mapping[str, Any]) -> dict[str, Any]:
     if threshold is not None:
         rule["threshold"] = _threshold(threshold, kind)
     if "introduced" in rule:
-        rule["introduced"] = _moment(rule["introduced"])
+        rule["introduced"] = _moment(rule["introduced"], ZoneInfo(zone))
     traced = "action" in rule and threshold is not None
     if kind.needs_threshold and not (traced or "reason" in rule):
         raise InputError("Give it an action and a threshold, or the reason why it has no trace.")
@@ -66,12 +68,12 @@ def _threshold(value: Any, kind: type[Rule]) -> float:
     raise InputError(f"Its threshold must be a {number} above 0 without quotes, not {value!r}.")
 
 
-def _moment(value: object) -> datetime:
+def _moment(value: object, zone: ZoneInfo) -> datetime:
     if isinstance(value, str):
         with suppress(ValueError):
             value = datetime.fromisoformat(value)
     if isinstance(value, datetime):
-        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        return value.replace(tzinfo=value.tzinfo or zone).astimezone(UTC)
     if isinstance(value, date):
-        return datetime.combine(value, time(), UTC)
+        return datetime.combine(value, time(), zone).astimezone(UTC)
     raise InputError(f"Write when it was introduced like 2014-07-02, not {value!r}.")

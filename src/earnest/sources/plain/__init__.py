@@ -8,14 +8,15 @@ from typing import Self
 import polars as pl
 
 from earnest.cleaning.assembly import assemble
+from earnest.cleaning.discourse import fields_of
 from earnest.community import Community
 from earnest.display import listed
 from earnest.execution import step
 from earnest.options.reading import LoadOptions, ReadOptions
 from earnest.sources.base import Source
 from earnest.sources.catalogue import Own
-from earnest.sources.discourse import with_builtin_badges
-from earnest.sources.plain.files import find_tables
+from earnest.sources.discourse import SIDE_TABLES, with_audiences, with_builtin_badges
+from earnest.sources.plain.files import find_named, find_tables
 
 
 class Tables(Source):
@@ -32,6 +33,11 @@ def read_plain(path: Path, options: ReadOptions) -> Community:
     """Read a folder of tables, a single table, or a workbook with a table to a sheet."""
     with step("Reading tables"):
         raws, ignored = find_tables(path, options)
+        if "posts" in raws and fields_of(raws["posts"]):
+            sides = find_named(path, SIDE_TABLES, options)
+            raws["posts"] = with_audiences(raws["posts"], sides)
+            read = {part.label for side in sides.values() for part in side.parts or [side]}
+            ignored = [name for name in ignored if name not in read]
         try:
             tables, provenance = assemble(raws, options)
         except pl.exceptions.PolarsError:

@@ -156,11 +156,16 @@ def _quick_frames(
 def _end_of_rows(block: bytes) -> int:
     """The last line end that lies outside quotation marks."""
     end = len(block)
-    inside = b'"' in block and np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')) % 2
+    inside = b'"' in block and bool(_count(block, '"') % 2)
     while inside:
         start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
         inside, end = block.count(b'"', start, end) % 2 == 0, start
     return end
+
+
+def _count(block: bytes, character: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _careful_rows(file: TextFile, layout: _Layout) -> Iterator[list[str | None]]:

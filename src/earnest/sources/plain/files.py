@@ -1,17 +1,21 @@
 """Which file, or which sheet, is which table."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from earnest.cleaning.columns import candidates, known_headers, table_like
+from earnest.cleaning.parts import joined
 from earnest.cleaning.raw import RawTable, damaged
 from earnest.display import listed
 from earnest.errors import InputError
 from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
 from earnest.sources.plain.json_lines import open_json
+from earnest.sources.plain.series import series_of, stem_of
 from earnest.sources.plain.streams import COMPRESSIONS
 from earnest.sources.plain.workbooks import open_sheets
 
@@ -30,7 +34,7 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         found, ignored = _in_folder(path, options)
     else:
         found, ignored = _in_file(path, options)
-    raws: dict[str, RawTable] = {}
+    parts: dict[str, list[RawTable]] = defaultdict(list)
     for table, raw in found:
         # `-o` may have put the results of an earlier run beside the data.
         if table == "badges" and {"verdict", "holders"} <= set(raw.headers) and len(found) > 1:
@@ -39,22 +43,41 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         # Many platforms call their awards "badges".
         if table == "badges" and candidates("awards", "user", raw.headers):
             table = options.table or "awards"
-        if table in raws:
-            raise InputError(
-                f"Both {raws[table].label} and {raw.label} look like the table of {table}. "
-                "Move one away, or join them into one file: repeated headers do no harm."
-            )
-        raws[table] = raw
-    return {table: raws[table] for table in INPUT_TABLES if table in raws}, sorted(ignored)
+        for other in parts[table]:
+            one_series = series_of(other.label) == series_of(raw.label)
+            if not one_series or stem_of(other.label) == stem_of(raw.label):
+                raise InputError(
+                    f"Both {other.label} and {raw.label} look like the table of {table}. Move one "
+                    f"away, or if they are its parts, number them: {table}-1, {table}-2."
+                )
+        parts[table].append(raw)
+    raws = {t: joined(t, parts[t], options.columns) for t in INPUT_TABLES if t in parts}
+    return raws, sorted(ignored)
+
+
+def find_named(folder: Path, names: Iterable[str], options: ReadOptions) -> dict[str, RawTable]:
+    """The tables in a folder that bear these names, though they are none of Earnest's own."""
+    files = [each for each in sorted(folder.glob("*.*")) if _format(each) and not _is_bare(each)]
+    found = {}
+    for name in names:
+        named = [file for file in files if _words(file.name) == (name,)]
+        if parts := [raw for file in named for raw in _open(file, options).values()]:
+            found[name] = joined(None, parts, {})
+    return found
 
 
 def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable]], list[str]]:
     entries = [each for each in sorted(folder.iterdir()) if not each.name.startswith((".", "~$"))]
     files = {each.name: each for each in entries if _format(each)}
-    named = _by_name(list(files))
-    if not named and len(files) == 1:
-        found, ignored = _in_file(files[min(files)], options)
-        return found, ignored + [each.name for each in entries if each.name not in files]
+    # Archives of anything are named so too, and give way to files that say what they hold.
+    declared = {name: file for name, file in files.items() if not _is_bare(file)}
+    named = _by_name(list(declared))
+    named |= {n: table for n, table in _by_name(list(files)).items() if table not in named.values()}
+    files = files if named else declared or files
+    if not named and len(set(map(series_of, files))) == 1:
+        read = [_in_file(file, options) for file in files.values()]
+        ignored = [each.name for each in entries if each.name not in files]
+        return [t for tables, _ in read for t in tables], ignored + [n for _, r in read for n in r]
     if not named:
         holds = f"It holds {listed(each.name for each in entries)}." if entries else "It is empty."
         raise InputError(
@@ -94,19 +117,39 @@ def _in_file(path: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable
 
 def _by_name(names: list[str]) -> dict[str, str]:
     """The table that each name gives: `Posts.csv`, or failing that `forum-posts (1).csv`."""
-    exact, loose = {}, {}
+    exact, numbered, loose = {}, {}, {}
     for name in names:
-        # Discourse's Data Explorer saves a query as NAME@SITE-DATE.dcqresult.csv.
-        words = re.findall(r"[^\W_]+", re.split(r"[.@]", name.lower())[0])
-        if table := _NAMES.get(" ".join(words)):
+        words = " ".join(_words(name))
+        if table := _NAMES.get(" ".join(re.findall(r"[^\W_]+", _title(name).lower()))):
             exact[name] = table
-        elif len(tables := set(words) & set(INPUT_TABLES)) == 1:
+        elif words in _NAMES and f"{words}s" not in INPUT_TABLES:
+            numbered[name] = _NAMES[words]
+        elif len(tables := set(words.split()) & set(INPUT_TABLES)) == 1:
             loose[name] = tables.pop()
-    taken = set(exact.values())
-    return exact | {name: table for name, table in loose.items() if table not in taken}
+    named = exact
+    for claims in (numbered, loose):
+        taken, series = set(named.values()), set(map(_words, named))
+        named |= {n: t for n, t in claims.items() if t not in taken or _words(n) in series}
+    return named
+
+
+def _title(name: str) -> str:
+    # Discourse's Data Explorer saves a query as NAME@SITE-DATE.dcqresult.csv.
+    return re.split(r"[.@]", name)[0]
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return series_of(_title(name))
+
+
+def _is_bare(path: Path) -> bool:
+    """Archives of JSON Lines, such as Reddit's, are named for their compression alone."""
+    return path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") and "." not in path.stem
 
 
 def _format(path: Path) -> str | None:
+    if _is_bare(path):
+        return ".jsonl"
     if path.suffix.lower() in COMPRESSIONS:
         path = path.with_suffix("")
     suffix = path.suffix.lower()

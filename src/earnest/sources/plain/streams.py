@@ -72,7 +72,7 @@ class TextFile:
         empty = 0
         with self.open() as text:
             as_it_is = self.encoding in ("utf-8", "utf-8-sig") and not decode
-            stream: IO[Any] = text.buffer if as_it_is else text
+            stream: Any = text.buffer if as_it_is else text
             stream.read(len(codecs.BOM_UTF8) if as_it_is and self._marked else 0)
             while start := stream.read(BLOCK_BYTES):
                 if len(rest := stream.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:

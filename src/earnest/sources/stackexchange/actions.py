@@ -43,6 +43,7 @@ NEEDS = {
     "tag-wiki-edit": _EDITS,
     "tag-wiki-edit:body": _EDITS,
 }
+DERIVED = tuple(action for action in NEEDS if ":" in action)
 """Every action, with the tables and optional columns that it is read from."""
 
 _DORMANT = timedelta(days=180)

@@ -4,7 +4,7 @@ The first pass parses chunks of rows on the workers, and sets aside a few facts 
 edit. The second brings those back a shard at a time, and derives the actions that need a join.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -16,11 +16,11 @@ from earnest.execution import Executor, step
 from earnest.options.reading import ReadOptions
 from earnest.provenance import Provenance
 from earnest.sources import catalogue
-from earnest.sources.stackexchange.actions import FACTS, NEEDS, derive, untraceable
+from earnest.sources.stackexchange.actions import DERIVED, FACTS, NEEDS, derive, untraceable
 from earnest.sources.stackexchange.chunks import Chunk, chunks_of
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.layout import HISTORY
-from earnest.sources.stackexchange.members import Dump
+from earnest.sources.stackexchange.members import Dump, Member
 from earnest.sources.stackexchange.notes import begins_late, notes_on
 from earnest.sources.stackexchange.rows import Batch, convert
 from earnest.sources.stackexchange.spill import Spill
@@ -69,6 +69,7 @@ def write_dump(
             platform="stackexchange",
             rows={table.lower(): tallies[table].count for table in sorted(tallies)},
             notes=notes_on(dump, tallies, filled, unknown=awarded - set(rules["badge"])),
+            derived_actions=DERIVED,
             whole_history=not begins_late(dump, tallies),
             options=options.given() | ({"catalogue": own.file} if own else {}),
         )
@@ -87,15 +88,17 @@ def _batches(
             yield chunk
 
     seen: dict[str, SeenIds] = defaultdict(SeenIds)
+    rows: Counter[Member] = Counter()
     for batch in pool.map(convert, noted()):
         chunk = underway.popleft()
         table = chunk.member.table.name
         if isinstance(batch, Batch) and (repeats := seen[table].repeats(batch.ids)).any():
             batch = convert(chunk, repeats)
         if isinstance(batch, RowError):
-            row = chunk.first_row + tallies[table].rows + batch.row
+            row = chunk.first_row + rows[chunk.member] + batch.row
             raise InputError(f"{chunk.member.label}, row {row}{batch.problem}")
         tallies[table].add(batch)
+        rows[chunk.member] += len(batch.ids)
         yield batch
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path, PurePosixPath
 
 from earnest.cleaning.columns import key
@@ -10,10 +11,12 @@ from earnest.display import listed
 from earnest.errors import InputError
 from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
+from earnest.sources.plain.series import series_of, stem_of
 from earnest.sources.stackexchange.layout import HISTORY, POSTS, TABLES, Table
 
 _TABLE_FILE = re.compile(
-    rf"(?:[^.].*[-_ ])?({'|'.join(TABLES)})\.(xml|csv|tsv)(\.gz|\.bz2|\.xz|\.zst|\.zip)?"
+    rf"(?:[^.].*[-_ ])?({'|'.join(TABLES)})(?:[-_ (\d)]+(?=\.[ct]sv))?"
+    r"\.(xml|csv|tsv)(\.gz|\.bz2|\.xz|\.zst|\.zip)?"
 )
 _UNNEEDED_ARCHIVE = re.compile(r"(.*-)?(votes|tags|postlinks)\.7z")
 
@@ -47,7 +50,7 @@ def find_dump(path: Path, options: ReadOptions) -> Dump | None:
     """The dump at `path`, or None if what is there is no dump."""
     entries = sorted(path.iterdir()) if path.is_dir() else [path]
     files = [each for each in entries if each.is_file() and not each.name.startswith(".")]
-    if path.is_dir() and any(each.name.lower().startswith("actions.") for each in entries):
+    if path.is_dir() and any(_table_named(each) == "actions" for each in entries):
         return None
     packed = [member for file in files for member in _packed(file, alone=file == path)]
     loose = [m for file in files if (m := _member(file, None, file.stat().st_size))]
@@ -55,9 +58,10 @@ def find_dump(path: Path, options: ReadOptions) -> Dump | None:
     lacking = {m: lacks for m in headers if (lacks := missing_columns(m.table, headers[m]))}
     loose = [member for member in loose if member not in lacking]
     read = {member.path for member in loose}
-    others = [e for e in entries if e not in read and e.name.lower().split(".")[0] in INPUT_TABLES]
+    others = [e for e in entries if e not in read and _table_named(e) in INPUT_TABLES]
     # Beside files that are named like plain tables, one table's likeness may be chance.
-    if not packed and sum(_likeness(m, headers.get(m, [])) for m in loose) < (2 if others else 1):
+    likeness = {member.table: _likeness(member, headers.get(member, [])) for member in loose}
+    if not packed and sum(likeness.values()) < (2 if others else 1):
         return None
     members = _one_each(loose, packed, path)
     notes = [
@@ -65,6 +69,10 @@ def find_dump(path: Path, options: ReadOptions) -> Dump | None:
         for member, lacks in lacking.items()
     ]
     return Dump(path.resolve().name, members, tuple(notes))
+
+
+def _table_named(path: Path) -> str:
+    return " ".join(series_of(path.name.split(".")[0])) if "." in path.name else ""
 
 
 def open_table(member: Member, file: Path, options: ReadOptions) -> RawTable:
@@ -119,12 +127,18 @@ def _packed(file: Path, *, alone: bool) -> list[Member]:
 def _one_each(loose: list[Member], packed: list[Member], source: Path) -> tuple[Member, ...]:
     # An archive that was unpacked where it lay is no second dump.
     unpacked = {(member.table.name, member.size) for member in loose}
-    chosen: dict[str, Member] = {}
-    for member in [*loose, *(m for m in packed if (m.table.name, m.size) not in unpacked)]:
-        other = chosen.setdefault(member.table.name, member)
-        if other is not member:
+    members = (*loose, *(m for m in packed if (m.table.name, m.size) not in unpacked))
+    for one, other in combinations(members, 2):
+        if one.table == other.table and not _are_pages(one, other):
             raise InputError(
-                f"{source} has two tables of {member.table.name}: {other.label} and "
-                f"{member.label}. Name one site's archive, or a folder with one site's files."
+                f"{source} has two tables of {one.table.name}: {one.label} and "
+                f"{other.label}. Name one site's archive, or a folder with one site's files."
             )
-    return tuple(chosen.values())
+    return members
+
+
+def _are_pages(one: Member, other: Member) -> bool:
+    """Whether they are numbered CSV files, as when a table is exported a page at a time."""
+    names = one.path.name, other.path.name
+    loose = not (one.is_xml or other.is_xml or one.packed_as or other.packed_as)
+    return loose and len(set(map(series_of, names))) < len(set(map(stem_of, names)))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from earnest.display import listed
+from earnest.provenance import Plain
 from earnest.sources.stackexchange.layout import COMMENTS, HISTORY, POSTS
 from earnest.sources.stackexchange.members import Dump
 from earnest.sources.stackexchange.tally import Tally
@@ -22,24 +23,24 @@ def notes_on(
     dump: Dump, tallies: Mapping[str, Tally], filled: Collection[str], unknown: Collection[str]
 ) -> tuple[str, ...]:
     """`filled` names the tables and columns with values; `unknown`, the badges with no rule."""
-    notes = list(dump.notes)
-    notes += [f"The dump has no {t}, so {loss}." for t, loss in _WITHOUT.items() if t not in filled]
+    notes = [f"The dump has no {t}, so {loss}." for t, loss in _WITHOUT.items() if t not in filled]
     if "Posts" in filled and "Posts.Body" not in filled:
         notes.append("Posts has no Body, so effort cannot be measured.")
-    for member in dump.members:
+    for member in {member.table: member for member in dump.members}.values():
         tally = tallies[member.table.name]
-        if not member.is_xml and tally.count.read == _EXPORT_LIMIT:
+        if not member.is_xml and tally.count.read and not tally.count.read % _EXPORT_LIMIT:
             notes.append(
-                f"{member.label} has exactly {_EXPORT_LIMIT:,} rows, the most that Stack "
-                "Exchange's Data Explorer returns, so it is probably cut off. Export it in pages "
-                "and join them: repeated headers and rows do no harm."
+                f"{member.table.name} has exactly {tally.count.read:,} rows, and Stack Exchange's "
+                f"Data Explorer returns {_EXPORT_LIMIT:,} at most, so it is probably cut off. "
+                "Export it in pages, as numbered files: repeated rows do no harm."
             )
         if unreadable := sum(n for why, n in tally.skipped.items() if why.startswith("unreadable")):
-            notes.append(f"{member.label}: left out {unreadable:,} of its rows as unreadable.")
+            notes.append(f"{member.table.name}: left out {unreadable:,} of its rows as unreadable.")
     notes += [
-        f"{table} starts at Id {tallies[table].lowest_id:,}, so it may lack the site's early rows."
+        f"{table} starts at an Id over {_EARLY_ID:,}, so it may lack the site's early rows."
         for table in begins_late(dump, tallies)
     ]
+    notes = [*dump.notes, *map(Plain, notes)]
     if unknown:
         notes.append(
             f"The catalogue has no rule for {listed(sorted(unknown), 5)}. If the site translates "
@@ -54,4 +55,4 @@ def begins_late(dump: Dump, tallies: Mapping[str, Tally]) -> list[str]:
         m.table for m in dump.members if not m.is_xml and m.table in (POSTS, COMMENTS, HISTORY)
     ]
     filled = [table.name for table in tables if tallies[table.name].filled]
-    return [name for name in filled if tallies[name].lowest_id > _EARLY_ID]
+    return [name for name in dict.fromkeys(filled) if tallies[name].lowest_id > _EARLY_ID]

@@ -59,7 +59,7 @@ def _values(text: pl.Series, type_: Type, options: ReadOptions) -> pl.Series:
         return _integers(text, options)
     if type_ == "time":
         order = partial(_date_order, text, options)
-        times = parse_times(text, options.timezone, options.date_format, order)
+        times = parse_times(text, "UTC", options.date_format, order)
         return times.set(~times.is_between(EARLIEST, LATEST), None)
     tidy = text.to_frame().select(trimmed(pl.first())).to_series()
     if type_ == "flag":

@@ -1,0 +1,97 @@
+"""Actions and awards that an export holds twice, as where two exports overlap."""
+
+import polars as pl
+
+from earnest.cleaning.cells import NULL_WORDS, NULLS
+from earnest.cleaning.sieve import Sieve
+from earnest.provenance import Plain
+
+REDELIVERED = 0.05
+"""Of one user's ids, the share that can come again at another time and still be actions' own."""
+
+_ROW, _ID, _USER, _TIME = pl.col("(row)"), pl.col("id"), pl.col("user"), pl.col("time")
+_NO_ID = [*NULLS, *NULL_WORDS, "None", "NaN", "NA", "N/A"]
+
+
+def skip_repeats(sieve: Sieve) -> None:
+    """Count once the rows that repeat an id, and without ids those that two files share."""
+    kind = [column for column in ("action", "badge") if column in sieve.columns]
+    rows = sieve.frame.with_row_index("(row)").filter(sieve.passed)
+    named = "id" in sieve.columns and _skip_by_id(sieve, rows, kind)
+    if len(sieve.raw.heights) > 1:
+        rows = sieve.frame.with_row_index("(row)").filter(sieve.passed)
+        _skip_overlaps(sieve, rows.filter(_ids().is_null()) if named else rows, kind)
+
+
+def _ids() -> pl.Expr:
+    text = _ID.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+    return pl.when(~text.is_in(_NO_ID)).then(text)
+
+
+def _skip_by_id(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> bool:
+    """Tells whether the ids are the actions' own, and not a user's, a post's or a row's number."""
+    ids = _ID if sieve.dtype("id").is_integer() else _ids()
+    hashes = rows.select(ids.drop_nulls().hash()).collect().to_series().sort()
+    if (again := hashes.filter(hashes == hashes.shift())).is_empty():
+        return True
+    sizes = [column for column in ("count", "amount") if column in sieve.columns]
+    suspects = (
+        rows.filter(ids.hash().is_in(again.unique().implode()))
+        # Exports differ in how much of a second they keep.
+        .select(_ROW, _USER, *kind, *sizes, _TIME.dt.truncate("1s"), id=ids.cast(pl.String))
+        .collect()
+    )
+    action = ["id", *kind, "user"]
+    things, actions, moments = (
+        suspects.n_unique(columns) for columns in (action[:-1], action, [*action, "time"])
+    )
+    distinct = len(hashes) - suspects.height + actions
+    if moments - actions > max(1, REDELIVERED * distinct) or _is_users(rows, ids):
+        sieve.notes.append(
+            Plain(
+                f"The ids in the table of {sieve.table} come again at other times, or are the "
+                "users' own, so they do not show which rows are repeats."
+            )
+        )
+        return False
+    own = actions == things
+    # Of rows that differ, the first in time stands, and the fuller count of a day.
+    order = suspects.sort("time", *sizes, _ROW, descending=[False, *[True] * len(sizes), False])
+    same = pl.struct(action if own else [*action, "time"])
+    _skip(sieve, "repeated id", order.filter(~same.is_first_distinct()))
+    return own
+
+
+def _is_users(rows: pl.LazyFrame, ids: pl.Expr) -> bool:
+    """Whether each user has one id, although some acted at several times, or it is their name."""
+    users = rows.group_by("user").agg(
+        ids=ids.n_unique(), times=_TIME.n_unique(), same=(ids.cast(pl.String) == _USER).all()
+    )
+    alike = pl.col("same").all() | (pl.col("times") > 1).any()
+    return bool(users.select((pl.col("ids") == 1).all() & alike).collect().item())
+
+
+def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> None:
+    """Skip what an earlier file holds too, where most of a stretch of time is held twice.
+
+    Files that only meet within a day share few rows, and those are actions in their own right.
+    """
+    ends = pl.Series(sieve.raw.heights).cum_sum()
+    rows = rows.with_columns(file=pl.lit(ends).search_sorted(_ROW, side="right"))
+    spans = rows.group_by("file").agg(first=_TIME.min(), last=_TIME.max()).sort("first").collect()
+    if not (spans["first"] <= spans["last"].cum_max().shift()).any():
+        return
+    alike = pl.struct("user", _TIME.dt.truncate("1s"), *kind).hash()
+    keyed = rows.select(_ROW, "file", _TIME, key=alike).collect()
+    keyed = keyed.with_columns(nth=pl.int_range(pl.len()).over("file", "key"))
+    again = ~pl.struct("key", "nth").is_first_distinct()
+    keyed = keyed.with_columns(again=again)
+    twice = _TIME.filter("again")
+    share = pl.col("again").filter(_TIME.is_between(twice.min(), twice.max())).mean()
+    files = keyed.group_by("file").agg(share=share).filter(pl.col("share") > 0.5)
+    _skip(sieve, "also in another file", keyed.filter("again").join(files, on="file"))
+
+
+def _skip(sieve: Sieve, reason: str, rows: pl.DataFrame) -> None:
+    sieve.set(**{reason: pl.row_index().is_in(rows["(row)"].implode())})
+    sieve.skip(reason, pl.col(reason))
