@@ -134,3 +134,12 @@ def test_tags_in_any_style(tags):
     posts = pd.DataFrame({"post": [1], "user": 1, "time": DAY, "tags": [tags]})
     for frame in (posts, pl.from_pandas(posts)):
         assert Community(posts=frame).posts.collect()["tags"].to_list() == [["a", "b-c"]]
+
+
+@pytest.mark.parametrize("flags", [[True, False, None], ["WAHR", "FALSCH", ""], [1.0, 0.0, None]])
+def test_restricted_posts_are_actions_with_no_words(flags):
+    posts = {"post": [1, 2, 3], "user": "a", "time": DAY, "text": "hi", "tags": "x"}
+    community = Community(posts=pl.DataFrame(posts | {"Restricted": flags}))
+    shown = community.posts.select("text", "tags").collect().rows()
+    assert shown == [(None, None), ("hi", ["x"]), ("hi", ["x"])]
+    assert community.sizes()["actions"] == 3

@@ -34,8 +34,3 @@ def code(column: str) -> pl.Expr:
     """A flag or a small number as plain text, however it was typed or written."""
     text = pl.col(column).cast(pl.String).str.strip_chars().str.to_lowercase()
     return text.str.replace(r"[.,]0+$", "")
-
-
-def is_true(column: str) -> pl.Expr:
-    """Whether a flag is set, as databases and spreadsheets write that."""
-    return code(column).is_in(["true", "t", "1", "yes", "y"]).fill_null(False)

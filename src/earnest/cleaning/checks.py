@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earnest.cleaning.cells import is_blank, is_true, trimmed
+from earnest.cleaning.cells import code, is_blank, trimmed
 from earnest.cleaning.columns import REQUIRED, key
 from earnest.cleaning.names import respell
 from earnest.cleaning.parsing import NUMBERS, TIMES
@@ -21,6 +21,8 @@ STRAY_YEARS = 10
 
 _YEAR = 31_557_600_000_000  # in microseconds: dividing is much faster than the calendar
 _KIND_SYNONYMS = {"firstaction": "first", "perperiod": "period", "repeatable": "repeating"}
+# Any other word withholds the text, so that a spelling that is not known leaks nothing.
+_PUBLIC = ["false", "f", "0", "no", "n", "public", "falsch", "faux", "falso", "onwaar"]
 _ARMS = dict.fromkeys(("holdout", "heldout", "control", "untreated"), "holdout")
 _ARMS |= dict.fromkeys(("treated", "treatment", "test", "exposed"), "treated")
 
@@ -179,7 +181,7 @@ def _withhold_restricted(sieve: Sieve) -> None:
     """What only some may read still counts as an action, but gives no words and no tags."""
     if "restricted" not in sieve.columns or sieve.parser.options.restricted_text:
         return
-    restricted = is_true("restricted")
+    restricted = ~is_blank(code("restricted")) & ~code("restricted").is_in(_PUBLIC)
     if found := sieve.how_many(restricted):
         shown = [column for column in ("text", "tags") if column in sieve.columns]
         sieve.set(**{column: pl.when(~restricted).then(column) for column in shown})

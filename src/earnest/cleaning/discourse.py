@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earnest.cleaning.cells import code, is_blank, is_true
+from earnest.cleaning.cells import code, is_blank
 from earnest.cleaning.columns import key
 from earnest.cleaning.raw import RawTable
 from earnest.cleaning.sieve import Sieve
@@ -49,7 +49,7 @@ def skip_unwritten(posts: Sieve) -> None:
         posts.skip("deleted", ~is_blank(pl.col("deleted_at").cast(pl.String)))
     for column, reason in (("user_deleted", "deleted"), ("hidden", "hidden")):
         if column in posts.columns:
-            posts.skip(reason, is_true(column))
+            posts.skip(reason, code(column).is_in(["true", "t", "1"]))
 
 
 def unsorted(posts: Sieve) -> list[str]:

@@ -31,9 +31,10 @@ _QUANTITY = re.compile(
 )
 # An email address, a link, or an IP address of either version.
 _ADDRESS = r"\S@\S+\.\S|://|^\d{1,3}(\.\d{1,3}){3}$|^([0-9a-f]{0,4}:){3,7}[0-9a-f]{0,4}$"
-_CODE = r"^[a-z]{0,4}[\s#:+(.-]*\d[\d\s().+/-]*([a-z]{1,4}[\d\s]*)?$"
+_CODE = r"^[a-z]{0,4}[\s#:+(.-]*\d[\d\s().,'’+/-]*([a-z]{1,4}[\d\s]*)?$"
 # A fraction, a negative number, a band such as 10000-20000, a season, or a date.
-_MEASURE = r"^-|^\d*[.,]\d+(e.*)?$|^\d*00 ?- ?\d+$|^(19|20)\d\d[-/.]|[-/.](19|20)\d\d$"
+_MEASURE = r"^-|^\d*[.,]\d+(e.*)?$|[ .,'’]\d{3}[.,]\d\d?$"
+_MEASURE += r"|^\d*00 ?- ?\d+$|^(19|20)\d\d[-/.]|[-/.](19|20)\d\d$"
 _NOBODY = [*TRUTH, *NULL_WORDS, "unknown", "other"]
 _MOST = 0.8
 

@@ -49,7 +49,9 @@ class RawTable:
                 yield from self.frame.collect_batches(chunk_size=rows)
             else:
                 for frame in _ahead(self.read()):
-                    yield from frame.iter_slices(rows)
+                    # In even parts, since a small remainder costs nearly as much as a full one.
+                    parts = max(1, round(frame.height / rows))
+                    yield from frame.iter_slices(max(1, -(-frame.height // parts)))
         except (pl.exceptions.PolarsError, OSError) as error:
             raise damaged(self.label, error) from error
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from earnest.cleaning.parsing import MAX_CELL_BYTES
@@ -19,7 +18,7 @@ from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 from earnest.sources.plain.headers import TITLE_ROWS, header_row
 from earnest.sources.plain.quotation import holds_rows, swallower
-from earnest.sources.plain.streams import MAX_LINE_BYTES, TextFile
+from earnest.sources.plain.streams import MAX_LINE_BYTES, TextFile, count
 
 _HEAD = 1 << 18
 # A cell that opens with a quotation mark, but is not one quoted value.
@@ -61,22 +60,23 @@ def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) ->
     # Polars would keep the quotation marks of `a, "b"`.
     spaced = f'{layout.separator} "' in head and layout.headers[-1].startswith(" ")
 
-    def read() -> Iterator[pl.DataFrame]:
+    def frames() -> Iterator[tuple[pl.DataFrame, bool]]:
         done = 0
         if not spaced:
             with suppress(pl.exceptions.PolarsError):
-                for frame in _quick_frames(file.blocks(decode=line_ends == "\r"), layout, unquoted):
-                    yield frame
+                blocks = file.blocks(decode=line_ends == "\r")
+                for frame, multiline in _quick_frames(blocks, layout, unquoted):
+                    yield frame, multiline
                     done += frame.height
                 return
         rest = islice(_careful_rows(file, layout), done, None)
         while rows := list(islice(rest, BATCH_ROWS)):
-            yield pl.DataFrame(rows, layout.schema, orient="row")
+            yield pl.DataFrame(rows, layout.schema, orient="row"), True
 
-    def checked() -> Iterator[pl.DataFrame]:
+    def read() -> Iterator[pl.DataFrame]:
         done = 0
-        for frame in read():
-            if found := swallower(frame, layout.separator):
+        for frame, multiline in frames():
+            if multiline and (found := swallower(frame, layout.separator)):
                 row, header = found
                 raise raw.fault(done + row, header, frame[header][row], _SWALLOWS)
             done += frame.height
@@ -87,7 +87,7 @@ def open_delimited(path: Path, options: ReadOptions, *, known: Iterable[str]) ->
         frame=pl.LazyFrame(schema=layout.schema),
         first_row=layout.rows_above + 1,
         separator=layout.separator,
-        read=checked,
+        read=read,
     )
     if any(holds_rows(header, layout.separator, len(layout.headers)) for header in layout.headers):
         raise InputError(f"{path.name}, row {layout.rows_above}: a header {_SWALLOWS}")
@@ -131,8 +131,8 @@ def _is_unquoted(layout: _Layout, lines: Iterable[str]) -> bool:
 
 def _quick_frames(
     blocks: Iterable[bytes], layout: _Layout, unquoted: bool
-) -> Iterator[pl.DataFrame]:
-    """Parse whole rows with Polars, until it raises at something irregular."""
+) -> Iterator[tuple[pl.DataFrame, bool]]:
+    """Whole rows, and whether a cell may span lines, until Polars raises at something irregular."""
     # Under headers, a block's first row is treated as any other, though it be empty or short.
     headers = layout.separator.join(map(str, range(len(layout.headers)))).encode() + b"\n"
     above, held = layout.lines_above, b""
@@ -143,12 +143,13 @@ def _quick_frames(
         end = len(block) if unquoted else _end_of_rows(block)
         if len(held := block[end:]) > MAX_LINE_BYTES:
             break
-        yield pl.read_csv(
+        frame = pl.read_csv(
             headers + memoryview(block)[:end],
             separator=layout.separator,
             quote_char=None if unquoted else '"',
             infer_schema=False,
         ).rename(lambda place: layout.headers[int(place)])
+        yield frame, b'"' in block and count(block, "\n") + (block[-1:] != b"\n") > frame.height
     if held:
         raise pl.exceptions.ComputeError("a quotation mark is left open")
 
@@ -156,16 +157,11 @@ def _quick_frames(
 def _end_of_rows(block: bytes) -> int:
     """The last line end that lies outside quotation marks."""
     end = len(block)
-    inside = b'"' in block and bool(_count(block, '"') % 2)
+    inside = b'"' in block and bool(count(block, '"') % 2)
     while inside:
         start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
         inside, end = block.count(b'"', start, end) % 2 == 0, start
     return end
-
-
-def _count(block: bytes, character: str) -> int:
-    """Several times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _careful_rows(file: TextFile, layout: _Layout) -> Iterator[list[str | None]]:

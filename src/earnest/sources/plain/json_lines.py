@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from earnest.display import quoted
 from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 from earnest.sources.plain.json_arrays import as_lines
-from earnest.sources.plain.streams import COMPRESSIONS, TextFile
+from earnest.sources.plain.streams import TextFile, count
 
 
 def open_json(path: Path, options: ReadOptions) -> RawTable:
@@ -23,10 +24,10 @@ def open_json(path: Path, options: ReadOptions) -> RawTable:
         start = text.read(1 << 16).lstrip()
         decode = text.newlines == "\r"
     # The keys take one pass and the rows another, and what is slow to unpack is unpacked once.
-    blocks: Callable[[], Iterator[bytes]] = lambda: file.blocks(decode=decode)  # noqa: E731
+    blocks: Callable[[], Iterator[bytes]] = partial(file.blocks, decode=decode)
     if start.startswith("["):
         blocks = replayed(as_lines(file))
-    elif path.suffix.lower() in COMPRESSIONS and path.suffix.lower() not in (".gz", ".zst"):
+    elif path.suffix.lower() in (".bz2", ".xz", ".zip"):
         blocks = replayed(blocks())
     keys: dict[str, None] = {}
     irregular: dict[int, int] = {}
@@ -38,7 +39,7 @@ def open_json(path: Path, options: ReadOptions) -> RawTable:
             names = {name: None for record in _records(file, block, line) for name in record}
             irregular[number] = line
         keys |= dict.fromkeys(names)
-        line += block.count(b"\n")
+        line += count(block, "\n")
     if not keys:
         raise InputError(f"{path.name} is empty. Export it again.")
     schema = dict.fromkeys(keys, pl.String)

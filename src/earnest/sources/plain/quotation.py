@@ -6,6 +6,7 @@ every row between them inside. Only what its lines look like tells it from a tex
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise, starmap
 
 import polars as pl
 
@@ -40,15 +41,17 @@ def holds_rows(header: str, separator: str, width: int) -> bool:
 def _swallows(row: Sequence[str | None], place: int, separator: str) -> bool:
     """Whether the cell's lines begin as the row does before it, and end as it does after it."""
     before, after = row[:place], row[:place:-1]
-    lines = re.split(r"(?:\r?\n)+", row[place] or "")
+    text = row[place] or ""
 
-    def seam(number: int) -> int:
-        end, start = lines[number - 1].split(separator), lines[number].split(separator)
+    def seam(above: str, below: str) -> int:
+        end, start = above.rstrip("\r").split(separator), below.split(separator)
         if len(start) <= len(before) or len(end) <= len(after):
             return 0
         return _likeness([*zip(before, start, strict=False), *zip(after, end[::-1], strict=False)])
 
-    seams = list(map(seam, range(1, len(lines))))
+    if not seam(text.partition("\n")[0], text.rpartition("\n")[2]):
+        return False
+    seams = list(starmap(seam, pairwise(re.split(r"(?:\r?\n)+", text))))
     return sum(seams) >= _ENOUGH and 2 * seams.count(0) <= len(seams)
 
 
