@@ -36,3 +36,8 @@ def listed(items: Iterable[str], most: int = 20) -> str:
     """Users' names for things, quoted, with commas between."""
     names = [quoted(item.strip()) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 badge`, `1,200 badges`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats
+from earnest.cleaning.times import in_utc
 from earnest.schema import TIME
 
 DAY = 86_400_000_000  # in microseconds
@@ -24,3 +25,18 @@ def days(column: str) -> pl.Expr:
 def day_of(time: datetime | None) -> float:
     """One time as days since 1970; no time is the distant past."""
     return -np.inf if time is None else time.timestamp() / 86_400
+
+
+def wall_clock(moments: Floats, zone: str) -> Floats:
+    """Days since 1970 as the clocks of a zone read them, whose midnights are whole numbers."""
+    if zone == "UTC":
+        return moments
+    local = dates(moments).dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    return local.dt.epoch("us").to_numpy() / DAY
+
+
+def midnights(local_days: Floats, zone: str) -> pl.Series:
+    """When the given days of a zone begin."""
+    return pl.select(
+        in_utc(pl.lit(dates(local_days)).dt.replace_time_zone(None), pl.Datetime("us"), zone)
+    ).to_series()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -99,10 +100,18 @@ class Community:
         return self.tables[name]
 
     @property
+    def zone(self) -> str:
+        """The time zone of its days, for members who have none of their own."""
+        return str(self.provenance.options.get("timezone", "UTC"))
+
+    @property
     def span(self) -> tuple[datetime, datetime] | None:
         """The first and the last moment analysed."""
         span = selection.span(self.tables)
-        return span and (max(span[0], self.since or span[0]), span[1])
+        if span is None:
+            return None
+        zone = ZoneInfo(self.zone)
+        return max(span[0], self.since or span[0]).astimezone(zone), span[1].astimezone(zone)
 
     @property
     def since(self) -> datetime | None:
@@ -121,12 +130,12 @@ class Community:
         chosen = Selection(**options)
         exclude, since, until, segment = chosen.exclude, chosen.since, chosen.until, chosen.segment
         tables, notes = self.tables, self.provenance.notes
-        zone = self.provenance.options.get("timezone", "UTC")
+        zone = self.zone
         record: dict[str, Any] = {}
         if segment is not None and (conditions := selection.conditions_of(segment)):
             record["segment"] = conditions
             for condition in conditions:
-                tables = selection.within(tables, condition)
+                tables = selection.within(tables, condition, zone)
         if exclude is not None and (ids := selection.ids_of(exclude)):
             record["exclude"] = ids
             if len(absent := selection.absent(self.tables, ids)) == len(ids):

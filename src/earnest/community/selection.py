@@ -68,7 +68,7 @@ def without(tables: Tables, ids: list[str]) -> Tables:
     return _only(tables, ~pl.col("user").is_in(ids).fill_null(False))
 
 
-def within(tables: Tables, condition: str) -> Tables:
+def within(tables: Tables, condition: str, zone: str) -> Tables:
     """Keep the users who meet a condition on a column of `users` or `profiles`."""
     if not (match := _CONDITION.fullmatch(condition)):
         raise InputError(f"{condition!r} is not a segment. Write it like country=FR or age>=30.")
@@ -88,7 +88,7 @@ def within(tables: Tables, condition: str) -> Tables:
     if column is None:
         raise unknown("column of users", name, columns)
     people = tables[columns[column]]
-    cells, values = _comparable(column, people.collect_schema()[column], sign, value)
+    cells, values = _comparable(column, people.collect_schema()[column], sign, value, zone)
     meets = _ORDERS[sign](cells, values[0]) if sign in _ORDERS else cells.is_in(values)
     members = people.filter(~meets if sign == "!=" else meets).select("user").collect()["user"]
     if members.is_empty():
@@ -97,12 +97,14 @@ def within(tables: Tables, condition: str) -> Tables:
 
 
 def _comparable(
-    column: str, dtype: pl.DataType, sign: str, value: str
+    column: str, dtype: pl.DataType, sign: str, value: str, zone: str
 ) -> tuple[pl.Expr, list[Any]]:
     cells = pl.col(column)
     values = [value] if sign in _ORDERS else [each.strip() for each in value.split(",")]
     if dtype.is_temporal():
-        return cells.dt.date(), [moment(each, "UTC").date() for each in values]
+        return cells.dt.convert_time_zone(zone).dt.date(), [
+            moment(each, "UTC").date() for each in values
+        ]
     if dtype.is_numeric():
         try:
             numbers = [float(TRUTH.get(each.lower(), each)) for each in values]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from earnest.display import shortened
+from earnest.display import counted, shortened
 from earnest.folders import Place, folder_at
 from earnest.options.base import documents
 from earnest.options.running import OutputOptions
@@ -15,7 +15,6 @@ from earnest.report.drawing import BLUE, GREY, axes, blank, literal
 from earnest.report.output import publish_result
 from earnest.report.result import Result
 from earnest.report.run import Run
-from earnest.report.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

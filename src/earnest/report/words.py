@@ -3,11 +3,6 @@
 import polars as pl
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 badge`, `1,200 badges`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def roughly(value: float, *, signed: bool = False) -> str:
     """An estimated count to two figures, since more would claim a precision that it lacks."""
     whole = round(float(f"{value:.2g}"))

@@ -32,7 +32,9 @@ def choose_rule(
             raise InputError("Name a badge, or give both an action and a threshold.")
         chosen = kind_of(kind) if kind else Count
         name = f"{action} {threshold:g}" + ("" if chosen is Count else f" ({kind})")
-        return chosen(badge=name, action=action, threshold=threshold, hypothetical=True)
+        return chosen(
+            badge=name, action=action, threshold=threshold, hypothetical=True, rule_source="given"
+        )
     rules = {rule.badge: rule for rule in rules_of(community)}
     rule = rules[spelled("badge", badge, list(rules))]
     if action is None and threshold is None and kind is None:

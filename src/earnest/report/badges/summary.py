@@ -7,9 +7,9 @@ import polars as pl
 
 from earnest.badges.designs.streak import StreakFinding
 from earnest.badges.inference.effect import Estimate
-from earnest.display import shortened
+from earnest.display import counted, shortened
 from earnest.report.badges.view import BadgeView
-from earnest.report.words import counted, percent, roughly
+from earnest.report.words import percent, roughly
 from earnest.rules import Rule
 from earnest.rules.count import First
 from earnest.rules.repeating import Repeating

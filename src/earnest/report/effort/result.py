@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from earnest.display import counted
 from earnest.effort import averages
 from earnest.effort.estimates import EffortEstimates
 from earnest.effort.jet.convergence import ENOUGH_AGREEMENT, MOST_UNSETTLED, Convergence
@@ -12,7 +13,6 @@ from earnest.options.base import Options, documents, option
 from earnest.options.effort import HypothesisOptions
 from earnest.report.effort import figures
 from earnest.report.result import Result
-from earnest.report.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

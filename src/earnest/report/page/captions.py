@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from earnest.display import shortened
+from earnest.display import counted, shortened
 from earnest.report.badges.figures import DRIVERS_DRAWN, curve_axes, plot_result, probabilities
 from earnest.report.badges.summary import noun, of_people
 from earnest.report.badges.view import BadgeView
 from earnest.report.effort.result import EffortResult
 from earnest.report.page.charts import Chart, chart
-from earnest.report.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

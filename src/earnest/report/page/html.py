@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from earnest.badges.findings import Finding
-from earnest.display import printable, shortened
+from earnest.display import counted, printable, shortened
 from earnest.execution import step
 from earnest.report.badges import advice, summary
 from earnest.report.badges.view import BadgeView
@@ -21,7 +21,7 @@ from earnest.report.page.captions import badge_charts, effort_charts
 from earnest.report.page.charts import Chart, sparkline
 from earnest.report.run import Run
 from earnest.report.tables import Tables
-from earnest.report.words import counted, percent
+from earnest.report.words import percent
 
 LARGEST = 4_500_000  # bytes
 _MOST_ROWS = 2_000
