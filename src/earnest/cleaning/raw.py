@@ -10,7 +10,7 @@ import polars as pl
 from earnest.display import quoted
 from earnest.errors import InputError
 
-BATCH_ROWS = 100_000
+BATCH_ROWS = 150_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +49,7 @@ class RawTable:
                 yield from self.frame.collect_batches(chunk_size=rows)
             else:
                 for frame in _ahead(self.read()):
-                    # In even parts, since a small remainder costs nearly as much as a full one.
-                    parts = max(1, round(frame.height / rows))
-                    yield from frame.iter_slices(max(1, -(-frame.height // parts)))
+                    yield from frame.iter_slices(rows)
         except (pl.exceptions.PolarsError, OSError) as error:
             raise damaged(self.label, error) from error
 

@@ -20,15 +20,19 @@ _ENOUGH = 4
 
 def swallower(rows: pl.DataFrame, separator: str) -> tuple[int, str] | None:
     """The place and header of the first cell that holds other rows."""
-    cell, found = f"[^{separator}\\n]*[{separator}]", []
+    mark, text = f"[{separator}]", rf"[^{separator}\n]*"
+    # A time begins with a digit, which rules out nearly all prose before Python sees it.
+    first = [(cells.drop_nulls().head(1).to_list() or [""])[0] for cells in rows]
+    shapes = [rf"(?: *[0-9]{text}|\r?)" if _is(_TIME, value) else text for value in first]
+    found = []
     for place, cells in enumerate(rows):
-        if not cells.str.contains("\n", literal=True).any():
-            continue
         # Its first line would end one row, and its last line begin another.
-        whole = cells.str.contains(rf"^({cell}){{{rows.width - place - 1}}}")
-        whole &= cells.str.contains(rf"\n({cell}){{{place}}}[^\n]*$")
-        suspects = zip(whole.arg_true(), rows.filter(whole).iter_rows(), strict=True)
-        found += [(at, cells.name) for at, row in suspects if _swallows(row, place, separator)]
+        begins = rf"\n{''.join(shape + mark for shape in shapes[:place])}[^\n]*$"
+        ends = rf"^[^\n]*{''.join(mark + shape for shape in shapes[place + 1 :])}\r?\n"
+        at = cells.str.contains("\n", literal=True).arg_true()
+        for pattern in (begins, ends):
+            at = at.filter(cells.gather(at).str.contains(pattern)) if len(at) else at
+        found += [(row, cells.name) for row in at if _swallows(rows.row(row), place, separator)]
     return min(found, default=None)
 
 

@@ -24,7 +24,7 @@ else:
     from backports import zstd
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 16 << 20
 MAX_LINE_BYTES = 32 << 20
 MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can leave a million under its last row
 
