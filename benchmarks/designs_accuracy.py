@@ -39,7 +39,7 @@ CASES = [
     (launch, "streak", COUNT | {"kind": "streak", "threshold": 5, "users": 2000}),
     (launch, "first", FIRST),
     (launch, "first, launched on day 200", FIRST | {"introduced": 200}),
-    (launch, "first, no joining dates", FIRST | {"joined": False}),
+    (launch, "first, no joining dates", FIRST | {"joined": False, "other_action": "visit"}),
     (launch, "count, 30% at triple pace", COUNT | {"share": 0.3}),
     (launch, "count, 50% at triple pace", COUNT | {"share": 0.5}),
     (launch, "first, 30% at triple hazard", FIRST | {"share": 0.3}),

@@ -27,6 +27,11 @@ class Ragged:
     def counts(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def days(self) -> Floats:
+        """The calendar day of each action."""
+        return np.floor(self.times)
+
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba: cached on disk, and free of the GIL so that threads run side by side."""

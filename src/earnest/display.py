@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
+SEVERAL = 5
+"""A word, a tag or a name is shown only with this many people behind it."""
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from earnest.display import counted
+
 Platform = Literal["stackexchange", "discourse", "plain"]
 
 
@@ -57,6 +59,13 @@ class Provenance:
     def __post_init__(self) -> None:
         plain = (n for n in self.notes if isinstance(n, Plain) or n in self.plain_notes)
         object.__setattr__(self, "plain_notes", tuple(plain))
+
+    @property
+    def shareable_notes(self) -> tuple[str, ...]:
+        """The plain notes, and how many others there are."""
+        count = len(self.notes) - len(self.plain_notes)
+        rest = f"{counted(count, 'more note')} may quote the data: see `earnest inspect`."
+        return (*self.plain_notes, rest) if count else self.plain_notes
 
     def skips(self) -> list[str]:
         """A sentence for each table that had rows skipped."""

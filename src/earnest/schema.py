@@ -6,6 +6,8 @@ Every table has all of its columns; one that the source lacks is null. Rows are 
 import polars as pl
 
 TIME = pl.Datetime("us", "UTC")
+CSV_TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
+"""All of one width, since pandas takes a column's format from its first value."""
 
 ACTIONS = pl.Schema(
     {

@@ -97,6 +97,6 @@ def test_thousands_of_badges_with_long_names_fit_in_five_megabytes(found):
         for n in range(2500)
     ]
     result = replace(found, badges=tuple(many), effort=None, no_words="None.")
-    html = page(result, {}, record(result, OutputOptions()) | {"files": {}})
+    html = page(result, record(result, OutputOptions()) | {"files": {}})
     assert 1_000_000 < len(html.encode()) < 5_000_000
     assert re.search(r"And [\d,]+ more badges, in <code>badges.csv", html)

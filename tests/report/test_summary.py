@@ -68,7 +68,14 @@ def test_a_gain_is_claimed_only_where_it_was_shown(verdict, extra, answer, couns
     ],
 )
 def test_rules_in_words(action, kind, words):
-    assert rule_in_words(KINDS.get(kind, Rule)(badge="B", action=action, threshold=1000.0)) == words
+    assert (
+        rule_in_words(
+            KINDS.get(kind, Rule)(
+                badge="B", action=action, threshold=1000.0, rule_source="catalogue"
+            )
+        )
+        == words
+    )
 
 
 def test_rounding_never_misleads():

@@ -33,11 +33,11 @@ def test_what_is_there_and_what_can_be_tested(folder):
     assert found.tables.row(0)[:3] == ("actions", 6_000, START)
     assert found.actions.row(0)[:3] == ("edit", 6_000, 101)
     badges = found.summary().rows_by_key("badge", named=True, unique=True)
-    assert (badges["Keen"]["holders"], badges["Keen"]["reason"]) == (101, None)
+    assert (badges["Keen"]["holders"], badges["Keen"]["reason"]) == (100, None)
     assert 0 < badges["Keen"]["detectable_share"] <= 1
     assert "Too few holders" in badges["Rare"]["reason"]
     assert "no action 'vote'" in badges["Fan"]["reason"]
-    assert found.dominant.rows() == [("robot\x1b[31m", "edit", 2_000, pytest.approx(1 / 3))]
+    assert found.health.bots.rows() == [("robot\x1b[31m", "edit", 2_000, pytest.approx(1 / 3))]
 
 
 def test_advice_names_only_what_is_missing(folder):
@@ -52,7 +52,7 @@ def test_advice_names_only_what_is_missing(folder):
 
 def test_the_command_tells_it_all_once_in_plain_text(folder):
     result = CliRunner().invoke(app, ["inspect", str(folder)], catch_exceptions=False)
-    for expected in ("2024-01-01", "skipped 1 (no user)", "Keen", "To test more", "--exclude"):
+    for expected in ("2024-01-01", "skipped 1 (no user)", "Keen", "To test more", "A likely bot"):
         assert expected in result.stdout
     assert "\x1b" not in result.stdout
     assert result.stderr == ""
@@ -60,7 +60,7 @@ def test_the_command_tells_it_all_once_in_plain_text(folder):
 
 def test_without_the_robot_nobody_stands_out(folder):
     found = inspect(earnest.load(folder).select(exclude="robot\x1b[31m"))
-    assert "bots" not in found.describe()
+    assert "No gaps, batches, repeats or bots" in found.describe()
 
 
 def test_a_community_with_no_actions():

@@ -10,7 +10,6 @@ import polars as pl
 from earnest.badges import designs
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.obstacles import of_approach
 from earnest.badges.events.treatment import conform_members
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference import LEVEL
@@ -38,6 +37,8 @@ class Assessment:
     tested: int = 0
     agreement: float | None = None
     """The fraction of recorded awards that fall where the rule says."""
+    uncounted: int = 0
+    """Members left out because they may have acted before the data begin."""
     q_value: float | None = None
     """`p_value` after allowing for the other badges tested in the same run."""
     profile: Mapping[str, pl.DataFrame] = field(default_factory=dict)
@@ -93,7 +94,7 @@ def assess(log: EventLog, rule: Rule, options: DesignOptions) -> Assessment:
     tried = (PaperMethod(options.method),) if options.method in METHODS else designs.DESIGNS
     found = [record(badge, d.name, d.fit(badge, options)) for d in tried if d.applies(badge)]
     if not found:
-        refusal = badge.obstacle or of_approach(rule) or Refusal(Cause.NO_APPROACH)
+        refusal = badge.approach_obstacle or Refusal(Cause.NO_APPROACH)
         return record(badge, "none", refusal)
     first, *others = [each for each in found if each.verdict != "untestable"] or found[:1]
     return replace(first, beside=tuple(others))
@@ -123,6 +124,7 @@ def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
         holders=len(reasons),
         tested=reasons.null_count(),
         agreement=treatment.agreement if treatment else None,
+        uncounted=treatment.uncounted if treatment else 0,
     )
 
 

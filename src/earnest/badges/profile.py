@@ -3,8 +3,9 @@
 import polars as pl
 
 from earnest.badges.events.roster import Roster
+from earnest.badges.events.traces import dated_in
 from earnest.community import Community
-from earnest.community.days import days
+from earnest.community.days import dates, days, wall_clock
 
 _MILESTONES = (7, 30, 90, 365)
 _HEADLINE_MILESTONE = 90
@@ -26,7 +27,11 @@ def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.Dat
     """
     if not community.has("awards"):
         return {}
-    awards = roster.indexed(community.awards).select("badge", "index", "time").collect().lazy()
+    given = roster.indexed(community.awards).select("badge", "index", "time").collect()
+    moments = given.select(days("time")).to_series().to_numpy()
+    zone = dated_in(community, moments)
+    local = wall_clock(moments, zone) if zone else roster.local(given["index"].to_numpy(), moments)
+    awards = given.with_columns(day=dates(local).dt.date()).lazy()
     firsts = _first_awards(awards, roster)
     tables = {
         "monthly": _monthly(awards, firsts),
@@ -63,12 +68,12 @@ def _first_awards(awards: pl.LazyFrame, roster: Roster) -> pl.LazyFrame:
     )
     return (
         awards.group_by("badge", "index")
-        .agg(pl.col("time").min())
+        .agg(pl.min("time", "day"))
         .join(people.with_row_index("index"), on="index")
         .select(
             "badge",
             "index",
-            "time",
+            "day",
             waited=(days("time") - pl.col("arrived")).clip(0),
             stayed=(pl.col("left") - days("time")).fill_null(0),
             followed=pl.col("end") - days("time"),
@@ -81,7 +86,7 @@ def _first_awards(awards: pl.LazyFrame, roster: Roster) -> pl.LazyFrame:
 
 
 def _monthly(awards: pl.LazyFrame, firsts: pl.LazyFrame) -> pl.LazyFrame:
-    month = pl.col("time").dt.date().dt.month_start().alias("month")
+    month = pl.col("day").dt.month_start().alias("month")
     given = awards.group_by("badge", month).agg(awards=pl.len())
     new = firsts.group_by("badge", month).agg(new_holders=pl.len())
     return (
@@ -119,10 +124,9 @@ def _later_activity(firsts: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _same_day(awards: pl.LazyFrame, firsts: pl.LazyFrame) -> pl.LazyFrame:
-    day = pl.col("time").dt.date().alias("day")
-    others = awards.select("index", day, other="badge").unique()
+    others = awards.select("index", "day", other="badge").unique()
     return (
-        firsts.select("badge", "index", day)
+        firsts.select("badge", "index", "day")
         .join(others, on=["index", "day"])
         .group_by("badge", "other")
         .agg(holders=pl.len())

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from earnest.cli.commands import OUTPUT, SOURCE, command
-from earnest.cli.source import community_at
+from earnest.cli.source import community_at, warn_of
 from earnest.display import printable
 from earnest.options.badges import BadgesOptions
 from earnest.options.reading import LoadOptions, Selection
@@ -63,9 +63,9 @@ def _run(
     from earnest.report.output import check_output
 
     check_output(output, name, writing)
-    result = study(community_at(**source))
-    result.write(output, **vars(writing))
-    _announce(result, output / first)
+    community = community_at(**source, warn=False)
+    warn_of(community, quoting=not writing.pseudonyms)
+    _announce(study(community).write(output, **vars(writing)), output / first)
 
 
 def _announce(result: object, first: Path) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Floats
+from earnest.arrays import Bools, Floats
 from earnest.cleaning.times import in_utc
 from earnest.schema import TIME
 
@@ -32,7 +32,7 @@ def wall_clock(moments: Floats, zone: str) -> Floats:
     if zone == "UTC":
         return moments
     local = dates(moments).dt.convert_time_zone(zone).dt.replace_time_zone(None)
-    return local.dt.epoch("us").to_numpy() / DAY
+    return np.asarray(local.dt.epoch("us").to_numpy() / DAY)
 
 
 def midnights(local_days: Floats, zone: str) -> pl.Series:
@@ -40,3 +40,11 @@ def midnights(local_days: Floats, zone: str) -> pl.Series:
     return pl.select(
         in_utc(pl.lit(dates(local_days)).dt.replace_time_zone(None), pl.Datetime("us"), zone)
     ).to_series()
+
+
+def during(moments: Floats, stretches: Floats, before: float = 0.0, after: float = 0.0) -> Bools:
+    """Which moments fall in any of the (start, end) `stretches`, or so many days about one."""
+    found = np.zeros(len(moments), bool)
+    for start, end in stretches:
+        found |= (start - before <= moments) & (moments < end + after)
+    return found

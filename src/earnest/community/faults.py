@@ -12,7 +12,7 @@ FEWEST_DAYS = 28
 """With fewer active days, nothing says what is usual."""
 
 _FALSE_ALARMS = 0.01  # the chance of finding any gap in a sound log
-_MOST_LEFT = 0.5  # of the usual activity: a shallower dip is the community's own doing
+_MOST_LEFT = 0.75  # of the usual activity: a shallower dip is the community's own doing
 _LENGTHS = np.unique(np.geomspace(1, 366, 60).round().astype(int))
 _CROWD, _LEAD = 10, 4  # people in one minute, and how many times the usual peak, that are a batch
 _BY_CHANCE = 30  # moments in a row, each of which stands an even number of times: odds of 2⁻³⁰
@@ -25,7 +25,7 @@ class Stretch(NamedTuple):
 
 
 def gaps(people: Floats) -> list[Stretch]:
-    """The days on which far fewer people acted than on both sides, and how many were expected.
+    """The days on which far fewer people acted than on both sides, and how many are missing.
 
     It is a scan statistic: the Poisson deviance of every stretch, scaled by the dispersion that
     other stretches of its length show, so that a community's own lulls set the standard.
@@ -37,17 +37,19 @@ def gaps(people: Floats) -> list[Stretch]:
     usual = (np.bincount(weekday, people, 7) / np.maximum(np.bincount(weekday, minlength=7), 1))[
         weekday
     ]
-    found: list[Stretch] = []
+    missing = np.zeros(days)
     while True:
         starts, ends, scale = _candidates(people, usual)
         seen, expected = _against_both_sides(people, usual, starts, ends)
         scores = -_deviation(seen, expected) / scale * (seen < _MOST_LEFT * expected)
         best = int(scores.argmax())
         if scores[best] < -ndtri(_FALSE_ALARMS / days / np.log(days)):
-            return sorted(found)
-        found.append(Stretch(starts[best], ends[best], expected[best] - seen[best]))
+            runs = zip(*_runs(missing > 0), strict=True)
+            return [Stretch(start, end, missing[start:end].sum()) for start, end in runs]
+        gap = slice(starts[best], ends[best])
+        missing[gap] += (expected[best] - seen[best]) / (gap.stop - gap.start)
         # From now on those days are as if they had not been.
-        people[starts[best] : ends[best]] = usual[starts[best] : ends[best]] = 0
+        people[gap] = usual[gap] = 0
 
 
 def batches(peaks: Floats, people: Floats) -> Ints:
@@ -72,9 +74,8 @@ def repeats(moments: Floats, copies: Ints) -> list[Stretch]:
         for first, last in zip(
             *(each[lasts - firsts >= _BY_CHANCE] for each in (firsts, lasts)), strict=True
         ):
-            if np.median(copies[first:last]) == times or (
-                times == 2 and last - first < len(copies) / 2
-            ):
+            doubled = times == 2 == np.median(copies[first:last])
+            if doubled or last - first < len(copies) / 2:
                 found.append(Stretch(moments[first], moments[last - 1], times))
     return found
 
@@ -119,7 +120,9 @@ def _against_both_sides(
             (totals[last] - totals[first]) / (weights[last] - weights[first])
             for first, last in ((before, starts), (ends, after))
         )
-    level = np.where((seen == 0) & (starts > 0), np.fmin(left, right), np.minimum(left, right))
+    # The record's last day is usually a part of one.
+    silent = (seen == 0) & (starts > 0) & (starts < len(people) - 1)
+    level = np.where(silent, np.fmin(left, right), np.minimum(left, right))
     return seen, np.nan_to_num(level, posinf=0) * (weights[ends] - weights[starts])
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from earnest.community import faults, selection
 from earnest.community.days import dates, day_of, days, midnights, wall_clock
 from earnest.community.model import Community
-from earnest.schema import TIME
+from earnest.schema import ACTIONS, TIME
 
 _FAULTS = pl.Schema(
     {"fault": pl.String(), "action": pl.String(), "start": TIME, "end": TIME, "size": pl.Float64()}
@@ -46,14 +46,14 @@ class Health:
                 (pl.col("action") == action) & pl.col("time").is_between(start, end),
             )
             kept = rows.filter(within).filter(
-                pl.int_range(pl.len()).over(pl.all()) % int(times) == 0
+                pl.int_range(pl.len()).over(*ACTIONS) % int(times) == 0
             )
             tables["actions"] = pl.concat([rows.filter(~within), kept.collect().lazy()])
         return Community.from_clean(tables, community.provenance)
 
     def outages(self, action: str) -> pl.DataFrame:
-        """The gaps and batches that bear on one action, or on the action that it narrows."""
-        own = pl.col("action").is_in([action, action.partition(":")[0]]).fill_null(True)
+        """The gaps and batches that bear on one action."""
+        own = (pl.col("action") == action).fill_null(True)
         return self.faults.filter(own, pl.col("fault") != "repeats")
 
 
@@ -116,38 +116,45 @@ def _faults(
     sample = sample.with_columns(local=wall_clock(sample["day"].to_numpy(), community.zone))
     last = community.awards.select(pl.max("time")).collect().item()
     record = int(sample["local"][0]), int(max(sample["local"][-1], day_of(last)))
-    shared = list(_outages(sample, *record, community.zone))
-    yield from ((fault, None, *rest) for fault, *rest in shared)
-    for (action,), rows in sample.partition_by("action", as_dict=True).items():
-        for fault, start, end, size in (
-            _outages(rows, *record, community.zone) if len(sizes) > 1 else ()
-        ):
-            if not any(start >= first and end <= final for _, first, final, _ in shared):
+    # The whole log first. Then its parts, which may have faults of their own: each arm of an
+    # experiment, and each action.
+    arms = community.users.drop_nulls("arm").select(pl.col("user").hash(), "arm").collect()
+    by_action = sample.partition_by("action", as_dict=True)
+    parts = [
+        (None, rows)
+        for rows in (sample, *sample.join(arms, on="user").sort("arm").partition_by("arm"))
+    ]
+    parts += [(action, rows) for (action,), rows in by_action.items() if len(by_action) > 1]
+    shared: list[tuple[Any, ...]] = []
+    for action, rows in parts:
+        for fault, start, end, size in _outages(rows, *record, community.zone):
+            if not any(
+                fault == was and start >= first and end <= final for was, first, final in shared
+            ):
+                shared += [(fault, start, end)] * (action is None)
                 yield fault, action, start, end, size
+    for (action,), rows in by_action.items():
         for start, end, times in faults.repeats(rows["day"].to_numpy(), rows["copies"].to_numpy()):
-            yield "repeats", action, *dates(np.array([start, end])), times
+            yield "repeats", action, *dates(np.array([start - 1e-9, end + 1e-9])), times
 
 
 def _outages(rows: pl.DataFrame, first: int, last: int, zone: str) -> Iterator[tuple[Any, ...]]:
     """The gaps and batches between two local days."""
     day, minute = (pl.col("local") - first).cast(pl.Int64), (pl.col("day") * 1440 + 1e-5).floor()
     users = pl.col("user").n_unique()
-    daily = rows.group_by(day).agg(users)
+    daily = rows.group_by(day).agg(users, rows=pl.len())
     if len(daily) < faults.FEWEST_DAYS:
         return
-    crowds = (
-        rows.group_by(day, minute)
-        .agg(users, rows=pl.len())
-        .sort("user", "day")
-        .unique("local", keep="last")
-    )
-    people, peaks = np.zeros((2, last - first + 1))
+    crowds = rows.group_by(day, minute).agg(users).sort("user", "day").unique("local", keep="last")
+    people, peaks, held = np.zeros((3, last - first + 1))
     people[daily["local"]], peaks[crowds["local"]] = daily["user"], crowds["user"]
+    held[daily["local"]] = daily["rows"]
 
     for start, end, size in faults.gaps(people):
         yield "gap", *midnights(first + np.array([start, end]), zone), size
-    pace = len(rows) / people.sum() * np.median(people[people > 0])
-    for _, at, size, held in crowds.filter(
+    for today, at, size in crowds.filter(
         pl.col("local").is_in(faults.batches(peaks, people))
     ).rows():
-        yield "batch", *dates(np.array([at / 1440 - held / pace, (at + 1) / 1440])), size
+        around = held[max(today - faults.FEWEST_DAYS, 0) : today + faults.FEWEST_DAYS]
+        worth = held[today] / np.median(around[around > 0])
+        yield "batch", *dates(np.array([at / 1440 - worth, (at + 1) / 1440])), size

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Bools, Ints
+from earnest.arrays import Bools, Ints, compiled
 from earnest.community import Community
 from earnest.effort.settings import PERIODS, Settings
-from earnest.effort.text.tokens import TEXTS_AT_ONCE, Tokens, merge, tokenize_batch
+from earnest.effort.text.tokens import TEXTS_AT_ONCE, Tokens, WordIds, merge, tokenize_batch
 from earnest.effort.text.vocabulary import NoWordsError, content_words
 from earnest.execution import Executor, step
 
@@ -24,6 +24,15 @@ class Corpus:
 
     texts: pl.DataFrame
     tokens: Tokens
+
+    def authors_by_word(self) -> Ints:
+        """How many people use each word of the vocabulary."""
+        user, tokens = pl.col("user"), self.tokens
+        numbered = self.texts.select(
+            pl.when(user.is_not_null()).then(user.rle_id() + 1).otherwise(0)
+        )
+        authors = numbered.to_series().to_numpy().astype(np.int64)
+        return _count_authors(tokens.words, tokens.offsets, authors, len(tokens.vocabulary))
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,10 @@ def read_corpus(community: Community, settings: Settings, pool: Executor) -> Cor
     table = (
         _with_threads(pl.concat(described).with_row_index("row"))
         .with_columns(
-            period=pl.col("time").dt.truncate(PERIODS[settings.period]).dt.date(),
+            period=pl.col("time")
+            .dt.convert_time_zone(community.zone)
+            .dt.date()
+            .dt.truncate(PERIODS[settings.period]),
             reported=pl.lit(True) if since is None else pl.col("time") >= since,
         )
         .sort("user", "time", "is_comment", "id")
@@ -109,3 +121,14 @@ def _with_threads(texts: pl.DataFrame) -> pl.DataFrame:
         )
         .drop("parent", "asker", "asked", "subject")
     )
+
+
+@compiled
+def _count_authors(words: WordIds, offsets: Ints, authors: Ints, size: int) -> Ints:
+    """Texts are in order of their `authors`, and 0 is nobody."""
+    counts, latest = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for text, author in enumerate(authors):
+        for word in words[offsets[text] : offsets[text + 1]]:
+            counts[word] += author > latest[word]
+            latest[word] = max(author, latest[word])
+    return counts

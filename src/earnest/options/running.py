@@ -23,7 +23,7 @@ class RunOptions(Clustered, Seeded):
 
 
 class OutputOptions(Options):
-    pseudonyms: bool = option(False, "Replace users' and posts' ids by random ones everywhere.")
+    pseudonyms: bool = option(False, "Write no id, and no text of the data that few people share.")
     window_table: bool = option(False, "Also write everyone's award and placebo windows.")
     save: bool = option(False, "Also write effort.zip, which EffortResult.load opens.")
 

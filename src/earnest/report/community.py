@@ -1,7 +1,7 @@
 """The result of `analyse`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
@@ -32,6 +32,8 @@ class CommunityResult(Run, Result):
         if self.badges:
             parts[0] += f": {self.headline()}"
         parts += [self.preface] * bool(self.preface)
+        if self.faults:
+            parts.append("\n  ".join(["Health of the log", *self.faults]))
         parts += [self._account(result) for result in self.tested[:_TOLD]]
         if len(self.tested) > _TOLD:
             parts.append(f"And {counted(len(self.tested) - _TOLD, 'more tested badge')}.")
@@ -65,9 +67,12 @@ class CommunityResult(Run, Result):
         return ax
 
     @documents(OutputOptions)
-    def write(self, directory: Place, **options: Any) -> None:
-        """Write the page, the tables and `summary.json`, all at once or not at all."""
-        publish_result(self, folder_at(directory), OutputOptions(**options))
+    def write(self, directory: Place, **options: Any) -> Self:
+        """Write the page, the tables and `summary.json`, all at once or not at all.
+
+        Returns the result as it was written, which under `pseudonyms` is safe to print.
+        """
+        return publish_result(self, folder_at(directory), OutputOptions(**options))
 
     def _account(self, result: BadgeResult) -> str:
         writing = self.writing.get(result.badge)

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from textwrap import fill
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from earnest.badges.findings import Cause, Refusal
+from earnest.community.health import Health
 from earnest.display import listed
 from earnest.provenance import Provenance
 from earnest.report.badges.result import BadgeResult, BadgeResults
+from earnest.report.health import health_in_words
 from earnest.report.result import Result
 from earnest.report.words import aligned
 
@@ -39,12 +42,17 @@ class Inspection(Result):
     since: datetime | None
     tables: pl.DataFrame
     """Each table that has rows: `table`, `count`, and its `first` and `last` time."""
-    actions: pl.DataFrame
-    """Each kind of action: `action`, `count`, `users`, `first`, `last`."""
+    health: Health
+    zone: str
     results: BadgeResults
-    dominant: pl.DataFrame
-    """Accounts that may be bots: `user`, `action`, `count`, `share`."""
     lacks: list[str]
+
+    @property
+    def actions(self) -> pl.DataFrame:
+        """Each kind of action: `action`, `count`, `users`, `first`, `last`."""
+        return self.health.actions.with_columns(
+            pl.col("first", "last").dt.convert_time_zone(self.zone)
+        )
 
     @property
     def badges(self) -> pl.DataFrame:
@@ -72,17 +80,20 @@ class Inspection(Result):
             "Left out, and other notes": _points(
                 [*self.provenance.skips(), *self.provenance.notes]
             ),
+            "Health of the log": _points(
+                health_in_words(self.health, self.zone) or ["No gaps, batches, repeats or bots."]
+            ),
             "Badges that can be tested": self._testable(),
             "Badges that cannot": self._untestable(),
             "To test more": _points(self.advice),
-            "Accounts that may be bots": self._bots(),
         }
         return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
 
     def _since(self) -> list[str]:
         if self.since is None:
             return []
-        return [f"  Rows before {self.since:%Y-%m-%d %H:%M} UTC count as history, and no more."]
+        since = self.since.astimezone(ZoneInfo(self.zone))
+        return [f"  Rows before {since:%Y-%m-%d %H:%M %Z} count as history, and no more."]
 
     def _testable(self) -> list[str]:
         testable = self.badges.filter(pl.col("reason").is_null())
@@ -114,13 +125,6 @@ class Inspection(Result):
                 f"{rest:,} more, with fewer holders: `earnest badges` gives every reason."
             )
         return _points(points)
-
-    def _bots(self) -> list[str]:
-        if self.dominant.is_empty():
-            return []
-        ids = ",".join(self.dominant["user"].unique(maintain_order=True))
-        hint = f"  A very keen person looks the same. Leave out any bot, as in --exclude {ids}"
-        return [*aligned(self.dominant, share=".0%"), hint]
 
 
 def _points(sentences: Iterable[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """A run's output folder."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,8 @@ from earnest.errors import InputError
 from earnest.execution import step
 from earnest.folders import check_writable, publish
 from earnest.options.running import OutputOptions
-from earnest.report.pseudonyms import pseudonymised, without_ids
+from earnest.report.gate import AnyRun, shareable, untraceable
 from earnest.report.record import record
-from earnest.report.run import Run
 from earnest.report.spreadsheet import write_csv
 from earnest.report.tables import NAMES, badge_tables, effort_tables
 
@@ -31,7 +29,7 @@ def check_output(directory: Path, command: str, options: OutputOptions) -> None:
     check_writable(directory, [SUMMARY, *names, *[SAVED] * options.save])
 
 
-def publish_result(result: Run, directory: Path, options: OutputOptions) -> None:
+def publish_result(result: AnyRun, directory: Path, options: OutputOptions) -> AnyRun:
     """Replace the earlier results in `directory`.
 
     A run of the badges alone leaves the earlier effort tables, and the other way round, with the
@@ -41,22 +39,21 @@ def publish_result(result: Run, directory: Path, options: OutputOptions) -> None
     earlier = _earlier_run(directory, _OTHER_PART.get(result.command))
     keep = [name for names in earlier["files"].values() for name in names] if earlier else []
     with publish(directory, keep=keep) as staging:
-        write_files(result, staging, options, earlier)
+        return write_files(result, staging, options, earlier)
 
 
 def write_files(
-    result: Run, folder: Path, options: OutputOptions, earlier: dict[str, Any] | None = None
-) -> None:
+    whole: AnyRun, folder: Path, options: OutputOptions, earlier: dict[str, Any] | None = None
+) -> AnyRun:
     """Write the tables, the summary and, for a whole run, the page into a staging folder."""
-    parts = {}
+    result, parts = shareable(whole, options.pseudonyms), {}
     if result.command != "effort":
         parts["badges"] = badge_tables(result, options.window_table)
     if result.command != "badges":
         parts["effort"] = effort_tables(result)
     tables = {name: table for part in parts.values() for name, table in part.items()}
     if options.pseudonyms:
-        tables = pseudonymised(tables)
-        result = replace(result, provenance=without_ids(result.provenance))
+        tables = {name: untraceable(table) for name, table in tables.items()}
     with step("Writing tables", len(tables)) as advance:
         for name, table in tables.items():
             write_csv(table, folder / name)
@@ -64,8 +61,8 @@ def write_files(
 
     summary = record(result, options)
     summary["files"] = {part: list(names) for part, names in parts.items()}
-    if options.save and result.effort:
-        result.effort.save(folder / SAVED)
+    if options.save and whole.effort:
+        whole.effort.save(folder / SAVED)
         summary["files"]["effort"].append(SAVED)
     if earlier:
         summary["earlier_run"] = earlier
@@ -74,8 +71,9 @@ def write_files(
     if result.command == "report":
         from earnest.report.page.html import page  # Matplotlib is slow to import
 
-        html = page(result, tables, summary)
+        html = page(result, summary)
         (folder / PAGE).write_text(html, encoding="utf-8", errors="replace")
+    return result
 
 
 def _earlier_run(directory: Path, part: str | None) -> dict[str, Any] | None:

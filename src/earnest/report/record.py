@@ -38,6 +38,7 @@ def record(result: Run, output: OutputOptions) -> dict[str, Any]:
         "selections": _plain(source.selections),
     }
     if result.command != "effort":
+        found["health"] = result.faults
         found["verdicts"] = dict(sorted(Counter(each.verdict for each in result.badges).items()))
     if result.effort:
         found["effort"] = result.effort.summary().fill_nan(None).row(0, named=True)
@@ -74,8 +75,6 @@ def _flags(name: str, value: Any) -> Iterator[str]:
         return
     if isinstance(value, dict):
         value = [f"{key}={each}" for key, each in value.items()]
-    elif name == "exclude":
-        value = ",".join(value)
     for each in value if isinstance(value, list) else [value]:
         yield from (f"--{flag}", str(each))
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from earnest.community.health import Health
 from earnest.display import shortened
 from earnest.effort.text.vocabulary import NoWordsError
 from earnest.options.studies import ReportOptions
@@ -15,6 +16,7 @@ from earnest.report.badges.result import BadgeResult, BadgeResults
 from earnest.report.badges.summary import VERDICTS, summary_table
 from earnest.report.badges.view import effects_table
 from earnest.report.effort.result import EffortResult
+from earnest.report.health import health_in_words
 from earnest.report.writing import WritingResult
 
 
@@ -35,7 +37,8 @@ class Run:
     command: Literal["report", "badges", "effort"] = "report"
     """The command that gives this result."""
     options: ReportOptions
-    commonest_action: str | None = None
+    zone: str = "UTC"
+    health: Health | None = None
     no_words: NoWordsError | None = None
     """Why the data allowed no analysis of effort."""
     preface: str = ""
@@ -65,13 +68,18 @@ class Run:
             return limits
         return {"badges": f"These data have no badges. {self.how_to_test()}", **limits}
 
+    @property
+    def faults(self) -> list[str]:
+        """What the health check found."""
+        return health_in_words(self.health, self.zone) if self.health else []
+
     def how_to_test(self) -> str:
         table = "a `badges` table (`badge`, `action`, `threshold`)"
-        if self.commonest_action is None:
+        if self.health is None or self.health.actions.is_empty():
             return f"Testing one needs an `actions` table (`user`, `time`) and {table}."
         return (
             f"To test one, add {table}, or ask about any count of an action, as in "
-            f"`--action {self.commonest_action} --threshold 10`."
+            f"`--action {self.health.actions['action'][0]} --threshold 10`."
         )
 
     @property

@@ -5,6 +5,8 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
+from earnest.schema import CSV_TIME
+
 # Text that already has apostrophes in front gets one more, so that the change can be undone.
 _FORMULA = r"^'*(?:[\t\r]|\s*[-+=@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}])"
 _NUMBER = r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
@@ -14,7 +16,6 @@ def write_csv(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """Write a table, with an apostrophe before any text that a spreadsheet would run as a formula.
 
     All other text is written as it is, including ids such as `-1` that are plain numbers.
-    Times are in UTC and all of one width, since pandas takes a column's format from its first.
     """
     frame = frame.lazy()
     names = pl.Series(frame.collect_schema().names(), dtype=pl.String)
@@ -27,7 +28,7 @@ def write_csv(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
         )
         .with_columns(_inert(cs.string()).name.keep())
         .rename(dict(zip(names, headers, strict=True)))
-        .sink_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.6fZ")
+        .sink_csv(path, datetime_format=CSV_TIME)
     )
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from earnest.badges.events.treatment import MEMBERS
 from earnest.report.badges.summary import summary_table
 from earnest.report.badges.view import BadgeView
+from earnest.report.health import health_table
 from earnest.report.run import Run
 
 Tables = dict[str, pl.LazyFrame]
@@ -41,7 +42,14 @@ _ALWAYS = {
     "topics.csv": ("topic", "word", "weight"),
 }
 NAMES = {
-    "badges": ["badges.csv", "effects.csv", "members.csv", *_OF_DESIGNS, *_OF_PROFILES],
+    "badges": [
+        "badges.csv",
+        "effects.csv",
+        "members.csv",
+        "health.csv",
+        *_OF_DESIGNS,
+        *_OF_PROFILES,
+    ],
     "effort": [*_OF_EFFORT, "hypotheses.csv"],
 }
 """The files that each part of a run usually writes."""
@@ -56,6 +64,7 @@ def badge_tables(result: Run, window_table: bool) -> Tables:
     tables = {
         "designs.csv": summary_table(beside),
         "paper_methods.csv": summary_table(methods),
+        "health.csv": health_table(result.health) if result.health else pl.DataFrame(),
         "writing.csv": _stacked(each.summary() for each in result.writing.values()),
     }
     for name, part in (_OF_DESIGNS | ({"windows.csv": "windows"} if window_table else {})).items():

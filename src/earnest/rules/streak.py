@@ -11,7 +11,7 @@ class Streak(Walked):
     cumulative = False
 
     def running_scores(self, traces: Ragged) -> Floats:
-        return _runs(traces.offsets, np.floor(traces.times))
+        return _runs(traces.offsets, traces.days)
 
 
 @compiled

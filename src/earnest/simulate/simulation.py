@@ -8,6 +8,7 @@ import polars as pl
 
 from earnest.community import Community
 from earnest.folders import publish
+from earnest.schema import CSV_TIME
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,8 +24,8 @@ class Simulation:
         with publish(Path(directory), kind="tables") as staging:
             for name, table in self.community.tables.items():
                 if self.community.has(name):
-                    _as_plain(table).sink_csv(staging / f"{name}.csv")
-            self.truth.write_csv(staging / "truth.csv")
+                    _as_plain(table).sink_csv(staging / f"{name}.csv", datetime_format=CSV_TIME)
+            self.truth.write_csv(staging / "truth.csv", datetime_format=CSV_TIME)
 
 
 def _as_plain(table: pl.LazyFrame) -> pl.LazyFrame:

@@ -26,5 +26,4 @@ def run_demo(directory: Path, options: DemoOptions, workers: int | None) -> Comm
             load(staging / _TABLES, workers=workers), seed=options.seed, workers=workers
         )
         result = replace(result, preface=truth_in_words(simulation.truth))
-        write_files(result, staging, OutputOptions())
-    return result
+        return write_files(result, staging, OutputOptions())

@@ -52,7 +52,9 @@ def analyse(
         result = _blank(community, chosen, no_words=error)
     if result.effort and chosen.timed_features is None:
         chosen = replace(chosen, timed_features=result.effort.posts["user", "time", "effort"])
-    result = replace(result, command="report", badges=judge_badges(log, rules, chosen))
+    result = replace(
+        result, command="report", health=log.health, badges=judge_badges(log, rules, chosen)
+    )
 
     asked = {rule.badge: rule for rule in rules}
     tested = [asked[each.badge] for each in result.tested]
@@ -67,7 +69,7 @@ def analyse(
 def analyse_badges(community: Community, options: BadgesOptions) -> CommunityResult:
     log = event_log(community, options)
     found = judge_badges(log, rules_asked(log, options), options)
-    result = _blank(community, options, command="badges", badges=found)
+    result = _blank(community, options, command="badges", health=log.health, badges=found)
     if not found:
         raise InputError(result.limits["badges"])
     return result
@@ -99,12 +101,11 @@ def _side_by_side(
 
 
 def _blank(community: Community, options: Options, **found: Any) -> CommunityResult:
-    actions = community.actions.group_by("action").len().sort("len", "action").tail(1).collect()
     return CommunityResult(
         provenance=community.provenance,
         sizes=community.sizes(),
         span=community.span,
         options=replace(ReportOptions(**vars(options)), cluster=None),
-        commonest_action=next(iter(actions["action"]), None),
+        zone=community.zone,
         **found,
     )

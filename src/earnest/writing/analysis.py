@@ -10,7 +10,6 @@ import polars as pl
 from earnest.arrays import Ints
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.obstacles import of_approach
 from earnest.badges.inference.verdict import holm
 from earnest.badges.windows.anchors import lay_out
 from earnest.badges.windows.layout import People
@@ -51,7 +50,7 @@ def _compare(
     nothing = Writing(rule=rule, measures=pl.DataFrame(schema=MEASURES))
     if badge.traced and not rule.cumulative:
         return replace(nothing, obstacle=NoTexts.NO_LAST_FEW)
-    if obstacle := badge.obstacle or of_approach(rule):
+    if obstacle := badge.approach_obstacle:
         return replace(nothing, obstacle=obstacle)
 
     treatment = badge.treatment

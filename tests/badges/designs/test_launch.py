@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -28,9 +27,8 @@ def simulated(conditions, **more):
     return simulate_community(**conditions | more).community
 
 
-def changed(community, platform="plain", **tables):
-    provenance = replace(community.provenance, platform=platform)
-    return Community.from_clean(community.tables | tables, provenance)
+def changed(community, **tables):
+    return Community.from_clean(community.tables | tables, community.provenance)
 
 
 def analysed(community, badge="Badge"):
@@ -60,8 +58,10 @@ def test_an_awards_table_that_starts_late_is_no_launch():
 
 def test_a_catalogue_date_is_only_a_lower_bound():
     def on_a_site(community):
-        badges = community.badges.with_columns(introduced=LAUNCH - timedelta(870))
-        return launch_of(treatment_of(changed(community, "stackexchange", badges=badges), "Badge"))
+        badges = community.badges.with_columns(
+            introduced=LAUNCH - timedelta(870), rule_source=pl.lit("catalogue")
+        )
+        return launch_of(treatment_of(changed(community, badges=badges), "Badge"))
 
     assert on_a_site(simulated(SMALL)) == day_of(LAUNCH)
     assert on_a_site(simulated(SMALL, introduced=None, threshold=80, rate=0.02)) is None
@@ -128,8 +128,15 @@ def test_a_rush_of_newcomers_is_not_a_higher_hazard():
     }
     assert analysed(changed(site, **tables)).rate_ratio.value == pytest.approx(1, abs=0.35)
     blind = analysed(changed(site, **tables | {"users": tables["users"].drop("joined")}))
-    assert blind.rate_ratio.value > 1.4
-    assert any("rush of newcomers" in note for note in blind.notes)
+    assert (blind.verdict, blind.cause) == ("untestable", "no joining dates")
+
+
+def test_without_joining_dates_those_seen_at_other_actions_are_at_risk():
+    def verdict(**more):
+        site = simulated(FIRST, joined=False, other_action="visit", other_rate=20, **more)
+        return analysed(site).verdict
+
+    assert (verdict(), verdict(share=0.6)) == ("inconclusive", "effect")
 
 
 def test_a_badge_gets_no_credit_for_a_lower_one_launched_with_it():

@@ -72,5 +72,5 @@ def test_a_badge_that_cannot_be_studied_is_explained():
         reproduce_study(community, "Badge", features="default")
     with pytest.raises(InputError, match=r"Badge cannot be studied\. Its rule is unknown"):
         paper_methods(earnest.Community(awards=community.awards.collect()), "Badge")
-    with pytest.raises(InputError, match="fall where the rule says"):
+    with pytest.raises(InputError, match="come at 80, and the rule says 20"):
         paper_methods(simulate_community(holders=40).community, "Badge", threshold=20)

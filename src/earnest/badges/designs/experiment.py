@@ -20,6 +20,7 @@ from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.randomisation import adjusted, p_values
 from earnest.badges.outcomes import ACTIONS, LOG_RATE
 from earnest.badges.outcomes.actions import actions_between, capped, earlier_activity
+from earnest.community.days import day_of
 from earnest.options.badges import DesignOptions
 
 CAPPED, PROGRESS, REACHED = "actions_capped", "actions_toward_threshold", "reached_threshold"
@@ -55,6 +56,11 @@ class Experiment:
         closes, met = roster.last_day + traces.resolution, rule_met(treatment)
         users = np.flatnonzero((roster.held_out | offered) & (met >= opens))
         treated, actions = offered[users], actions_between(traces, users, opens, closes)
+        # A gap may have struck one arm alone, so what was recorded during it counts for neither.
+        for fault, _, *ends, _ in badge.log.health.outages(roster.origin(traces.action)).rows():
+            if fault == "gap":
+                first, last = np.clip(list(map(day_of, ends)), opens, closes)
+                actions -= np.minimum(actions_between(traces, users, first, last), actions)
         sizes = {"treated": int(treated.sum()), "held_out": int((~treated).sum())}
         active = actions[treated].any() and actions[~treated].any()
         if min(*sizes.values(), int(np.count_nonzero(actions))) < FEWEST_HOLDERS or not active:

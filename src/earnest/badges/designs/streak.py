@@ -146,9 +146,9 @@ def _days(treatment: Treatment, goal: int) -> Days:
     traces = treatment.traces
     # A holdout could not be moved, and would only dilute the jump.
     users = np.sort(np.concatenate([treatment.holders, treatment.prospects]))
-    rows = _first_reached(
-        traces.offsets, traces.times, users, treatment.opens, traces.end, shortest, longest
-    )
+    everyone = np.arange(len(traces.counts))
+    opens, end = (traces.local(everyone, each) for each in (treatment.opens, traces.end))
+    rows = _first_reached(traces.offsets, traces.days, users, opens, end, shortest, longest)
     rows = rows[rows[:, 0] % (1 + len(rows) // _MOST_DAYS) == 0]
     user, length, went_on, weekday, same_weekday, any_day, ever, lifelong = rows.T
     weekdays, seen_on = weekday[:, None] == np.arange(7), ever[:, None] >> np.arange(7) & 1
@@ -173,7 +173,7 @@ def _days(treatment: Treatment, goal: int) -> Days:
 @compiled
 def _first_reached(
     offsets: Ints,
-    times: Floats,
+    days: Floats,
     users: Ints,
     opens: Floats,
     end: Floats,
@@ -187,7 +187,7 @@ def _first_reached(
     """
     rows = []
     for user in users:
-        active = np.unique(np.floor(times[offsets[user] : offsets[user + 1]]).astype(np.int64))
+        active = np.unique(days[offsets[user] : offsets[user + 1]].astype(np.int64))
         best = begun = ever = 0
         for today in range(len(active)):
             if today and active[today] != active[today - 1] + 1:

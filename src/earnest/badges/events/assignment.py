@@ -2,21 +2,24 @@
 
 import numpy as np
 import polars as pl
+from scipy.special import bdtrc
 
 from earnest.arrays import Bools, Floats
 from earnest.badges.events.attribution import LONGEST_JOB, earning_actions
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.traces import Traces, grain_of
+from earnest.badges.events.traces import Traces, dated_in, grain_of
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.events.truncation import UNKNOWN, prior_counts
+from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.community import Community
-from earnest.community.days import DAY, day_of
+from earnest.community.days import DAY, day_of, during
 from earnest.rules import Rule
 
 TOLERANCE = 0.3
 """An award fits its rule within this fraction of the threshold: records lose deleted actions."""
 
 _WIDEST_ZONE = 15 / 24  # by which an award may seem early, if its time is in another zone
+_SITTING = 1 / 24
 _CLOCK_SKEW = 2 / 86_400
 
 
@@ -27,9 +30,11 @@ def assign(log: EventLog, rule: Rule) -> Treatment:
     recorded = not np.isnan(award).all()
     prior = prior_counts(community, rule, traces, award)
     known = (prior != UNKNOWN) | (not rule.cumulative)
+    since = day_of(community.since)
     met = np.where(known, rule.earning_action(traces, prior), 0)
     everyone = np.arange(len(award))
     met_at = traces.time_of(everyone, met)
+    fits = None
     position, adrift, overdue = met, np.zeros(len(met), bool), np.zeros(len(met), bool)
 
     if not recorded:
@@ -40,12 +45,20 @@ def assign(log: EventLog, rule: Rule) -> Treatment:
     else:
         deadline = award + max(grain, traces.resolution) + _CLOCK_SKEW * (grain < 1)
         done = np.where(np.isnan(award), traces.counts, traces.count_by(everyone, deadline))
-        reached = rule.score(traces, prior, done) / (rule.threshold or 1)
+        score = rule.score(traces, prior, done)
+        reached = score / (rule.threshold or 1)
         wait = deadline - np.maximum(met_at, day_of(rule.introduced))
-        prompt = (wait >= -_WIDEST_ZONE) & (wait <= _job_period(award) + grain)
-        overdue = (reached > 1 + TOLERANCE) & ~prompt
+        prompt = (wait >= -_WIDEST_ZONE) & (wait <= _job_period(award[award >= since]) + grain)
+        overdue = (reached > 1 + TOLERANCE) & ~prompt & ~(np.isnan(award) & (met_at < since))
         on_rule = ~np.isnan(award) & ~overdue & (prompt | (reached >= 1 - TOLERANCE) | ~known)
-        by_rule = _by_rule(award, known, prompt, traces) | (met_at < day_of(rule.introduced))
+        checked = known & (award >= max(np.floor(traces.roster.first_day), since))
+        checked &= ~during(award, log.outages(traces.action))
+        chased = checked & ~(met_at < day_of(rule.introduced))
+        # A sitting that passes the threshold may end on any count, and a clock may run early.
+        at_once = (wait >= -_WIDEST_ZONE) & (wait <= max(grain, _SITTING))
+        if not rule.by_amount and (fits := _other_level(score[chased], at_once[chased], rule.goal)):
+            on_rule &= score == rule.goal
+        by_rule = _by_rule(known, prompt[checked]) | (met_at < day_of(rule.introduced))
         by_rule &= ~np.isnan(award)
         position, timed = met * by_rule, np.flatnonzero(~np.isnan(award) & ~by_rule)
         position[timed], adrift[timed] = earning_actions(
@@ -66,6 +79,7 @@ def assign(log: EventLog, rule: Rule) -> Treatment:
         adrift=adrift,
         on_rule=on_rule,
         overdue=overdue,
+        level_awarded=fits,
     )
 
 
@@ -79,23 +93,40 @@ def _recorded_awards(community: Community, rule: Rule, traces: Traces) -> tuple[
     ticks = rows["time"].to_numpy(writable=True)
     award[rows["index"].to_numpy()] = ticks / DAY
     # A job that runs at 03:00 each night has a grain of a day too, but its times are exact.
-    dated = len(ticks) > 0 and grain_of(ticks) >= DAY and (ticks % DAY == 0).any()
+    daily = len(ticks) > 0 and grain_of(ticks) >= DAY
+    dated = daily and bool((ticks % DAY == 0).any() or dated_in(community, ticks / DAY))
     return award, max(float(dated), traces.resolution)
 
 
-def _job_period(award: Floats) -> float:
+def _job_period(given: Floats) -> float:
     """The longest that an award may have waited: over a week only if they come in rare batches."""
-    given = award[~np.isnan(award)]
     batches = np.unique(np.floor(given))
     if not 3 <= len(batches) <= len(given) / 3:
         return LONGEST_JOB
     return max(LONGEST_JOB, 1.1 * float(np.median(np.diff(batches))))
 
 
-def _by_rule(award: Floats, known: Bools, prompt: Bools, traces: Traces) -> Bools:
+def _other_level(scores: Floats, at_once: Bools, goal: int) -> int | None:
+    """The score at which the awards really come, if that is plainly not the goal.
+
+    Deleted actions smear the scores downward and a periodic job upward, but neither piles them up
+    at another score, with a sharp edge there and next to none at the goal.
+    """
+    if len(scores) < FEWEST_HOLDERS:
+        return None
+    levels, counts = np.unique(scores, return_counts=True)
+    level = levels[counts.argmax()]
+    below, above, right = (np.sum(scores == each) for each in (level - 1, level + 1, goal))
+    pile, beside = counts.max(), max(min(below, above), right)
+    # The tallest of many levels is tall by chance alone, so the test allows for their number.
+    chance = len(levels) * bdtrc(pile - 1, pile + beside, 0.5)
+    piled = pile >= max(len(scores) / 5, 4 * beside) and chance < 0.001
+    return int(level) if piled and at_once.mean() < 0.9 else None
+
+
+def _by_rule(known: Bools, prompt: Bools) -> Bools:
     """Whose earning action is simply the one that meets the rule: all who can be counted, or none.
 
     Choosing person by person would pick out those who happened to act again before their award.
     """
-    countable = known & (award >= np.floor(traces.roster.first_day))
-    return known & bool(countable.any() and prompt[countable].mean() >= 0.9)
+    return known & bool(len(prompt) and prompt.mean() >= 0.9)

@@ -31,9 +31,15 @@ class Badge:
         return untraced or obstacles.of_records(self.treatment)
 
     @property
+    def approach_obstacle(self) -> Refusal | None:
+        """Why the actions about the award cannot be set against those about other counts."""
+        refusal = self.obstacle or obstacles.of_approach(self.rule)
+        return refusal or obstacles.of_outages(self.treatment)
+
+    @property
     def has_approach(self) -> bool:
         """Whether the record shows members on their way to the award."""
-        return not (obstacles.of_approach(self.rule) or self.obstacle)
+        return self.approach_obstacle is None
 
     @property
     def treatment(self) -> Treatment:

@@ -21,7 +21,7 @@ def launch_of(treatment: Treatment) -> float | None:
     earliest possible date, so there, as where no date is given, the awards must show it.
     """
     stated = day_of(treatment.rule.introduced)
-    if stated > -np.inf and treatment.log.community.provenance.platform == "plain":
+    if stated > -np.inf and treatment.rule.rule_source != "catalogue":
         launch: float | None = stated
     else:
         launch = _from_awards(treatment, stated)
@@ -67,7 +67,7 @@ def _from_awards(treatment: Treatment, earliest: float) -> float | None:
         return None
     first = float(np.nanmin(treatment.award))
     if treatment.traces.resolution >= 1:
-        first = float(np.floor(first))
+        first -= float(treatment.traces.local(np.zeros(1, int), np.array([first]))[0] % 1)
     if earliest <= first <= earliest + _BACKFILL_DAYS:
         return first
     waiting = rule_met(treatment) < first - _GRACE

@@ -7,10 +7,13 @@ from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
 
+from earnest.arrays import Floats
 from earnest.badges.events.roster import roster_of
 from earnest.badges.events.rules import rules_of
 from earnest.badges.events.traces import Traces, read_traces
 from earnest.community import Community
+from earnest.community.days import days
+from earnest.community.health import check_health
 
 CACHE_BYTES = 4 << 30
 """Beyond this, what was used longest ago is dropped, and made again if it is needed."""
@@ -20,14 +23,20 @@ Made = TypeVar("Made")
 
 class EventLog:
     def __init__(self, community: Community, seed: int = 0) -> None:
-        self.community, self.seed = community, seed
-        self.roster, self.rules = roster_of(community), rules_of(community)
+        self.health, self.seed = check_health(community), seed
+        self.community = self.health.mended(community)
+        self.roster, self.rules = roster_of(self.community), rules_of(community)
         self.__setstate__({})
 
     def traces(self, action: str) -> Traces:
         return self.once(
             action, lambda: read_traces(self.community, self.roster, action, self.seed)
         )
+
+    def outages(self, action: str) -> Floats:
+        """Shape (outages, 2): the days between which the action's record cannot be trusted."""
+        own = self.health.outages(self.roster.origin(action))
+        return own.select(days("start"), days("end")).to_numpy().reshape(-1, 2)
 
     def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
         """What `make` gives. Threads that ask for one `key` at once share the work."""

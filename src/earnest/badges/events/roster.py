@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from earnest.arrays import Bools, Floats
+from earnest.arrays import Bools, Floats, Ints
 from earnest.community import Community
-from earnest.community.days import days
+from earnest.community.days import days, wall_clock
 from earnest.schema import USERS
 
 
@@ -20,6 +21,10 @@ class Roster:
     last_day: float
     traceable: list[str]
     """Every kind of action in the data."""
+    derived: tuple[str, ...]
+    """The platform's actions, named `kind:...`, that only count others again."""
+    zone: str
+    """The time zone of members who have none of their own."""
 
     @property
     def users(self) -> pl.Series:
@@ -27,8 +32,8 @@ class Roster:
 
     @property
     def actions(self) -> list[str]:
-        """The kinds of action that people do, without those derived from them (`kind:...`)."""
-        return [action for action in self.traceable if ":" not in action]
+        """The kinds of action that people do, without those derived from them."""
+        return [action for action in self.traceable if action not in self.derived]
 
     @property
     def held_out(self) -> Bools:
@@ -41,6 +46,23 @@ class Roster:
     def days(self, column: str) -> Floats:
         """A time column of `table`, NaN where it is null."""
         return self.table.select(days(column)).to_series().to_numpy(writable=True)
+
+    def origin(self, action: str) -> str:
+        """The action that a derived one narrows, or the action itself."""
+        return action.partition(":")[0] if action in self.derived else action
+
+    def local(self, users: Ints, moments: Floats) -> Floats:
+        """Each moment as its user's clock shows it, so that its whole part is their day."""
+        zones = self.table["timezone"].fill_null(self.zone)
+        names = zones.unique().sort()
+        if len(names) == 1:
+            return wall_clock(moments, names[0])
+        codes, found = names.search_sorted(zones).to_numpy()[users], moments.copy()
+        order = np.argsort(codes, kind="stable")
+        bounds = np.searchsorted(codes[order], np.arange(1, len(names)))
+        for name, rows in zip(names, np.split(order, bounds), strict=True):
+            found[rows] = wall_clock(moments[rows], name)
+        return found
 
     def indexed(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """Add `index`, the place of each row's user in the roster."""
@@ -71,5 +93,7 @@ def roster_of(community: Community) -> Roster:
         table=table,
         first_day=last if first is None else first,
         last_day=last,
+        derived=community.provenance.derived_actions,
+        zone=community.zone,
         traceable=community.names("actions", "action"),
     )

@@ -8,7 +8,7 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints, Ragged, compiled
 from earnest.badges.events.roster import Roster
 from earnest.community import Community
-from earnest.community.days import DAY
+from earnest.community.days import DAY, wall_clock
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +23,18 @@ class Traces(Ragged):
     """When observation ended (e_u). No action is later."""
     resolution: float
     """The grain of the recorded times in days. Actions are spread at random within a grain."""
+    written_in: str
+    """The zone whose dates the record holds, if it has no times."""
+
+    @property
+    def days(self) -> Floats:
+        return np.floor(self.local(np.repeat(np.arange(len(self.counts)), self.counts), self.times))
+
+    def local(self, users: Ints, moments: Floats) -> Floats:
+        """Moments on the calendar of the users' days. A bare date stays the date that it was."""
+        if self.resolution >= 1:
+            return wall_clock(moments, self.written_in)
+        return self.roster.local(users, moments)
 
     def time_of(self, users: Ints, nth: Ints | int) -> Floats:
         """When each user did their `nth` recorded action, counting from 1; NaN if they did not."""
@@ -57,6 +69,7 @@ def read_traces(community: Community, roster: Roster, action: str, seed: int) ->
         _place(users, at, counts, sums, free, ticks, amounts)
 
     grain = grain_of(ticks)
+    zone = dated_in(community, ticks[:1000] / DAY) or "UTC"
     times = _order_and_spread(offsets, ticks, amounts, grain, np.random.default_rng(seed))
     resolution = grain / DAY
     start = np.fmin(roster.days("first_seen"), roster.last_day)
@@ -72,7 +85,14 @@ def read_traces(community: Community, roster: Roster, action: str, seed: int) ->
         start=start,
         end=end,
         resolution=resolution,
+        written_in=zone,
     )
+
+
+def dated_in(community: Community, moments: Floats) -> str | None:
+    """The zone at whose midnights all of the moments fall, if they are bare dates."""
+    zones = community.provenance.read_in, community.zone, "UTC"
+    return next((zone for zone in zones if not (wall_clock(moments, zone) % 1).any()), None)
 
 
 @compiled

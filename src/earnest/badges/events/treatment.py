@@ -10,7 +10,8 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.traces import Traces
-from earnest.community.days import dates, day_of
+from earnest.badges.events.truncation import UNKNOWN
+from earnest.community.days import dates, day_of, during
 from earnest.rules import Rule
 from earnest.schema import TIME
 
@@ -50,6 +51,8 @@ class Treatment:
     """Where the award came about when the rule says."""
     overdue: Bools
     """Where the user went far past the threshold before any award."""
+    level_awarded: int | None
+    """The score at which the recorded awards come, where that is not the threshold."""
 
     @cached_property
     def holders(self) -> Ints:
@@ -72,9 +75,26 @@ class Treatment:
         return np.fmin(earned, self.award) < day_of(self.rule.introduced)
 
     @cached_property
+    def in_outage(self) -> Bools:
+        """Holders whose recorded award came while their actions went unrecorded or undated."""
+        return during(self.award, self.log.outages(self.traces.action)) & self.recorded
+
+    @cached_property
+    def checkable(self) -> Bools:
+        """Holders whose award the actions can speak to, within the time analysed."""
+        first = max(self.traces.roster.first_day, day_of(self.log.community.since))
+        return (self.award >= first) & ~self.backfilled & ~self.in_outage
+
+    @property
+    def uncounted(self) -> int:
+        """Members who act, but whose count is unknown and for whom no award speaks."""
+        unknown = (self.prior == UNKNOWN) & (self.traces.counts > 0) & self.rule.cumulative
+        return 0 if self.recorded else int(unknown.sum())
+
+    @cached_property
     def agreement(self) -> float | None:
-        """Of the recorded awards that the actions can speak to, the fraction that fit the rule."""
-        seen = (self.award >= self.traces.roster.first_day) & ~self.backfilled
+        """The fraction of the checkable awards that fit the rule."""
+        seen = self.checkable
         return float(self.on_rule[seen].mean()) if self.recorded and seen.any() else None
 
     def members(self, users: Ints | None = None, **columns: Any) -> pl.DataFrame:

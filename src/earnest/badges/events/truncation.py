@@ -16,7 +16,8 @@ def prior_counts(community: Community, rule: Rule, traces: Traces, award: Floats
     """Each user's actions before their first recorded one, or `UNKNOWN`.
 
     `prior_count` settles it, and so does having joined after the data begin. Recorded awards
-    speak for the users who have neither: if they come at the threshold, nothing is missing.
+    speak for the users who have neither: if they come at the threshold, nothing is missing. With
+    no such sign, where the start is in doubt, only those who appear well after it are counted.
     """
     roster = traces.roster
     joined = roster.days("joined")
@@ -24,10 +25,12 @@ def prior_counts(community: Community, rule: Rule, traces: Traces, award: Floats
         complete = np.ones(len(roster), bool)
     else:
         complete = joined >= np.floor(roster.first_day)
-        for group, presumed in (
-            (joined < np.floor(roster.first_day), False),
-            (np.isnan(joined), not seems_mid_history(traces)),
-        ):
+        undated, late = np.isnan(joined), np.ones(len(roster), bool)
+        if undated.any() and seems_mid_history(traces):
+            late = ~(roster.days("first_seen") <= roster.first_day + _longest_absence(traces))
+        early = joined < np.floor(roster.first_day)
+        award = np.where(award >= day_of(community.since), award, np.nan)
+        for group, presumed in ((early, False), (undated & ~late, False), (undated & late, True)):
             fit = _awards_fit(rule, traces, award, group)
             # A user's own `start` says that observation, not their history, began there.
             windowed = _has_own_start(community, traces)[group].any()
@@ -56,6 +59,19 @@ def seems_mid_history(traces: Traces) -> bool:
     full_swing = first_tenth > 0.5 * len(traces.times) and opening < 2 * first_tenth
     regulars = traces.counts[arrival <= 0.1].sum() > 0.27 * len(traces.times)
     return bool(full_swing and regulars and np.sum(arrival > 0.5) > 0.1 * np.sum(arrival >= 0))
+
+
+def _longest_absence(traces: Traces) -> float:
+    """The days within which nearly all members who come back after a given day have done so.
+
+    Someone who first appears later than that after the data begin is a newcomer.
+    """
+    roster = traces.roster
+    everyone, middle = np.arange(len(roster)), (roster.first_day + roster.last_day) / 2
+    done = traces.count_by(everyone, np.full(len(roster), middle))
+    waits = traces.time_of(everyone, done + 1)[done > 0] - middle
+    waits = waits[~np.isnan(waits)]
+    return float(np.quantile(waits, 0.95)) if len(waits) else 0.0
 
 
 def _awards_fit(rule: Rule, traces: Traces, award: Floats, group: Bools) -> bool | None:

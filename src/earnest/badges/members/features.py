@@ -11,11 +11,15 @@ from earnest.badges.events.roster import Roster
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.members import Features, FeatureSource
 from earnest.badges.members.paper_features import paper_features
+from earnest.cleaning.personal import is_personal, names_of
 from earnest.community import Community
 from earnest.community.days import days
 from earnest.errors import InputError
 from earnest.options.badges import DesignOptions
 from earnest.schema import USERS
+
+COMPUTED = ("tenure", "recent pace", "earlier badges")
+"""The features that every community has, beside each action's share."""
 
 _MOST_CATEGORIES = 8
 _FEWEST_IN_CATEGORY = 10  # rarer values would identify people, and could not be estimated anyway
@@ -88,7 +92,10 @@ def stated_features(community: Community, roster: Roster) -> Features:
     everyone = roster.table.lazy().select("user")
     users = everyone.join(community.users, on="user", how="left", maintain_order="left").collect()
     columns: dict[str, Floats] = {}
-    for column in (each for each in users if each.name not in USERS):
+    # A store of an early release may hold columns that are now left out on reading.
+    extra = [each for each in users if each.name not in USERS]
+    names = names_of({"user": users["user"]}) if extra else users["user"]
+    for column in (each for each in extra if not is_personal(each.name, each, names)):
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             columns[column.name] = _filled(column.cast(pl.Float64).to_numpy())
             continue

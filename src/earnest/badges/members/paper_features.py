@@ -8,13 +8,13 @@ from earnest.badges.events.roster import Roster
 from earnest.badges.members import Features
 from earnest.badges.members.places import embed
 from earnest.community import Community
+from earnest.display import SEVERAL
 from earnest.errors import InputError
 from earnest.options.paper import PaperOptions
 
 CENTRES = 5
 """k-means centres, for cities and again for states."""
 _NAMED_BY = 3  # places in the name of a centre
-_COMMON = 3  # residents that make a place fit to name a centre, and not one person's own words
 
 _TOTALS = {
     "log views": "views",
@@ -130,7 +130,7 @@ def _distances_to_centres(vectors: Floats, residents: Ints) -> Floats:
 
 
 def _nearest(vocabulary: pl.Series, distances: Floats, residents: Ints) -> str:
-    candidates = np.flatnonzero(residents >= min(_COMMON, residents.max()))
+    candidates = np.flatnonzero(residents >= SEVERAL)
     nearest = vocabulary.gather(candidates[np.argsort(distances[candidates], kind="stable")])
     distinct = nearest.filter(nearest.str.to_lowercase().is_first_distinct())
-    return ", ".join(distinct.head(_NAMED_BY))
+    return ", ".join(distinct.head(_NAMED_BY)) or "small places"

@@ -8,7 +8,7 @@ import polars as pl
 
 from earnest.arrays import Bools, Floats
 from earnest.badges.events.badge import Badge
-from earnest.badges.events.obstacles import of_approach
+from earnest.badges.events.obstacles import of_approach, of_outages
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.findings import Cause, Exclusion, Finding, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
@@ -45,7 +45,8 @@ class PaperMethod:
         return badge.traced
 
     def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
-        return badge.obstacle or fit_methods(badge.treatment, options, [self.name])[self.name]
+        refusal = badge.obstacle or of_outages(badge.treatment)
+        return refusal or fit_methods(badge.treatment, options, [self.name])[self.name]
 
 
 def fit_methods(

@@ -44,6 +44,7 @@ def lay_out(treatment: Treatment, window: int | None = None) -> Layout:
             Exclusion.BACKFILLED: treatment.backfilled,
             Exclusion.UNOBSERVED: (treatment.award < treatment.opens - traces.resolution)
             | (treatment.award > traces.end + 2),
+            Exclusion.IN_OUTAGE: treatment.in_outage,
             Exclusion.OVERDUE: treatment.overdue,
             Exclusion.STRANDED: _stranded(treatment),
             Exclusion.SHORT_RECORD: first >= anchor,

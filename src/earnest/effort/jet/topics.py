@@ -38,7 +38,7 @@ def topic_agreement(topic_words: Ints, chain: int) -> Floats:
 
 def top_words(topic_words: Floats, vocabulary: pl.Series) -> pl.DataFrame:
     """`topic`, `word` and `weight` (its share of the topic's words), heaviest first."""
-    weights = topic_words / np.maximum(topic_words.sum(axis=1, keepdims=True), 1e-9)
+    weights = _shown_weights(topic_words, vocabulary)
     top = np.argsort(-weights, axis=1, kind="stable")[:, :TOP_WORDS]
     return pl.DataFrame(
         {
@@ -51,12 +51,19 @@ def top_words(topic_words: Floats, vocabulary: pl.Series) -> pl.DataFrame:
 
 def topic_labels(topic_words: Floats, vocabulary: pl.Series) -> pl.DataFrame:
     """`topic` and `label`: the four words that do most to set it apart from the whole corpus."""
-    weights = topic_words / np.maximum(topic_words.sum(axis=1, keepdims=True), 1e-9)
+    weights = _shown_weights(topic_words, vocabulary)
     overall = topic_words.sum(axis=0) / max(topic_words.sum(), 1e-9)
     telling = rel_entr(weights, overall) if len(weights) > 1 else weights
+    telling = np.where(weights > 0, telling, -np.inf)
     labels = [
         ", ".join(vocabulary.gather(top[used[top] > 0]))
         for top, used in zip(np.argsort(-telling, kind="stable")[:, :4], weights, strict=True)
     ]
     numbers = np.arange(1, len(labels) + 1, dtype=np.int32)
     return pl.DataFrame({"topic": numbers, "label": pl.Series(labels, dtype=pl.String)})
+
+
+def _shown_weights(topic_words: Floats, vocabulary: pl.Series) -> Floats:
+    """Each word's share of its topic; zero for a word that the vocabulary withholds as null."""
+    shares = topic_words / np.maximum(topic_words.sum(axis=1, keepdims=True), 1e-9)
+    return np.asarray(shares * vocabulary.is_not_null().to_numpy())

@@ -48,13 +48,28 @@ _CAUSES = {
     ),
     Cause.MID_HISTORY: (
         "data begin mid-history",
-        "The data seem to begin in the middle of the community's history, so nobody's count is "
+        "The data seem to begin in the middle of the community's history, so too few counts are "
         "known. Add `joined` or `prior_count` (0 for none) to the users table, or add the recorded "
         "awards.",
     ),
     Cause.AWARDS_OFF_RULE: (
         _DISAGREE,
         f"Only {{agreement:.0%}} of the recorded awards fall where the rule says. {_CHECK}",
+    ),
+    Cause.AWARDS_ELSEWHERE: (
+        _DISAGREE,
+        "The recorded awards come at {level:,}, and the rule says {rule.goal:,}. Check its "
+        "threshold. If the rule changed, analyse from that day with --since.",
+    ),
+    Cause.GAP: (
+        "a gap in the log",
+        "The log has a gap from {start:%Y-%m-%d} to {end:%Y-%m-%d}, just where the test would "
+        "look, and missing rows can pass for an effect. Export those days again, if you can.",
+    ),
+    Cause.BATCH: (
+        "a batch in the log",
+        "A batch of rows bears one time on {end:%Y-%m-%d}, just where the test would look, and "
+        "that can pass for an effect. If they were imported then, give them their own times.",
     ),
     Cause.AWARDS_MISSING: (
         _DISAGREE,
@@ -103,6 +118,12 @@ _CAUSES = {
         "The arms differed before the badge could act, in their activity or in when they joined, "
         "so they were not dealt at random. Assign `arm` by lot.",
     ),
+    Cause.NO_RISK_SET: (
+        "no joining dates",
+        "It was launched on {launched:%Y-%m-%d}, but the data do not say who could have earned it "
+        "and did not, so a rush of newcomers would pass for an effect. Add `joined` to the users "
+        "table, for members who never acted too.",
+    ),
     Cause.LAUNCH_AT_EDGE: _launch("there is not a whole week of data on each side of it"),
     Cause.LAUNCH_FEW_HOLDERS: _launch("only {usable} of its holders were on their way to it"),
     Cause.LAUNCH_FEW_ACTIVE: _launch("too few of those who could earn it were active around it"),
@@ -126,6 +147,7 @@ _NO_APPROACH: dict[type[Rule], tuple[str, str]] = {
 EXCLUSIONS = {
     Exclusion.BACKFILLED: "met the rule before the badge existed",
     Exclusion.UNOBSERVED: "awarded outside the time observed",
+    Exclusion.IN_OUTAGE: "awarded during a gap or a batch in the log",
     Exclusion.OVERDUE: "awarded long after meeting the rule",
     Exclusion.STRANDED: "no recorded action shortly before the award",
     Exclusion.SHORT_RECORD: "too few recorded actions before the award",

@@ -97,10 +97,6 @@ def _(found: LaunchFinding, result: Assessment) -> Grounds:
     ), {
         "Anything else that changed for these members on the same day is part of the result.": True,
         f"Launched at about the same time, on the same action: {siblings}.": siblings,
-        "Without joining dates for members who never acted, a rush of newcomers at the launch "
-        "would look like an effect. Add them as `joined` in the users table.": (
-            first_time and not found.knows_joining
-        ),
         "There is no control group: too few active members were done with the badge.": not (
             found.controlled or first_time
         ),

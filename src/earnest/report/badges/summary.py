@@ -168,7 +168,9 @@ def bought(result: BadgeView) -> Answer | None:
 def noun(rule: Rule) -> str:
     """What the rule counts, in the plural."""
     action, narrowed, _ = (rule.action or "").partition(":")
-    return "qualifying " * bool(narrowed) + _NOUNS.get(action, "actions")
+    if narrowed and rule.rule_source == "catalogue":
+        return f"qualifying {_NOUNS.get(action, 'actions')}"
+    return _NOUNS.get(rule.action or "", "actions")
 
 
 def rule_in_words(rule: Rule) -> str:

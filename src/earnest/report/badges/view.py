@@ -85,6 +85,10 @@ class BadgeView(Assessment):
     @property
     def notes(self) -> tuple[str, ...]:
         notes = reasons.grounds(self.found, self)[1] if isinstance(self.found, Finding) else {}
+        notes[
+            f"The data may begin mid-history, so {self.uncounted:,} members who appear early are "
+            "left out. `joined` or `prior_count` in the users table would bring them in."
+        ] = self.uncounted and self.tested
         return tuple(note for note, holds in notes.items() if holds)
 
     @cached_property

@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -11,7 +10,6 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from earnest.badges.findings import Finding
 from earnest.display import counted, printable, shortened
 from earnest.execution import step
 from earnest.report.badges import advice, summary
@@ -20,7 +18,6 @@ from earnest.report.effort.result import convergence_in_words
 from earnest.report.page.captions import badge_charts, effort_charts
 from earnest.report.page.charts import Chart, sparkline
 from earnest.report.run import Run
-from earnest.report.tables import Tables
 from earnest.report.words import percent
 
 LARGEST = 4_500_000  # bytes
@@ -36,15 +33,12 @@ class Card(NamedTuple):
     charts: list[Chart]
 
 
-def page(result: Run, tables: Tables, record: Mapping[str, Any]) -> str:
-    """Users' ids come from `tables` alone, so that the page has pseudonyms whenever they do."""
+def page(result: Run, record: Mapping[str, Any]) -> str:
     tested = result.tested
     with step("Drawing figures", len(tested[:_MOST_CARDS]) + 1) as advance:
         cards = []
         for number, each in enumerate(tested[:_MOST_CARDS], 1):
-            cards.append(
-                Card(each, list(badge_charts(_with_shown_ids(each, tables), f"badge-{number}")))
-            )
+            cards.append(Card(each, list(badge_charts(each, f"badge-{number}"))))
             advance(1)
         charts = list(effort_charts(result.effort)) if result.effort else []
     script = _asset("script.js")
@@ -69,15 +63,6 @@ def page(result: Run, tables: Tables, record: Mapping[str, Any]) -> str:
         if len(html.encode(errors="replace")) <= LARGEST or rows == 1:
             return html
         rows //= 2
-
-
-def _with_shown_ids(result: BadgeView, tables: Tables) -> BadgeView:
-    if not isinstance(result.found, Finding) or "timelines.csv" not in tables:
-        return result
-    own = tables["timelines.csv"].filter(badge=result.badge, design=result.method)
-    shown = own.sort("probability", descending=True, maintain_order=True).collect()
-    found = replace(result.found, tables={**result.found.tables, "timelines": shown})
-    return replace(result, found=found)
 
 
 def _by_cause(results: Sequence[BadgeView]) -> Iterator[tuple[str, list[BadgeView]]]:

@@ -45,11 +45,22 @@ def test_deleted_comments_are_no_disagreement(real):
     assert result.tested > 1000
 
 
-def test_the_last_year_alone_gets_a_message(comments):
-    year = comments.actions.filter(pl.col("time") >= datetime(2016, 9, 1, tzinfo=UTC)).collect()
-    for actions, cause in ((year, "data begin mid-history"), (comments.actions.collect(), None)):
-        plain = earnest.Community(actions=actions.drop("amount"))
-        assert earnest.badge_influence(plain, action="comment", threshold=10).cause == cause
+def test_of_the_last_year_alone_only_newcomers_are_tested(comments):
+    def result(actions):
+        plain = earnest.Community(actions=actions.drop("amount").collect())
+        return earnest.badge_influence(plain, action="comment", threshold=10)
+
+    recent = pl.col("time") >= datetime(2016, 9, 1, tzinfo=UTC)
+    year = result(comments.actions.filter(recent))
+    veterans = comments.actions.filter(~recent).select("user").collect()
+    reach = comments.actions.filter(recent).group_by("user").len().filter(pl.col("len") >= 10)
+    among_all, among_tested = (
+        members["user"].is_in(veterans["user"].implode()).mean()
+        for members in (reach.collect(), year.members.filter(stage="holder"))
+    )
+    assert among_tested < among_all / 2
+    assert year.tested >= 20
+    assert result(comments.actions).uncounted == 0
 
 
 def test_stack_overflow_edits_with_the_awards_moved_show_no_effect(real):

@@ -4,6 +4,8 @@ Each community is large and has no effect, so a bias of a few percent in pace wo
 conditions with a planted effect must then be found, so that silence is not bought with blindness.
 """
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 import pytest
@@ -136,10 +138,15 @@ class TestMidHistory:
         assert len(true) > 100
         np.testing.assert_allclose(true["day"], true["true"].dt.epoch("us") / 86_400e6, atol=1e-6)
 
-    def test_with_neither_there_is_a_message_and_no_verdict(self):
-        result = earnest.badge_influence(self.without_awards(joined=False), "Badge")
-        assert (result.verdict, result.holders) == ("untestable", 0)
-        assert "`joined` or `prior_count`" in result.reason
+    def test_with_neither_only_late_arrivals_are_tested(self):
+        community = self.without_awards(joined=False)
+        result = earnest.badge_influence(community, "Badge")
+        assert result.tested > 0 < result.uncounted
+        first = community.actions.select(pl.min("time")).collect().item()
+        months = community.select(until=first + timedelta(150))  # too few for newcomers to do 30
+        early = earnest.badge_influence(months, action="edit", threshold=30)
+        assert (early.verdict, early.cause) == ("untestable", "data begin mid-history")
+        assert "`joined` or `prior_count`" in early.reason
 
     def test_a_whole_history_is_not_mistaken_for_it(self):
         community = simulate_community(holders=100, threshold=10, joined=False).community

@@ -18,13 +18,14 @@ from earnest.badges.designs.launch.contrasts import (
 from earnest.badges.designs.launch.inference import Comparison, compare
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.launches import launch_of, launched_with, rule_met
+from earnest.badges.events.obstacles import outage_refusal
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.findings import Cause, Exclusion, Finding, Refusal, curve, first_exclusion
 from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS
 from earnest.badges.outcomes.actions import actions_between
-from earnest.community.days import dates
+from earnest.community.days import dates, during
 from earnest.options.badges import DesignOptions
 from earnest.rules import Rule
 
@@ -40,7 +41,6 @@ class LaunchFinding(Finding):
     launched: datetime
     controlled: bool
     """Whether there was a baseline: members past the threshold, or the first actions expected."""
-    knows_joining: bool
     siblings: tuple[str, ...]
     """The badges on the same action that were launched with it."""
 
@@ -63,14 +63,24 @@ class Launch:
 def event_study(treatment: Treatment, launch: float, options: DesignOptions) -> Finding | Refusal:
     """Compare the weeks after the day `launch` with the weeks before, against placebo dates."""
     roster, first_time = treatment.traces.roster, treatment.rule.first_time
-    launched = dates(np.array([launch])).item()
+    launched = dates(np.array([launch])).dt.convert_time_zone(roster.zone).item()
     before, after = (launch - roster.first_day) // WEEK, (roster.last_day - launch) // WEEK
     weeks = int(min(np.clip(round((before + after) / 52), 2, 8), before, after))
     weeks = min(weeks, max(int(options.horizon / WEEK), 1))
     if weeks < 1:
         return Refusal(Cause.LAUNCH_AT_EDGE, {"launched": launched})
+    # Those whose action was lost seem to do it for the first time, or to be due, for a while after.
+    outages = treatment.log.outages(treatment.traces.action) @ [[1, -1], [0, 2]]
+    clear = np.maximum(outages[:, 0] - launch, launch - outages[:, 1])
+    if refusal := outage_refusal(treatment, clear < WEEK):
+        return refusal
+    weeks = int(clear.min(initial=weeks * WEEK) // WEEK)
     edges, index = launch + WEEK * np.arange(-before, after + 1), int(before)
     passed, siblings = rule_met(treatment), launched_with(treatment, launch, weeks * WEEK)
+    if first_time and np.sum(
+        (_at_risk_from(treatment) < passed)[treatment.holders]
+    ) < FEWEST_HOLDERS <= len(treatment.holders):
+        return Refusal(Cause.NO_RISK_SET, {"launched": launched})
     entered = _entered(treatment, siblings)
     measure = _measure(treatment, entered, passed, edges, first_time)
     contrasts = measure(weeks)
@@ -79,6 +89,7 @@ def event_study(treatment: Treatment, launch: float, options: DesignOptions) -> 
 
     usable = _usable(contrasts, weeks)
     placebos = usable & (np.abs(np.arange(len(edges)) - index) >= weeks)
+    placebos &= ~during(edges, outages, weeks * WEEK, weeks * WEEK)
     members = _members(treatment, passed, launch, weeks, first_time)
     if (tested := members.filter(stage="holder")["reason"].null_count()) < FEWEST_HOLDERS:
         return Refusal(Cause.LAUNCH_FEW_HOLDERS, {"launched": launched, "usable": tested})
@@ -87,6 +98,10 @@ def event_study(treatment: Treatment, launch: float, options: DesignOptions) -> 
     if placebos.sum() < _FEWEST_PLACEBOS * weeks:
         return Refusal(Cause.LAUNCH_FEW_DATES, {"launched": launched})
     growth = _growth(edges, roster.first_day, passed if controlled else passed[:0], weeks)
+    if first_time:
+        # Whatever sways those who have done it before, a season or lost rows, is not the badge.
+        veterans = action_contrasts(treatment.traces, entered, passed, edges, weeks).totals[:, 2:]
+        growth = np.column_stack([growth, np.diff(np.log(veterans + 0.5))])
     found = compare(contrasts.change, contrasts.variance, growth, placebos, index, weeks)
 
     weekly = measure(1) if controlled else measure(1).without_baseline()
@@ -106,7 +121,6 @@ def event_study(treatment: Treatment, launch: float, options: DesignOptions) -> 
         details={"dates": _dates(edges, contrasts, found, placebos, index)},
         launched=launched,
         controlled=controlled,
-        knows_joining=_knows_joining(treatment),
         siblings=tuple(rule.badge for rule in siblings),
     )
 
@@ -146,10 +160,9 @@ def _measure(
     if not first_time:
         return partial(action_contrasts, traces, entered, passed, edges)
     included = (entered < np.inf) & (passed >= np.fmax(traces.roster.days("start"), edges[0]))
-    joined = None
-    if _knows_joining(treatment):
-        joined = np.fmin(traces.roster.days("joined"), traces.start)[included]
-    return partial(hazard_contrasts, passed[included], joined, edges)
+    joined = _at_risk_from(treatment)
+    included &= joined < passed
+    return partial(hazard_contrasts, passed[included], joined[included], edges)
 
 
 def _growth(edges: Floats, first_day: float, passed: Floats, weeks: int) -> Floats:
@@ -161,10 +174,18 @@ def _growth(edges: Floats, first_day: float, passed: Floats, weeks: int) -> Floa
     return np.column_stack([1 / np.maximum(edges - first_day, WEEK), veterans[1] - veterans[0]])
 
 
-def _knows_joining(treatment: Treatment) -> bool:
-    """Whether the data say who could have acted for the first time, and did not."""
-    dated = treatment.traces.roster.table["joined"].is_not_null().to_numpy()
-    return bool(dated.mean() > 0.9 and (dated & (treatment.traces.counts == 0)).any())
+def _at_risk_from(treatment: Treatment) -> Floats:
+    """From when each member is known to have been there, and could have acted for the first time.
+
+    Joining dates serve if members who never acted have them too. Failing that, only someone who has
+    been seen doing something else is known.
+    """
+    traces, roster = treatment.traces, treatment.traces.roster
+    joined, seen = roster.days("joined"), roster.days("first_seen")
+    dated = ~np.isnan(joined)
+    if dated.mean() > 0.9 and (dated & (traces.counts == 0)).any():
+        return np.fmin(joined, traces.start) - 1e-6
+    return seen + traces.resolution
 
 
 def _usable(contrasts: Contrasts, weeks: int) -> Bools:

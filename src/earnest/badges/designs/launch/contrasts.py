@@ -68,14 +68,12 @@ def action_contrasts(
     return Contrasts(*_sum_windows(*data, weeks, np.maximum(caps, 1)))
 
 
-def hazard_contrasts(first: Floats, joined: Floats | None, edges: Floats, weeks: int) -> Contrasts:
+def hazard_contrasts(first: Floats, joined: Floats, edges: Floats, weeks: int) -> Contrasts:
     """First actions in the `weeks` before and after each of `edges`, against the number expected
-    from how many members had yet to act and how new they were, if it is known when they `joined`.
+    from how many members had yet to act and how new they were since they `joined`.
     """
     counts = _across(np.searchsorted(np.sort(first), edges).astype(float), weeks)
-    expected = np.ones_like(counts)
-    if joined is not None:
-        expected = _across(_expected_by(edges, first, np.minimum(joined, first - 1e-6)), weeks)
+    expected = _across(_expected_by(edges, first, joined), weeks)
     products = np.zeros((len(edges), 4, 4))
     products[:, [0, 1], [0, 1]] = counts
     people = np.hstack([counts, np.full_like(counts, np.inf)])

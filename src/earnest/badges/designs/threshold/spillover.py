@@ -21,7 +21,7 @@ def other_actions(treatment: Treatment, layout: Layout) -> pl.DataFrame:
     What people do shifts as they settle in. The placebos show how fast, per doubling of the count,
     and that is taken off. The intervals hold for all kinds at once.
     """
-    own = (treatment.rule.action or "").partition(":")[0]
+    own = treatment.traces.roster.origin(treatment.traces.action)
     others = [action for action in treatment.traces.roster.actions if action != own]
     awards, placebos = layout.awards(), layout.placebos()
     rows = []
