@@ -8,18 +8,12 @@ import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.errors import InputError
-from earnest.simulate.conditions import MEAN_AMOUNT, Conditions
-from earnest.simulate.pulls import NEVER, Hurry, KeepStreak, hurry, third
+from earnest.simulate.conditions import Conditions
+from earnest.simulate.habits import draw_calendar, draw_members, draw_timelines, scripted
+from earnest.simulate.pulls import Add, Hurry, KeepStreak
 from earnest.simulate.recording import Population, record
-from earnest.simulate.thresholds import nth_to_streak, nth_to_sum
-from earnest.simulate.timelines import (
-    FIRST_DAY,
-    Calendar,
-    Timelines,
-    draw_calendar,
-    draw_members,
-    draw_timelines,
-)
+from earnest.simulate.shapes import SHAPES, Situation, third
+from earnest.simulate.timelines import FIRST_DAY, NEVER, Calendar, Timelines
 from earnest.simulate.world import PlantedSimulation, World
 
 _RAREST = 1e-3
@@ -61,24 +55,45 @@ def _populate(
     sprints = random.random(count) < conditions.second_share
     begins, departs, closes = calendar.clock(joins), calendar.clock(leaves), calendar.readings[-1]
     since = calendar.readings[conditions.introduced or 0]
+    rule, shape = conditions.rule, SHAPES[conditions.shape]
 
     # Whoever hurries gets further along their timeline than the calendar does.
     reach = max(conditions.pace, 1.0) ** (inclined.astype(int) + sprints)
-    ends = np.full(count, closes) if conditions.brought_forward else departs
+    leave_sooner = conditions.brought_forward or shape.borrows
+    ends = np.full(count, closes) if leave_sooner else departs
     drawn = begins + (ends - begins) * reach
-    if conditions.brought_forward:
+    if leave_sooner:
         drawn = np.minimum(drawn, departs + np.maximum(leaves - calendar.dates[-1], 0))
-    if conditions.kind == "streak" and conditions.shape != "lift":
+    if rule.by_days and conditions.shape != "lift":
         drawn = departs
-    unhurried = draw_timelines(begins, drawn, rates, conditions, random)
+    unhurried = draw_timelines(begins, drawn, rates, conditions, calendar, random)
+    if conditions.bots:
+        bots = random.random(count) < conditions.bots
+        unhurried, inclined = scripted(unhurried, bots, begins, conditions.goal), inclined & ~bots
 
-    amounts = None
-    if conditions.kind == "sum":
-        amounts = np.ceil(random.exponential(MEAN_AMOUNT - 0.5, len(unhurried.times)))
+    amounts = rule.draw_amounts(len(unhurried.times), random)
     dated = Timelines(unhurried.offsets, calendar.date(unhurried.times))
-    landmarks = _landmarks(dated, amounts, conditions)
-    backfilled = (unhurried.time_of(landmarks[1]) < since) & (conditions.kind != "repeating")
+    approach, earning, beyond = _landmarks(dated, amounts, conditions)
+    backfilled = (unhurried.time_of(earning) < since) & (not rule.repeats)
     moved = inclined & treated & ~backfilled
+    if amounts is not None and shape.enlarges:
+        near = moved[dated.owners] & (dated.ranks > approach[dated.owners])
+        larger = np.where(near & (unhurried.times >= since), amounts * conditions.pace, amounts)
+        approach, earning, beyond = _landmarks(dated, larger, conditions)
+        amounts = np.where(dated.ranks <= earning[dated.owners], larger, amounts)
+    seed = int(random.integers(NEVER))
+    situation = Situation(
+        unhurried=unhurried,
+        begins=begins,
+        ends=ends,
+        moved=moved,
+        approach=approach,
+        earning=earning,
+        beyond=beyond,
+        pace=conditions.pace,
+        since=since,
+        random=np.random.default_rng(seed),
+    )
 
     numbers = pl.int_range(count * conditions.part, count * (conditions.part + 1), eager=True)
     world = World(
@@ -87,17 +102,19 @@ def _populate(
         unhurried=unhurried,
         begins=begins,
         ends=ends,
-        pull=_pull(landmarks, moved, since, conditions, calendar, int(random.integers(NEVER))),
+        pull=_pull(situation, conditions, calendar, seed),
         second_pull=_second_pull(sprints & treated, since, conditions),
+        wall=conditions.wall,
     )
-    history, (approach, earning, _) = world.history, landmarks
-    if conditions.kind == "streak":
+    history = world.history
+    if rule.by_days:
         approach, earning, _ = _landmarks(history, None, conditions)
     if amounts is not None:
         amounts = amounts[unhurried.ranks <= history.counts[unhurried.owners]]
     other = None
     if conditions.other_action:
-        other = draw_timelines(begins, departs, rates * conditions.other_rate, conditions, random)
+        rates = rates * conditions.other_rate
+        other = draw_timelines(begins, departs, rates, conditions, calendar, random)
         other = Timelines(other.offsets, calendar.date(other.times))
         if conditions.substitution:
             spared = random.random(len(other.times)) >= conditions.substitution
@@ -122,46 +139,35 @@ def _landmarks(
     """The numbers of the actions where a sprint would start, the rule is met, and a lift ends."""
     goal, stretch = conditions.goal, conditions.stretch
     marks = goal - (stretch or third(goal)), goal, goal + (stretch or NEVER)
-    if amounts is not None:
-        approach, earning, beyond = (nth_to_sum(timelines, amounts, mark) for mark in marks)
-        return approach, earning, beyond
-    base = np.zeros(len(timelines.counts), np.int64)
-    if conditions.kind == "streak":
-        base = nth_to_streak(timelines, goal) - goal
-    return base + marks[0], base + marks[1], base + marks[2]
+    approach, earning, beyond = (
+        conditions.rule.reaching(timelines, amounts, goal, mark) for mark in marks
+    )
+    return approach, earning, beyond
 
 
 def _pull(
-    landmarks: tuple[Ints, Ints, Ints],
-    moved: Bools,
-    since: float,
-    conditions: Conditions,
-    calendar: Calendar,
-    seed: int,
-) -> Hurry | KeepStreak:
-    shape, goal = conditions.shape, conditions.goal
-    chases = shape in ("faster", "sprint")
-    if conditions.kind == "streak" and chases:
-        after = 1 if shape == "faster" else max(1, goal - (conditions.stretch or third(goal)))
-        chance = max(0.0, 1 - 1 / conditions.pace)
+    situation: Situation, conditions: Conditions, calendar: Calendar, seed: int
+) -> Hurry | Add | KeepStreak:
+    shape, goal = SHAPES[conditions.shape], conditions.goal
+    if conditions.rule.by_days and shape.chases:
+        late = max(1, goal - (conditions.stretch or third(goal)))
         return KeepStreak(
-            moved=moved,
-            after=after,
+            moved=situation.moved,
+            after=1 if conditions.shape == "faster" else late,
             goal=goal,
-            chance=chance,
-            since=since,
+            chance=max(0.0, 1 - 1 / conditions.pace),
+            since=situation.since,
             calendar=calendar,
             seed=seed,
         )
-    pull = hurry(shape, *landmarks, moved, conditions.pace, since)
-    return replace(pull, period=goal) if conditions.kind == "repeating" and chases else pull
+    return shape.pull(replace(situation, period=goal) if conditions.rule.repeats else situation)
 
 
 def _second_pull(sprints: Bools, since: float, conditions: Conditions) -> Hurry | None:
     if not (goal := conditions.second_threshold):
         return None
-    earning = np.full(len(sprints), goal)
-    return hurry("sprint", earning - third(goal), earning, earning, sprints, conditions.pace, since)
+    after = np.full(len(sprints), goal - third(goal))
+    return Hurry(after=after, through=goal * sprints, pace=conditions.pace, since=since)
 
 
 def _while_pulled(other: Timelines, world: World, conditions: Conditions) -> Bools:

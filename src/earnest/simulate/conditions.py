@@ -1,13 +1,13 @@
 """Everything that can be chosen about a simulated community."""
 
+from typing import Literal
+
 from earnest.errors import InputError, unknown
 from earnest.options.base import option
 from earnest.options.running import Seeded
+from earnest.simulate.kinds import KINDS, Count
+from earnest.simulate.shapes import SHAPES
 
-SHAPES = ("faster", "sprint", "quit", "lift")
-USUAL_THRESHOLDS = {"count": 80, "repeating": 10, "first": 1, "streak": 7, "sum": 800}
-MEAN_AMOUNT = 10.0
-MEAN_SITTING = 3.0
 PAPER_RATE = 10.0  # mean actions a day in the badge paper's simulation
 
 
@@ -29,9 +29,22 @@ class Conditions(Seeded):
     unequal: bool = option(True, "Members' rates are log-normal.")
     growth: bool = option(True, "Arrivals grow eightfold over the history.")
 
+    excitation: float = option(0.0, "Actions that each action prompts.", least=0, most=0.95)
+    daily: bool = option(False, "Each member always comes at the same time of day.")
+    batch: int | None = option(None, "Every sitting has exactly this many actions.", least=1)
+    daily_cap: int | None = option(None, "The most actions that a day allows.", least=1)
+    terms: bool = option(False, "Members join as a term starts, cram, and leave as one ends.")
+    wall: int | None = option(None, "Nobody can do more actions than this.", least=1)
+    first_sitting: int | None = option(
+        None, "Newcomers do this many actions at once, give or take one.", least=2
+    )
+    bots: float = option(
+        0.0, "Share of accounts that are scripted to the threshold.", least=0, most=1
+    )
+
     badge: str = option("Badge", "The badge's name.")
     action: str = option("edit", "The action that earns it.")
-    kind: str = option("count", f"Its rule: {', '.join(USUAL_THRESHOLDS)}.")
+    kind: str = option("count", f"Its rule: {', '.join(KINDS)}.")
     threshold: int | None = option(None, "Actions, days of a streak, or total amount.", least=1)
     introduced: int | None = option(
         None, "The day of its launch, with back-filled awards.", least=1
@@ -71,20 +84,26 @@ class Conditions(Seeded):
     launch_recorded: bool = option(True, "Record the launch date in the badges table.")
 
     def check(self) -> None:
-        if self.kind not in USUAL_THRESHOLDS:
-            raise unknown("kind of rule", self.kind, USUAL_THRESHOLDS)
+        if self.kind not in KINDS:
+            raise unknown("kind of rule", self.kind, KINDS)
         if self.shape not in SHAPES:
             raise unknown("shape", self.shape, SHAPES)
+        if self.kind not in (kinds := SHAPES[self.shape].kinds):
+            raise InputError(f"The shape {self.shape!r} needs the kind {' or '.join(kinds)}.")
+        if len(kinds) == 1 and (self.substitution or self.second_share):
+            raise InputError(
+                f"The shape {self.shape!r} cannot be combined with substitution or second_share."
+            )
         for name in ("introduced", "export_from"):
             if (getattr(self, name) or 0) >= self.days:
                 raise InputError(f"{name} must be a day before the last, which is {self.days}.")
-        if self.kind == "first" and self.goal != 1:
+        if self.rule.usual_threshold == 1 and self.goal != 1:
             raise InputError("A badge for the first action has a threshold of 1.")
         if self.other_action == self.action:
             raise InputError(f"other_action must differ from action, which is {self.action!r}.")
         if self.substitution and not self.other_action:
             raise InputError("substitution needs an other_action to give up.")
-        if self.kind == "streak" and (self.substitution or self.second_share):
+        if self.rule.by_days and (self.substitution or self.second_share):
             raise InputError("A streak cannot be combined with substitution or second_share.")
         if self.cheaper and not self.text:
             raise InputError("cheaper needs text.")
@@ -92,19 +111,18 @@ class Conditions(Seeded):
             raise InputError("second_share needs a second_threshold.")
 
     @property
+    def rule(self) -> Count:
+        return KINDS[self.kind]
+
+    @property
     def goal(self) -> int:
         """The threshold, or the usual one for the kind of rule."""
-        return self.threshold or USUAL_THRESHOLDS[self.kind]
+        return self.threshold or self.rule.usual_threshold
 
     @property
     def median_rate(self) -> float:
         """`rate`, or one at which a good part of the members, but not most, earn the badge."""
-        if self.rate is not None:
-            return self.rate
-        if self.kind == "streak":
-            return self.goal / 10
-        actions = self.goal * {"sum": 1 / MEAN_AMOUNT, "repeating": 5}.get(self.kind, 1)
-        return max(actions, MEAN_SITTING) / 500
+        return self.rate or self.rule.usual_rate(self.goal)
 
 
 class PaperConditions(Seeded):
@@ -113,13 +131,16 @@ class PaperConditions(Seeded):
     users: int = option(1000, "Half hold the badge; half have features only.", least=2)
     delta_rate: float = option(
         1.0,
-        "Δλ: moved users act 2Δλ times a day more before the award than after.",
+        "Δλ: moved users act 2Δλ times a day more on one side of the award.",
         least=0,
         below=PAPER_RATE,
     )
     delta_features: float = option(1.0, "Δx: deviations between their features and the others'.")
     share: float = option(0.5, "π: the share of users whom the badge moves.", least=0, most=1)
     trend: float = option(0.0, "A: every rate is multiplied by 1 + A × days.")
+    direction: Literal["text", "authors"] = option(
+        "text", "Moved users slow down, as in the text, or speed up, as in the authors' simulator."
+    )
 
 
 class DemoOptions(Seeded):

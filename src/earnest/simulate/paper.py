@@ -33,6 +33,8 @@ def simulate_paper(**conditions: Any) -> Simulation:
     moved = random.random(users) < chosen.share
     features = _features(moved, chosen.delta_features, random)
     rate_before, rate_after = _rates(moved[:holders], chosen.delta_rate, random)
+    if chosen.direction == "authors":
+        rate_before, rate_after = rate_after, rate_before
     award = THRESHOLD / rate_before
     end = award * (1 + random.random(holders))
     before = _poisson_times(rate_before, np.zeros(holders), award, trend, random)
@@ -75,7 +77,7 @@ def _features(moved: Bools, shift: float, random: np.random.Generator) -> Floats
 
 
 def _rates(moved: Bools, delta: float, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Each holder's rate before the award and after it."""
+    """Each holder's rate on the side of the award where the moved are faster, and on the other."""
     mean = PAPER_RATE - delta * moved
     after = random.gamma(mean**2 / RATE_VARIANCE, RATE_VARIANCE / mean)
     return after + 2 * delta * moved, after

@@ -1,6 +1,5 @@
 """A known effect, planted in a real community's traces."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from earnest.community import Community
 from earnest.community.days import DAY, dates
 from earnest.errors import InputError, unknown
 from earnest.simulate.conditions import Conditions
-from earnest.simulate.pulls import hurry, third
-from earnest.simulate.timelines import Calendar, Timelines
+from earnest.simulate.pulls import Add
+from earnest.simulate.shapes import SHAPES, Situation, third
+from earnest.simulate.timelines import NEVER, Calendar, Timelines
 from earnest.simulate.world import PlantedSimulation, World
 
 _EVEN_CALENDAR = Calendar(np.array([0.0, 2.0**17]), np.array([0.0, 2.0**17]))
@@ -29,9 +29,9 @@ _PLANTED = ("kind", "shape", "pace", "stretch", "holders", "badge", "seed")
 def plant(
     community: Community, action: str, threshold: int, share: float, **options: Any
 ) -> PlantedSimulation:
-    """Add a badge for `threshold` actions, and hurry a random `share` of members toward it.
+    """Add a badge for `threshold` actions, and have it move a random `share` of members.
 
-    A moved member's last action stays where it was and their earlier life is squeezed toward it,
+    A hurried member's last action stays where it was and their earlier life is squeezed toward it,
     so that nobody seems to leave early. Their other actions, awards and posts move in step.
     `holders` keeps a random sample of the members that has this many holders. The other options
     are `kind`, `shape`, `pace`, `stretch`, `badge` and `seed`, as in `Conditions`.
@@ -41,10 +41,9 @@ def plant(
     options = {"badge": "Planted"} | options
     chosen = Conditions(action=action, threshold=threshold, share=share, **options)
     kind, shape, pace, stretch, holders, badge, seed = (getattr(chosen, name) for name in _PLANTED)
-    if kind not in ("count", "repeating") or shape not in ("faster", "sprint"):
-        raise InputError(
-            "Real traces take a 'faster' or 'sprint' effect on a 'count' or 'repeating' badge."
-        )
+    if kind not in ("count", "repeating") or not SHAPES[shape].plantable:
+        names = " or ".join(repr(name) for name in SHAPES if SHAPES[name].plantable)
+        raise InputError(f"Real traces take a {names} effect on a 'count' or 'repeating' badge.")
     random = np.random.default_rng(seed)
     users, real = _timelines(community, action)
     sampled = np.ones(len(users), bool)
@@ -57,42 +56,57 @@ def plant(
     moved = sampled & (random.random(len(users)) < share)
 
     earning = np.full(len(users), threshold)
-    approach = earning - (stretch or third(threshold))
-    pull = hurry(shape, approach, earning, earning, moved, pace, -np.inf)
-    if kind == "repeating":
-        pull = replace(pull, period=threshold)
-    begins, forever = real.times[real.offsets[:-1]], np.full(len(users), np.inf)
-    saved = (real.times - pull.apply(real, begins, forever).times)[real.offsets[1:] - 1]
+    begins, ends = real.times[real.offsets[:-1]], np.full(len(users), real.times.max() + 1)
+    situation = Situation(
+        unhurried=real,
+        begins=begins,
+        ends=ends,
+        moved=moved,
+        approach=earning - (stretch or third(threshold)),
+        earning=earning,
+        beyond=earning,
+        period=threshold if chosen.rule.repeats else NEVER,
+        pace=pace,
+        since=-np.inf,
+        random=random,
+    )
+    pull, forever = SHAPES[shape].pull(situation), np.full(len(users), np.inf)
+    tables, saved = community.tables, np.zeros(len(users))
+    if isinstance(pull, Add):
+        pull = Add(pull.added.before(ends - 1))
+    else:
+        saved = (real.times - pull.apply(real, begins, forever).times)[real.offsets[1:] - 1]
     world = World(
         users=users,
         calendar=_EVEN_CALENDAR,
         unhurried=Timelines(real.offsets, real.times + saved[real.owners]),
         begins=begins + saved,
-        ends=np.full(len(users), real.times.max() + 1),
+        ends=ends,
         pull=pull,
     )
+    if isinstance(pull, Add):
+        added = {"user": users[pull.added.owners], "time": dates(pull.added.times)}
+        rows = pl.LazyFrame(added).with_columns(action=pl.lit(action), count=1)
+        tables["actions"] = pl.concat([tables["actions"], rows], how="diagonal_relaxed")
+    else:
+        paces = np.where(pull.covers(real.owners, real.ranks), pace, 1.0)
+        knots = _knots(world, real, paces).filter(moved[real.owners])
+        for name, columns in _TIMES.items():
+            for column in columns:
+                ordered = knots.sort("old", maintain_order=True).lazy()
+                tables[name] = _squeezed(tables[name], column, ordered)
 
-    earned = world.history.time_of(earning)
-    rewarded = real.ranks % threshold == 0 if kind == "repeating" else real.ranks == threshold
+    history = world.history
+    earned = history.time_of(earning)
+    rewarded = history.keep((history.ranks - 1) % situation.period + 1 == threshold)
     truth = {"badge": badge, "moved": moved, "holder": earned < np.inf, "earned": dates(earned)}
     rule = {"badge": [badge], "action": action, "threshold": float(threshold), "kind": kind}
-    awards = {"user": users[real.owners[rewarded]], "time": dates(real.times[rewarded])}
-    tables = community.tables
+    awards = {"user": users[rewarded.owners], "badge": badge, "time": dates(rewarded.times)}
     tables["badges"] = _with_badge(tables["badges"], pl.LazyFrame(rule), badge)
-    new_awards = pl.LazyFrame(awards).with_columns(badge=pl.lit(badge))
-    tables["awards"] = _with_badge(tables["awards"], new_awards, badge)
-    paces = np.where(pull.covers(real.owners, real.ranks), pace, 1.0)
-    knots = (
-        _knots(world, real, paces)
-        .filter(moved[real.owners])
-        .sort("old", maintain_order=True)
-        .lazy()
-    )
+    tables["awards"] = _with_badge(tables["awards"], pl.LazyFrame(awards), badge)
     left_out = users.filter(~sampled).implode()
-    for name, columns in _TIMES.items():
+    for name in _TIMES:
         table = tables[name].filter(~pl.col("user").is_in(left_out).fill_null(False))
-        for column in columns:
-            table = _squeezed(table, column, knots)
         tables[name] = table.collect().lazy() if name in ("actions", "awards", "users") else table
     return PlantedSimulation(
         community=Community.from_clean(tables, community.provenance),

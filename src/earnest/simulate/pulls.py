@@ -5,10 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earnest.arrays import Bools, Floats, Ints, compiled
-from earnest.simulate.timelines import Calendar, Timelines
-
-NEVER = 2**40
-"""A count that nobody reaches."""
+from earnest.simulate.timelines import NEVER, Calendar, Timelines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +19,10 @@ class Hurry:
     pace: float
     since: float
     """The site's clock when the badge appears."""
+    shortest: float = 0.0
+    """Only longer waits are hurried."""
+    repaid: bool = False
+    """Whether the lead is given back evenly, over as many actions as gained it."""
 
     def covers(self, users: Ints, nth: Ints) -> Bools:
         """Whether each of these members hurries toward their `nth` action."""
@@ -32,9 +33,25 @@ class Hurry:
         """The same actions at their new times. The pull on each member ends at `until`."""
         hurried = self.covers(timelines.owners, timelines.ranks)
         offsets, times = timelines.offsets, timelines.times
-        return Timelines(
-            offsets, _hurry(offsets, times, hurried, begins, self.pace, self.since, until)
-        )
+        if self.shortest:
+            hurried &= np.diff(times, prepend=-np.inf) > self.shortest
+        warped = _hurry(offsets, times, hurried, begins, self.pace, self.since, until)
+        if self.repaid:
+            since_award = timelines.ranks - self.through[timelines.owners]
+            length = np.maximum(self.through - self.after, 1)[timelines.owners]
+            warped += (times - warped) * np.clip(since_award / length, 0, 1)
+        return Timelines(offsets, warped)
+
+
+@dataclass(frozen=True)
+class Add:
+    """Moved members do these actions besides their own."""
+
+    added: Timelines
+
+    def apply(self, timelines: Timelines, begins: Floats, until: Floats) -> Timelines:
+        """The same actions, and those added. The pull on each member ends at `until`."""
+        return timelines.merged(self.added.keep(self.added.times <= until[self.added.owners]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,26 +82,6 @@ class KeepStreak:
             *luck,
         )
         return Timelines(offsets, self.calendar.clock(dates))
-
-
-def third(threshold: int) -> int:
-    """The usual length of a sprint."""
-    return max(1, round(threshold / 3))
-
-
-def hurry(
-    shape: str, approach: Ints, earning: Ints, beyond: Ints, moved: Bools, pace: float, since: float
-) -> Hurry:
-    """The pull of each shape, given the numbers of three of each member's actions: the one after
-    which a sprint starts, the one that earns the badge, and the last of a lift."""
-    after, through = {
-        "faster": (np.zeros_like(earning), earning),
-        "sprint": (approach, earning),
-        "quit": (earning, np.full_like(earning, NEVER)),
-        "lift": (earning, beyond),
-    }[shape]
-    pace = 0.0 if shape == "quit" else pace
-    return Hurry(after=after, through=through * moved, pace=pace, since=since)
 
 
 @compiled

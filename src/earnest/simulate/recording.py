@@ -10,18 +10,12 @@ from earnest.community import Community
 from earnest.community.days import dates
 from earnest.provenance import Provenance
 from earnest.simulate.conditions import Conditions
+from earnest.simulate.kinds import KINDS
 from earnest.simulate.timelines import FIRST_DAY, Timelines
 from earnest.simulate.world import PlantedSimulation, World
 from earnest.simulate.writing import write_up
 
 _NIGHTLY_JOB = 3 / 24
-_RULES = {
-    "count": "{goal} actions of the kind '{action}'",
-    "repeating": "Every {goal} actions of the kind '{action}'",
-    "first": "A first action of the kind '{action}'",
-    "streak": "An action of the kind '{action}' on {goal} days in a row",
-    "sum": "Actions of the kind '{action}' whose amounts add up to {goal}",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +59,7 @@ def record(
         truth = {"moved": moved, "holder": holder, "earned": dates(earned)}
         truths.append(pl.DataFrame({"user": world.users, "badge": badge, **truth}).filter(shown))
         winners, times = np.flatnonzero(holder), earned[holder]
-        if kind == "repeating":
+        if KINDS[kind].repeats:
             rewarded = world.history.keep(world.history.ranks % goal == 0)
             winners, times = rewarded.owners, rewarded.times
         times = _award_times(times, conditions)
@@ -127,7 +121,7 @@ def _rule(badge: str, kind: str, goal: int, conditions: Conditions) -> pl.DataFr
             "threshold": goal,
             "introduced": dates(np.array([_launch(conditions) if known else np.inf])),
             "kind": kind,
-            "description": _RULES[kind].format(goal=goal, action=conditions.action),
+            "description": KINDS[kind].description.format(goal=goal, action=conditions.action),
         }
     )
 
@@ -163,7 +157,7 @@ def _on_the_approach(population: Population, conditions: Conditions) -> Bools:
     """Which actions are a moved member's last few before the award, whatever their pace."""
     history = population.world.history
     to_go = population.earning[history.owners] - history.ranks
-    if conditions.kind == "repeating":
+    if conditions.rule.repeats:
         to_go %= conditions.goal
     near = (to_go >= 0) & (to_go < (population.earning - population.approach)[history.owners])
     return near & population.moved[history.owners] & (history.times >= _launch(conditions))

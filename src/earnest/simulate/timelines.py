@@ -1,16 +1,19 @@
-"""What members would do if there were no badge."""
+"""Members' actions in time, and the clock that they run on."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from earnest.arrays import Bools, Floats, Ints, compiled
-from earnest.simulate.conditions import MEAN_SITTING, Conditions
+from earnest.arrays import Bools, Floats, Ints
 
 FIRST_DAY = 18_267  # Monday 6 January 2020, in days since 1970
-_PAUSE = 5 / 1440  # the mean gap within a sitting
-_WAVE_STEP, _WAVE_MEMORY, _WAVE_SPREAD = 10.0, 0.8, 0.7
+MEAN_SITTING = 3.0
+PAUSE = 5 / 1440  # the mean gap within a sitting
+SITTING = 2 / 24  # a longer gap ends a sitting
+RETURN_DAYS = 30.0
+NEVER = 2**40
+"""A count that nobody reaches."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,12 @@ class Timelines:
 
     offsets: Ints
     times: Floats
+
+    @classmethod
+    def of(cls, owners: Ints, times: Floats, members: int) -> "Timelines":
+        """From actions in any order."""
+        order = np.lexsort((times, owners))
+        return cls(np.searchsorted(owners[order], np.arange(members + 1)), times[order])
 
     @cached_property
     def counts(self) -> Ints:
@@ -38,6 +47,15 @@ class Timelines:
         """Only the marked actions."""
         return Timelines(np.searchsorted(np.flatnonzero(kept), self.offsets), self.times[kept])
 
+    def before(self, ends: Floats) -> "Timelines":
+        """Only the actions before each member's end."""
+        return self.keep(self.times < ends[self.owners])
+
+    def merged(self, other: "Timelines") -> "Timelines":
+        """The actions of both."""
+        owners, times = np.append(self.owners, other.owners), np.append(self.times, other.times)
+        return Timelines.of(owners, times, len(self.counts))
+
     def count(self, marked: Bools) -> Ints:
         """How many of each member's actions are marked."""
         return self.keep(marked).counts
@@ -48,6 +66,14 @@ class Timelines:
         found = np.full(len(nth), np.inf)
         found[done] = self.times[(self.offsets[:-1] + nth - 1)[done]]
         return found
+
+    def end_of_sitting(self, nth: Ints) -> Floats:
+        """When the sitting ends that holds each member's `nth` action; infinity if none does."""
+        ends = (np.diff(self.times, append=np.inf) > SITTING) | (
+            self.ranks == self.counts[self.owners]
+        )
+        later = self.keep(ends & (self.ranks >= nth[self.owners]))
+        return later.time_of(np.ones_like(nth))
 
 
 @dataclass(frozen=True)
@@ -66,73 +92,3 @@ class Calendar:
 
     def date(self, readings: Floats) -> Floats:
         return np.interp(readings, self.readings, self.dates)
-
-
-def draw_calendar(conditions: Conditions, random: np.random.Generator) -> Calendar:
-    day = np.arange(conditions.days)
-    busy = np.ones(conditions.days)
-    if conditions.weekly:
-        busy[day % 7 >= 5] = 0.5
-    if conditions.seasons:
-        months = np.arange(-random.uniform(0, 30), conditions.days + 30, 30)
-        luck = np.interp(day, months, random.normal(0, 0.1, len(months)))
-        busy *= np.exp(0.25 * np.sin(2 * np.pi * (day / 365.25 + random.random())) + luck)
-    readings = np.concatenate([[0.0], np.cumsum(busy / busy.mean())])
-    return Calendar(FIRST_DAY + np.arange(conditions.days + 1.0), readings)
-
-
-def draw_members(
-    count: int, conditions: Conditions, random: np.random.Generator
-) -> tuple[Floats, Floats, Floats]:
-    """When each member joins and leaves, in days since 1970, and their mean actions a day."""
-    place, stay, keenness = (
-        random.random(count),
-        random.pareto(1.5, count),
-        random.normal(size=count),
-    )
-    if conditions.growth:
-        place = np.log1p(7 * place) / np.log(8)
-    joins = FIRST_DAY + conditions.days * place
-    # A Lomax lifetime: the longer a member has stayed, the less likely they are to leave.
-    stay *= conditions.lifetime / (2 ** (1 / 1.5) - 1) if conditions.dropout else np.inf
-    return joins, joins + stay, conditions.median_rate * np.exp(keenness * conditions.unequal)
-
-
-def draw_timelines(
-    begins: Floats, ends: Floats, rates: Floats, conditions: Conditions, random: np.random.Generator
-) -> Timelines:
-    """Each member's actions between two readings of the site's clock."""
-    sitting = MEAN_SITTING if conditions.sittings else 1.0
-    return Timelines(*_draw(begins, ends, rates, sitting, _WAVE_SPREAD * conditions.waves, random))
-
-
-@compiled
-def _draw(
-    begins: Floats,
-    ends: Floats,
-    rates: Floats,
-    sitting: float,
-    spread: float,
-    random: np.random.Generator,
-) -> tuple[Ints, Floats]:
-    """Sittings of geometric length, at a rate whose logarithm is an autoregressive wave."""
-    offsets = np.zeros(len(begins) + 1, np.int64)
-    times = [0.0 for _ in range(0)]
-    for user, end in enumerate(ends):
-        now, wave = begins[user], spread * random.standard_normal()
-        turns = now + _WAVE_STEP * random.random()
-        while now < end:
-            rate = rates[user] / sitting * np.exp(wave - spread**2 / 2)
-            while (now := now + random.standard_exponential() / rate) < min(turns, end):
-                times.append(now)
-                while random.random() * sitting > 1:
-                    now += _PAUSE * random.standard_exponential()
-                    if now < end:
-                        times.append(now)
-                turns = max(turns, now)
-            now = turns
-            turns += _WAVE_STEP
-            shock = spread * np.sqrt(1 - _WAVE_MEMORY**2) * random.standard_normal()
-            wave = _WAVE_MEMORY * wave + shock
-        offsets[user + 1] = len(times)
-    return offsets, np.array(times)

@@ -9,9 +9,9 @@ import polars as pl
 from earnest.arrays import Floats, Ints
 from earnest.community.days import DAY, dates
 from earnest.errors import InputError
-from earnest.simulate.pulls import Hurry, KeepStreak
+from earnest.simulate.pulls import Add, Hurry, KeepStreak
 from earnest.simulate.simulation import Simulation
-from earnest.simulate.timelines import Calendar, Timelines
+from earnest.simulate.timelines import RETURN_DAYS, SITTING, Calendar, Timelines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +24,9 @@ class World:
     """What each member would do with no badge, drawn past `ends` for those who may hurry."""
     begins: Floats
     ends: Floats
-    pull: Hurry | KeepStreak
+    pull: Hurry | Add | KeepStreak
     second_pull: Hurry | None = None
+    wall: int | None = None
 
     def replay(self, until: Floats) -> Timelines:
         """History, in days since 1970, if the badge let go of each member on their `until`."""
@@ -33,8 +34,13 @@ class World:
         if self.second_pull:
             timelines = self.second_pull.apply(timelines, self.begins, forever)
         release = np.where(until == np.inf, np.inf, self.calendar.clock(until))
-        timelines = self.pull.apply(timelines, self.begins, release)
-        timelines = timelines.keep(timelines.times < self.ends[timelines.owners])
+        ends = self.ends
+        if isinstance(self.pull, Add):
+            # What is added may come after the member would have left.
+            timelines, ends = timelines.before(ends), np.full(len(ends), self.calendar.readings[-1])
+        timelines = self.pull.apply(timelines, self.begins, release).before(ends)
+        if self.wall:
+            timelines = timelines.keep(timelines.ranks <= self.wall)
         return Timelines(timelines.offsets, self.calendar.date(timelines.times))
 
     @cached_property
@@ -47,7 +53,7 @@ class World:
 class PlantedSimulation(Simulation):
     """A simulation that can also say what the same members would have done without the badge.
 
-    Both methods count the badge's own action as it really happened, before any is deleted,
+    Its methods count the badge's own action as it really happened, before any is deleted,
     rounded to a day or cut from the export.
     """
 
@@ -94,6 +100,33 @@ class PlantedSimulation(Simulation):
                 "extra": done - without,
             }
         ).drop_nulls()
+
+    def comebacks(self, opens: int, *, retention: tuple[float, float] = (30, 90)) -> pl.DataFrame:
+        """Whether each holder acts in the 30 days after the award's sitting, `return`, and on the
+        days of `retention` after the award. Then `return_without` and `retention_without`: the
+        same days, had the badge let go of them `opens` actions before the award.
+
+        Null where the history ends before those days do.
+        """
+        world, start = self.world, self._k_before(opens)
+        earned, rose = (
+            world.history.time_of(self.earning),
+            world.history.end_of_sitting(self.earning),
+        )
+        spans = {
+            "return": (rose + SITTING, rose + RETURN_DAYS),
+            "retention": (earned + retention[0], earned + retention[1]),
+        }
+        table = world.users.to_frame("user")
+        for suffix, timelines in (("", world.history), ("_without", world.replay(start))):
+            for name, (first, last) in spans.items():
+                times, owners = timelines.times, timelines.owners
+                acts = timelines.count((first[owners] < times) & (times <= last[owners])) > 0
+                seen = last <= min(world.calendar.dates[-1], world.history.times.max())
+                table = table.with_columns(
+                    pl.when(pl.Series(seen)).then(pl.Series(acts)).alias(name + suffix)
+                )
+        return table.filter(start < np.inf)
 
     def _k_before(self, actions: int) -> Floats:
         world, nth = self.world, self.earning - actions
