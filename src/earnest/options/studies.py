@@ -40,6 +40,9 @@ class FiguresOptions(Threaded, Seeded):
     repeats: int = option(20, "Simulations of each setting.", "N", least=1)
     # With fewer, the rarest class is often empty.
     users: int = option(1000, "Users in each simulation.", "N", least=200)
+    direction: Literal["authors", "text"] = option(
+        "authors", "Moved users speed up, as in the authors' simulator, or slow, as in the text."
+    )
 
 
 class EffortPaperOptions(SamplerOptions):

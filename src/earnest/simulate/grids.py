@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 DELTA_RATES = (0.25, 0.5, 1.0, 2.0, 4.0)
 DELTA_FEATURES = (0.0, 0.5, 1.0, 2.0)
-TRENDS = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1)  # at 0.1, rates double by the typical award
-SHARES = (0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.95)
+TRENDS = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)  # at 0.1, rates double by the typical award
+SHARES = (0.01, 0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.95, 0.99)
 
 
 class Setting(NamedTuple):

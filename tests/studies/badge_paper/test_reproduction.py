@@ -62,7 +62,7 @@ def test_figures_show_the_means(ideal):
     corner = ideal.figure(2).axes[0].texts[-1].get_text()
     assert corner == f"{as_the_paper_says('poisson', 4, 2, 0, 0.5)['validation']:.2f}"
     curves = {line.get_label(): line.get_xydata() for line in ideal.figure(3).axes[0].lines}
-    assert curves["two-phase-chi2"][-1] == pytest.approx([0.1, 0.53])
+    assert curves["two-phase-chi2"][-1] == pytest.approx([0.2, 0.23])
 
 
 def test_a_small_run_is_the_same_for_any_workers_and_is_saved(tmp_path):

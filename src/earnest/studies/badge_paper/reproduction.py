@@ -25,7 +25,8 @@ def reproduce_figures(**options: Any) -> Reproduction:
     def scores_of(run: tuple[Setting, int]) -> list[dict[str, Any]]:
         # All settings of a repeat share their random numbers, which smooths the curves.
         setting, repeat = run
-        drawn = trial(users=asked.users, seed=asked.seed * repeats + repeat, **setting._asdict())
+        seed = asked.seed * repeats + repeat
+        drawn = trial(users=asked.users, direction=asked.direction, seed=seed, **setting._asdict())
         return [drawn.score(method)._asdict() for method in (*METHODS, DEFAULT_METHOD)]
 
     scores = {}
