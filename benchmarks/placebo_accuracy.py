@@ -6,8 +6,11 @@ python -m benchmarks.placebo_accuracy [--runs N] [--data FOLDER] [PART ...]
 import argparse
 import os
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -15,40 +18,57 @@ from sklearn.metrics import roc_auc_score
 
 import earnest
 from benchmarks.timing import show
+from benchmarks.worlds import NULLS, World
 from earnest import BadgeResult
-from earnest.badges.designs.threshold.evidence import gather
+from earnest.badges.designs.threshold import contrast, counts, timing
+from earnest.badges.designs.threshold.evidence import Evidence, gather
 from earnest.badges.designs.threshold.members import holder_p_values
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.rules import choose_rule
 from earnest.badges.findings import Refusal
-from earnest.badges.inference import LEVEL
+from earnest.badges.inference import LEVEL, bunching
 from earnest.badges.inference.verdict import joint_p_value
+from earnest.badges.outcomes import ACTIONS, RETENTION, RETURN, SHARE_MOVED
 from earnest.badges.windows.anchors import lay_out
 from earnest.community.days import dates
-from earnest.simulate import Simulation, plant, simulate_community, simulate_paper
+from earnest.options.badges import MethodOptions
+from earnest.simulate import (
+    PlantedSimulation,
+    Simulation,
+    plant,
+    simulate_community,
+    simulate_paper,
+)
 
 Row = dict[str, Any]
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
-STEADY = dict.fromkeys(["sittings", "weekly", "waves", "seasons", "dropout", "unequal"], False)
-NULLS: dict[str, Row] = {
-    "steady": STEADY | {"growth": False},
-    "sittings, weeks, waves, drop-out, unequal rates, growth": {},
-    "holders only": {"holders_only": True},
-    "nightly awards": {"nightly": True},
-    "whole days": {"whole_days": True},
-    "deleted actions": {"deleted": 0.2},
-    "nightly and deleted": {"nightly": True, "deleted": 0.2},
-    "whole days, deleted, holders only": {"whole_days": True, "deleted": 0.2, "holders_only": True},
-    "late introduction": {"introduced": 900, "launch_recorded": False},
-    "export from mid-history": {"export_from": 900},
-    "a second badge that works": {"second_threshold": 2.0, "second_share": 0.5},
+THRESHOLDS = (10, 15, 20, 30)
+"""Runs with no effect take these in turn."""
+
+PATTERNS: dict[str, Row] = {
+    "15% top up their last sitting": {"shape": "top-up", "share": 0.15},
+    "20% who would stop short go on": {"shape": "carry-on", "share": 0.2},
+    "10% likelier ever to return": {"shape": "return"},
+    "30% add actions over the last week": {"shape": "last-week", "share": 0.3},
+    "all return 20% sooner": {"shape": "sooner", "share": 1, "pace": 1.25},
 }
+PAYOFFS: dict[str, Row] = {
+    "nothing": {"share": 0},
+    **{shape: {"shape": shape} for shape in ("top-up", "last-week", "carry-on", "return")},
+    **{shape: {"shape": shape} for shape in ("borrow", "sprint", "quit", "faster", "lift")},
+    "the whole future earlier": {"shape": "sprint", "brought_forward": True},
+    "sooner": {"shape": "sooner", "pace": 1.25, "share": 1},
+}
+SITES: dict[str, Row] = {"slow": {}, "brisk": {"rate": 0.12, "lifetime": 90}}
+"""The simulator's default, and members who do three times as much and stay a quarter as long."""
+
 KINDS: dict[str, Row] = {
     "repeating": {"kind": "repeating", "shape": "sprint"},
     "streak": {"kind": "streak"},
     "sum": {"kind": "sum"},
+    "sum, by larger actions": {"kind": "sum", "shape": "larger", "pace": 2},
 }
 SHAPES: dict[str, Row] = {
     "faster throughout": {"shape": "faster"},
@@ -58,18 +78,46 @@ SHAPES: dict[str, Row] = {
 }
 
 
-def p_value_of(evidence):
-    return joint_p_value(evidence.effects(evidence.quitting.excess(np.random.default_rng(0), 2)))
+def evidence_on(community: earnest.Community, badge: str) -> Evidence | Refusal:
+    """All that the verdict rests on, which is several times quicker than a whole result."""
+    found = Badge(EventLog(community), choose_rule(community, badge))
+    if found.obstacle:
+        return found.obstacle
+    return gather(found.treatment, lay_out(found.treatment, screened=True), MethodOptions())
 
 
 def judge(community: earnest.Community, badge: str) -> Row:
-    """The verdict and the holders' p-values alone, which is several times quicker."""
-    treatment = Badge(EventLog(community), choose_rule(community, badge)).treatment
-    evidence = gather(treatment, lay_out(treatment))
+    """The verdict, the holders' p-values, and whether the interval for actions leaves out zero."""
+    evidence = evidence_on(community, badge)
     if isinstance(evidence, Refusal):
-        return {"effect": False, "flagged": None}
+        return {"effect": False, "declined": True}
     flagged = holder_p_values(evidence, evidence.bandwidths[0].neutral)[evidence.tested] < LEVEL
-    return {"effect": p_value_of(evidence) < LEVEL, "flagged": flagged.mean()}
+    actions = evidence.by_count[ACTIONS]
+    return {
+        "effect": joint_p_value(evidence.effects) < LEVEL,
+        "declined": False,
+        "flagged": flagged.mean(),
+        "actions not 0": not actions.low <= 0 <= actions.high,
+    }
+
+
+def payoff(simulation: PlantedSimulation, badge: str) -> Row:
+    """The effects for a manager against the truth, per holder."""
+    evidence = evidence_on(simulation.community, badge)
+    window, found = evidence.layout.window, evidence.by_count
+    true, actions = simulation.extra_actions(window)["extra"].mean(), found[ACTIONS]
+    row = {
+        "true": true,
+        "estimate": actions.estimate,
+        "half width": (actions.high - actions.low) / 2,
+        "covered": actions.low <= true <= actions.high,
+        "wrong sign": actions.high < 0 < true or true < 0 < actions.low,
+    }
+    comebacks = simulation.comebacks(window)
+    for name in (RETURN, RETENTION):
+        true = comebacks[name].mean() - comebacks[f"{name}_without"].mean()
+        row[f"{name} covered"] = found[name].low <= true <= found[name].high
+    return row
 
 
 def score(simulation: Simulation, badge: str, window: int | None = None) -> Row:
@@ -130,17 +178,66 @@ def mean_of(runs: int, one: Callable[[int], Row], **labels: Any) -> Row:
     return labels | {"runs": runs} | rows.mean().row(0, named=True)
 
 
+def _nulls(runs: int, holders: int) -> Iterable[Row]:
+    for name, world in NULLS.items():
+
+        def one(seed: int, world: World = world) -> Row:
+            return judge(world(holders, THRESHOLDS[seed % len(THRESHOLDS)], seed), "Badge")
+
+        yield mean_of(runs, one, world=name, holders=holders)
+
+
 def nulls(runs: int, _data: Path) -> Iterable[Row]:
-    for name, conditions in NULLS.items():
-        for threshold in (10, 80):
-            chosen = conditions | {"threshold": threshold, "holders": 500}
-            if "second_threshold" in chosen:
-                chosen["second_threshold"] = round(threshold * chosen["second_threshold"])
-            yield mean_of(
+    return _nulls(runs, 1000)
+
+
+def large_nulls(runs: int, _data: Path) -> Iterable[Row]:
+    return _nulls(max(runs // 10, 1), 20_000)
+
+
+def patterns(runs: int, _data: Path) -> Iterable[Row]:
+    for name, conditions in PATTERNS.items():
+        row: Row = {"planted": name}
+        for site, habits in SITES.items():
+            chosen = habits | conditions | {"threshold": 20, "holders": 500}
+            chosen.setdefault("share", _share_for_return(habits))
+            row[site] = mean_of(
                 runs,
                 lambda seed, c=chosen: judge(simulate_community(seed=seed, **c).community, "Badge"),
-                condition=name,
-                threshold=threshold,
+            )["effect"]
+        yield row
+
+
+def _share_for_return(habits: Row) -> float:
+    """The share of leavers who must come back for a tenth more to return, or all of them."""
+    world = simulate_community(threshold=20, holders=5000, **habits).world.history
+    ends = world.end_of_sitting(np.full(len(world.counts), 20))
+    watched = ends < world.times.max() - 180
+    leave = np.mean((ends == world.time_of(world.counts))[watched])
+    return min(1.0, 0.1 * (1 - leave) / leave)
+
+
+def payoffs(runs: int, _data: Path) -> Iterable[Row]:
+    for site, habits in SITES.items():
+        for name, conditions in PAYOFFS.items():
+            chosen = {"threshold": 20, "holders": 2000, "share": 0.5} | habits | conditions
+            yield mean_of(
+                max(runs // 2, 1),
+                lambda seed, c=chosen: payoff(simulate_community(seed=seed, **c), "Badge"),
+                site=site,
+                shape=name,
+            )
+
+
+def scaling(runs: int, _data: Path) -> Iterable[Row]:
+    for name in ("nothing", "top-up", "carry-on", "borrow", "sprint", "faster"):
+        for holders in (2000, 20_000):
+            chosen = {"threshold": 20, "holders": holders, "share": 0.5} | PAYOFFS[name]
+            yield mean_of(
+                max(runs // 10, 1),
+                lambda seed, c=chosen: payoff(simulate_community(seed=seed, **c), "Badge"),
+                shape=name,
+                holders=holders,
             )
 
 
@@ -212,13 +309,73 @@ def travel(runs: int, data: Path) -> Iterable[Row]:
         yield mean_of(runs, one, case=f"{share:.0%} planted at {level} {more.get('kind', '')}")
 
 
+def travel_patterns(runs: int, data: Path) -> Iterable[Row]:
+    site = earnest.load(data / "travel-2017")
+    comments = earnest.Community.from_clean(
+        {"actions": site.actions.filter(action="comment").collect()}, site.provenance
+    )
+    shares = {"top-up": 0.15, "last-week": 0.3, "carry-on": 0.2, "return": 0.9, "sprint": 0.3}
+    for shape, share in shares.items():
+
+        def one(seed: int, shape: str = shape, share: float = share) -> Row:
+            planted = plant(comments, "comment", 20, share, shape=shape, seed=seed)
+            effect = judge(planted.community, "Planted")["effect"]
+            return {"effect": effect} | payoff(planted, "Planted")
+
+        yield mean_of(max(runs // 2, 1), one, shape=shape, share=share)
+
+
+def unrewarded(_runs: int, data: Path) -> Iterable[Row]:
+    """Every real site and action, at counts where nothing is awarded."""
+    sources = [data / "travel-2017", data / "discourse-forum", *data.glob("*-202?.7z")]
+    for source in [*sources, *sorted((data / "network").glob("*"))]:
+        site, rows = earnest.load(source), []
+        plain = earnest.Community.from_clean({"actions": site.actions.collect()}, site.provenance)
+        for action, level in product(EventLog(plain).roster.actions, (4, 7, 13, 17, 23, 35, 60)):
+            found = earnest.badge_influence(plain, action=action, threshold=level, workers=1)
+            rows += [found.verdict == "effect"] * (found.verdict != "untestable")
+        yield {"site": source.stem, "tested": len(rows), "effect": sum(rows)}
+
+
 def edits(_runs: int, data: Path) -> Iterable[Row]:
     site, badge = earnest.load(data / "stackoverflow-edits"), "Strunk & White"
-    for name, community in (("as awarded", site), ("30 edits later", moved_later(site, badge, 30))):
-        result = earnest.badge_influence(community, badge)
-        yield {"awards": name, "verdict": result.verdict, "p_value": result.p_value} | (
-            result.share._asdict() | {"tested": result.tested}
-        )
+    later = moved_later(site, badge, 30)
+    cases = [("as awarded", site, seed) for seed in range(8)] + [("30 edits later", later, 0)]
+    for name, community, seed in cases:
+        result = earnest.badge_influence(community, badge, seed=seed)
+        row = {"awards": name, "seed": seed, "verdict": result.verdict, "p_value": result.p_value}
+        for outcome in (SHARE_MOVED, ACTIONS, RETURN, RETENTION):
+            effect = result.effect(outcome)
+            row |= {outcome: effect.estimate, f"{outcome} width": effect.high - effect.low}
+        yield row
+
+
+def sensitivity(_runs: int, data: Path) -> Iterable[Row]:
+    """Each stated choice, halved and half as large again."""
+    planted = simulate_community(
+        holders=2000, threshold=20, shape="top-up", share=0.15, seed=FIRST_SEED
+    )
+    cases = {"top-up": (planted.community, "Badge")}
+    cases["Travel"] = earnest.load(data / "travel-2017"), "Commentator"
+    choices = {
+        "NEAR": [counts],
+        "BANDWIDTH": [counts],
+        "CURVATURE": [bunching],
+        "ZONE": [timing],
+        "DRIFT_DOUBT": [contrast, timing],
+    }
+    for name, factor in [("NEAR", 1), *product(choices, (0.5, 1.5))]:
+        usual = getattr(choices[name][0], name)
+        row: Row = {"choice": name, "value": type(usual)(usual * factor)}
+        with ExitStack() as patches:
+            for module in choices[name]:
+                patches.enter_context(patch.object(module, name, row["value"]))
+            for label, case in cases.items():
+                evidence = evidence_on(*case)
+                row[f"{label} p"] = f"{joint_p_value(evidence.effects):.1g}"
+                _, low, high = evidence.by_count[ACTIONS].interval
+                row[f"{label} actions"] = f"{low:+.1f} to {high:+.1f}"
+        yield row
 
 
 def moved_later(community: earnest.Community, badge: str, actions: int) -> earnest.Community:
@@ -233,7 +390,9 @@ def moved_later(community: earnest.Community, badge: str, actions: int) -> earne
     return earnest.Community.from_clean(tables, community.provenance)
 
 
-PARTS = {each.__name__: each for each in (nulls, kinds, shapes, power, paper, travel, edits)}
+SIMULATED = nulls, large_nulls, patterns, payoffs, scaling, kinds, shapes, power, paper
+REAL = travel, travel_patterns, unrewarded, edits, sensitivity
+PARTS = {each.__name__: each for each in (*SIMULATED, *REAL)}
 
 
 def main() -> None:
@@ -243,7 +402,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=os.environ.get("EARNEST_DATA"))
     arguments = parser.parse_args()
     for name in arguments.parts or PARTS:
-        if name in ("travel", "edits") and arguments.data is None:
+        if PARTS[name] in REAL and arguments.data is None:
             print(f"{name}: skipped, as --data names no folder of real communities\n")
             continue
         show(name, PARTS[name](arguments.runs, arguments.data), digits=3)

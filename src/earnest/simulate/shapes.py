@@ -109,7 +109,7 @@ def _last_week(at: Situation) -> Add:
     earned = at.lived.time_of(at.earning - few)
     counts = few * (at.moved & (earned < np.inf))
     owners = np.repeat(np.arange(len(few)), counts)
-    times = at.random.uniform(np.maximum(earned - _WEEK, at.begins)[owners], earned[owners])
+    times = at.random.uniform(np.clip(at.begins, earned - _WEEK, earned)[owners], earned[owners])
     added = Timelines.of(owners, times, len(few))
     return Add(added.keep(added.times >= at.since))
 

@@ -23,8 +23,12 @@ _SITTING = 1 / 24
 _CLOCK_SKEW = 2 / 86_400
 
 
-def assign(log: EventLog, rule: Rule) -> Treatment:
-    """Join a rule and the traces of its action to the awards."""
+def assign(log: EventLog, rule: Rule, turn: float = 0.0) -> Treatment:
+    """Join a rule and the traces of its action to the awards.
+
+    Where earning actions must be imputed, evenly spaced values of `turn` between 0 and 1 give
+    imputations that are spread evenly over the posterior.
+    """
     community, traces, seed = log.community, log.traces(str(rule.action)), log.seed
     award, grain = _recorded_awards(community, rule, traces)
     recorded = not np.isnan(award).all()
@@ -61,8 +65,9 @@ def assign(log: EventLog, rule: Rule) -> Treatment:
         by_rule = _by_rule(known, prompt[checked]) | (met_at < day_of(rule.introduced))
         by_rule &= ~np.isnan(award)
         position, timed = met * by_rule, np.flatnonzero(~np.isnan(award) & ~by_rule)
+        quantiles = (np.random.default_rng([seed, 1]).random(len(timed)) + turn) % 1
         position[timed], adrift[timed] = earning_actions(
-            traces, timed, deadline[timed], grain, np.random.default_rng([seed, 1])
+            traces, timed, deadline[timed], grain, quantiles
         )
         if grain >= 1:
             earned = traces.time_of(everyone, position)

@@ -22,12 +22,12 @@ _LEAST_GAIN = 0.05  # and per award, by which delays of up to a week must beat t
 
 
 def earning_actions(
-    traces: Traces, users: Ints, deadline: Floats, grain: float, random: np.random.Generator
+    traces: Traces, users: Ints, deadline: Floats, grain: float, quantiles: Floats
 ) -> tuple[Ints, Bools]:
     """Each user's earning action, counting from 1, and whether the award is adrift of any.
 
     `deadline` is the latest moment at which each award can have been earned, and `grain` the
-    precision of the times, in days.
+    precision of the times, in days. Each action is at one of the `quantiles` of its posterior.
     """
     deadline = deadline + (_clock_error(traces, users, deadline) if grain < _MINUTE else 0)
     daily = np.arange(4) * grain if grain >= 1 else np.unique(np.maximum(_MINUTES * _MINUTE, grain))
@@ -48,12 +48,14 @@ def earning_actions(
     if fit < _LEAST_EVIDENCE and grain < 1:
         return last, np.ones(len(users), bool)
 
-    posterior = np.cumsum(density * weights, axis=1)
-    chosen = (posterior < random.random((len(users), 1)) * posterior[:, -1:]).sum(axis=1)
-    adrift = chosen == len(edges) - 1
-    rows, later = np.arange(len(users)), np.minimum(chosen + 1, len(edges) - 1)
+    masses = density * weights
+    posterior, rows = np.cumsum(masses, axis=1), np.arange(len(users))
+    marks = quantiles * posterior[:, -1]
+    chosen = (posterior < marks[:, None]).sum(axis=1)
+    adrift, later = chosen == len(edges) - 1, np.minimum(chosen + 1, len(edges) - 1)
     newest, oldest = done[rows, chosen], done[rows, later] + 1
-    drawn = random.integers(np.minimum(oldest, newest), newest + 1)
+    within = (posterior[rows, chosen] - marks) / np.maximum(masses[rows, chosen], 1e-300)
+    drawn = np.minimum(oldest + (within * (newest - oldest + 1)).astype(np.int64), newest)
     return np.where(adrift, last, drawn), adrift
 
 

@@ -1,6 +1,7 @@
 """A community as the designs see it, read once for all of its badges."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import is_dataclass
 from threading import Condition
 from typing import Any, TypeVar, cast
@@ -22,6 +23,8 @@ Made = TypeVar("Made")
 
 
 class EventLog:
+    spreading = 0
+
     def __init__(self, community: Community, seed: int = 0) -> None:
         self.health, self.seed = check_health(community), seed
         self.community = self.health.mended(community)
@@ -29,9 +32,14 @@ class EventLog:
         self.__setstate__({})
 
     def traces(self, action: str) -> Traces:
-        return self.once(
-            action, lambda: read_traces(self.community, self.roster, action, self.seed)
-        )
+        seed = self.seed + (self.spreading << 64)
+        return self.once(action, lambda: read_traces(self.community, self.roster, action, seed))
+
+    def respread(self, number: int) -> "EventLog":
+        """The same log, with coarse times spread by other random numbers."""
+        twin = copy(self)
+        twin.spreading = number
+        return twin
 
     def outages(self, action: str) -> Floats:
         """Shape (outages, 2): the days between which the action's record cannot be trusted."""

@@ -15,19 +15,25 @@ class HazardFit:
     coefficients: Floats
     covariance: Floats
 
-    def chance(self, design: Floats) -> Floats:
-        return expit(design @ self.coefficients)
+    def chance(self, design: Floats, offset: Floats | float = 0.0) -> Floats:
+        return expit(design @ self.coefficients + offset)
 
 
 def fit_hazard(
-    design: Floats, events: Ints, at_risk: Ints, *, centre: ArrayLike, width: ArrayLike
+    design: Floats,
+    events: Ints | Floats,
+    at_risk: Ints | Floats,
+    *,
+    centre: ArrayLike,
+    width: ArrayLike,
+    offset: Floats | float = 0.0,
 ) -> HazardFit:
     """Logistic regression under a normal prior, which keeps sparse data from diverging."""
     prior_mean = np.broadcast_to(np.asarray(centre, float), design.shape[1])
     precision = np.broadcast_to(np.asarray(width, float) ** -2, design.shape[1])
     coefficients = prior_mean.copy()
     for _ in range(100):
-        chance = expit(design @ coefficients)
+        chance = expit(design @ coefficients + offset)
         curvature = (design.T * (at_risk * chance * (1 - chance))) @ design + np.diag(precision)
         gradient = design.T @ (events - at_risk * chance) - precision * (coefficients - prior_mean)
         step = np.linalg.solve(curvature, gradient)

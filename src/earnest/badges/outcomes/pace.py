@@ -19,6 +19,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from earnest.arrays import Floats, Ints, compiled
+from earnest.badges.events.sittings import longest_gap
 from earnest.badges.events.traces import Traces
 from earnest.badges.windows.layout import Layout, People, Windows
 
@@ -28,11 +29,10 @@ RATE = MEASURES.index("rate")
 # Each gap has a row: the measures; whether it is a pause; and its place in the user's life, by
 # the actions behind it and ahead of it, with terms for the first few gaps and the last few.
 SCORES, PAUSE, PLACE = slice(0, 3), 3, slice(4, 11)
-_COLUMNS = PLACE.stop
+COORDINATES, _COLUMNS = PLACE.stop - PLACE.start, PLACE.stop
 _EDGE = 0.6 ** np.arange(40.0)
 
 SECOND = 1 / 86_400
-_SITTING = 2 / 24  # a longer pause, in days, begins a new sitting
 _STEP = 0.1  # of the table of rhythm scores, in log days
 _LOWEST = float(np.log(SECOND)) - 3
 _BINS = 280
@@ -77,14 +77,14 @@ class Pace:
         bounds = np.column_stack(
             [
                 self.traces.offsets[people.user[person]],
-                people.total[person],
+                people.life[person],
                 windows.opens,
                 windows.anchor,
                 windows.resumes,
                 windows.closes,
             ]
         )
-        return self.traces.times, bounds, self.rhythm, max(_SITTING, self.traces.resolution)
+        return self.traces.times, bounds, self.rhythm, longest_gap(self.traces)
 
 
 def learn_pace(traces: Traces, layout: Layout) -> Pace:
@@ -114,6 +114,14 @@ def _histogram(times: Floats, starts: Ints, opens: Ints, closes: Ints) -> Floats
 
 
 @compiled
+def locate(gap: int, total: int, place: Floats) -> None:
+    """Fill `place` with the coordinates of a gap in a life of `total` actions."""
+    place[0], place[1], place[2] = np.log(gap), np.log(total - gap), gap / total
+    place[3], place[4] = _EDGE[min(gap, len(_EDGE) - 1)], _EDGE[min(total - gap, len(_EDGE) - 1)]
+    place[5], place[6] = gap == 1, gap == total - 1
+
+
+@compiled
 def _score(
     times: Floats, bounds: Ints, rhythm: Floats, sitting: float, speed: float, scores: Floats
 ) -> tuple[int, int]:
@@ -133,12 +141,7 @@ def _score(
         scores[rows, 1] = root * is_pause
         scores[rows, 2] = root
         scores[rows, PAUSE] = is_pause
-        scores[rows, 4] = np.log(gap_index)
-        scores[rows, 5] = np.log(total - gap_index)
-        scores[rows, 6] = gap_index / total
-        scores[rows, 7] = _EDGE[min(gap_index, len(_EDGE) - 1)]
-        scores[rows, 8] = _EDGE[min(total - gap_index, len(_EDGE) - 1)]
-        scores[rows, 9], scores[rows, 10] = gap_index == 1, gap_index == total - 1
+        locate(gap_index, total, scores[rows, PAUSE + 1 :])
         rows, pauses = rows + 1, pauses + is_pause
         pause_sum, gap_sum = pause_sum + root * is_pause, gap_sum + root
     # Relative to the window's own mean, so that neither slow nor fast users dominate.

@@ -6,15 +6,18 @@ Gap `i` is the time from a user's `i`-th recorded action to their next. A window
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.traces import Traces
+from earnest.badges.windows.lookalikes import LookAlikes
 from earnest.badges.windows.rows import Rows
 
 REACH = 5  # windows' worth of actions after the award that serve as placebos
+COUNTS_A_SIDE = 50  # of the threshold, over which outcomes by count are taken
 MOST_CYCLES = 20  # awards of a repeating badge that are examined per holder
 
 _PLACEBOS_A_SIDE = 6
@@ -39,6 +42,8 @@ class People(Rows):
     """What to add to a recorded count to get the count since the user joined."""
     total: Ints
     """All recorded actions."""
+    life: Ints
+    """The same, but twice as many for someone whom a wall stopped: they would have gone on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +71,12 @@ class Layout:
     """Where everything lies, for one badge."""
 
     people: People
+    cohort: People
+    """Everyone whose distance from the threshold is known, whatever they did later, or a regular
+    sample of them. Their actions `first` to `last` lie within `span`."""
+    span: tuple[int, int]
+    """The offsets from the threshold, as a range, that are clear of other badges and of walls."""
+    look_alikes: LookAlikes
     reasons: pl.Series
     """For each of `treatment.holders`, why they are left out; null if they are not."""
     run_up: int
@@ -82,6 +93,16 @@ class Layout:
     That action tends to be a large one, as the earning action does."""
     period: int
     """For a repeating badge, the actions between awards; else 0."""
+
+    @cached_property
+    def holders(self) -> People:
+        return self.people[self.people.holder]
+
+    @property
+    def wall(self) -> float:
+        """How far above the threshold a wall stands; infinity if none does."""
+        above = (wall - self.run_up for wall in self.look_alikes.walls if wall > self.run_up)
+        return min(above, default=np.inf)
 
     @property
     def short_window(self) -> int:

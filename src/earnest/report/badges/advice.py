@@ -1,5 +1,6 @@
 """What a manager can do with a finding, and no more than the evidence carries."""
 
+from earnest.badges.outcomes import RETENTION, RETURN
 from earnest.report.badges.summary import noun
 from earnest.report.badges.view import BadgeView
 from earnest.writing.changes import Writing
@@ -54,6 +55,8 @@ def _on_activity(result: BadgeView) -> str:
         return f"It brings in {things} that would not have come without it."
     if extra.high < 0:
         return f"Overall it costs more {things} than it brings in, so its rule deserves a look."
+    if any(each and each.low > 0 for each in map(result.effect, (RETURN, RETENTION))):
+        return f"It brings members back, though it is not shown to add {things} overall."
     return (
         f"It changes when members act, but is not shown to add {things} overall. "
         f"{_EXPERIMENT} measure that."

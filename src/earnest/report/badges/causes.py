@@ -103,6 +103,17 @@ _CAUSES = {
         "Too few people have actions clear of the award and of other badges on the same action. "
         "Data that reach further on each side of the award would make it testable.",
     ),
+    Cause.FIRST_SITTINGS: (
+        "first sittings end near the threshold",
+        "For {lost:,} holders the first sitting goes most of the way to the threshold, or past it. "
+        "First sittings of a usual length look exactly like a sprint for a badge, and more "
+        f"holders would not help. {_CONTROLS}",
+    ),
+    Cause.SCRIPTED: (
+        "holders are scripted accounts",
+        "{lost:,} holders act like clockwork up to the threshold, and most of them stop there. "
+        "They look scripted, and too few others hold the badge.",
+    ),
     Cause.HOLDERS_ONLY: (
         _NO_ROOM,
         "Shorter streaks are the placebos, and the data hold only people who went on to earn the "
@@ -151,6 +162,8 @@ EXCLUSIONS = {
     Exclusion.OVERDUE: "awarded long after meeting the rule",
     Exclusion.STRANDED: "no recorded action shortly before the award",
     Exclusion.SHORT_RECORD: "too few recorded actions before the award",
+    Exclusion.LONG_FIRST_SITTING: "first sitting came near the threshold",
+    Exclusion.CLOCKWORK: "acts like a script",
     Exclusion.CENSORED: "too little seen after the award",
     Exclusion.STREAK_UNSEEN: "streak not seen from start to end",
     Exclusion.PAST_AT_LAUNCH: "passed the threshold before the launch",

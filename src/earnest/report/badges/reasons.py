@@ -7,17 +7,27 @@ from earnest.badges.designs.experiment import CAPPED, PROGRESS, REACHED, Experim
 from earnest.badges.designs.launch.analysis import LaunchFinding
 from earnest.badges.designs.streak import StreakFinding
 from earnest.badges.designs.threshold.analysis import ThresholdFinding
+from earnest.badges.designs.threshold.patterns import Pattern
 from earnest.badges.findings import Finding
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.inference.effect import Estimate
-from earnest.badges.outcomes import LOG_RATE, SHARE_MOVED
+from earnest.badges.outcomes import LOG_RATE, RETENTION, RETURN, SHARE_MOVED
 from earnest.badges.paper.analysis import PaperFinding
 from earnest.badges.paper.controls import NoPlacebo
+from earnest.badges.windows.lookalikes import LookAlikes
 
-_PACE = {
-    "chase": "sped up for the badge and eased off once they had it",
-    "lift": "became more active once they had the badge",
-    "both": "sped up for the badge and then eased off, and others became more active",
+_PATTERNS = {
+    Pattern.SPRINT: "sped up for the badge and eased off once they had it",
+    Pattern.ONLY_EARLIER: "mainly acted earlier, speeding up for the badge and then resting",
+    Pattern.TOP_UP: "kept a sitting going until they had the badge",
+    Pattern.KEPT_GOING: "went on to the threshold who would have stopped short",
+    Pattern.LARGER: "made larger contributions as the badge came near",
+    Pattern.SMALLER: "made smaller contributions as the badge came near",
+    Pattern.WENT_ON: "who would have stopped short went on to the threshold and stopped there",
+    Pattern.STOPPED: "stopped altogether once they had the badge",
+    Pattern.STAYED_AWAY: "stayed away for a month once they had the badge",
+    Pattern.CAME_BACK: "came back after the award who would not have",
+    Pattern.LIFT: "became more active once they had the badge",
 }
 _NO_PLACEBO = {
     NoPlacebo.NOT_COUNTED: "a {kind} rule has no neighbouring count to compare with",
@@ -42,13 +52,12 @@ def grounds(found: Finding, result: Assessment) -> Grounds:
 
 @grounds.register
 def _(found: ThresholdFinding, result: Assessment) -> Grounds:
+    notes = _look_alikes(found.look_alikes)
     if result.verdict == "effect":
-        seen = [_PACE[found.pace]] if found.pace else []
-        seen += ["stopped altogether once they had the badge"] * found.more_stop
+        seen = ", and some ".join(_PATTERNS[each] for each in found.patterns)
         return (
-            f"Some holders {', and some '.join(seen)}, more than people do at nearby counts "
-            "where nothing is awarded."
-        ), {
+            f"Some holders {seen}, more than people do at nearby counts where nothing is awarded."
+        ), notes | {
             "One holder's actions say too little to tell who was moved: use the share, not the "
             "members' probabilities.": not found.ranks_holders,
             "The features predict nothing about holders they were not fitted to, so every prospect "
@@ -57,6 +66,13 @@ def _(found: ThresholdFinding, result: Assessment) -> Grounds:
     reason = "Holders changed no more at the award than people do at nearby counts"
     if result.verdict == "no-effect" and (share := result.effect(SHARE_MOVED)):
         reason += f". At most {share.high:.1%} of them can have tripled their pace or quit."
+        if bounds := [max(-e.low, e.high) for e in map(result.effect, (RETURN, RETENTION)) if e]:
+            reason += f" The share who come back changed by {100 * max(bounds):.1f} points at most."
+    elif not found.more_would_help:
+        reason += (
+            ". But pace changes so much from count to count, with no badge, that an effect could "
+            "hide in that, and more holders would not help."
+        )
     elif found.detectable_share >= 1:
         reason += ", but with so few even a large effect could have been missed."
     else:
@@ -64,7 +80,21 @@ def _(found: ThresholdFinding, result: Assessment) -> Grounds:
             f", but it would have taken about {found.detectable_share:.0%} of them tripling their "
             "pace for an effect to show."
         )
-    return reason, {"With no effect shown, members' probabilities carry no information.": True}
+    return reason, notes | {
+        "With no effect shown, members' probabilities carry no information.": True
+    }
+
+
+def _look_alikes(found: LookAlikes) -> dict[str, object]:
+    counts = " and ".join(f"{wall:,}" for wall in found.walls)
+    return {
+        f"Far more people stop at {counts} actions than at other counts, as they do at the end of "
+        "a course or at a paywall. Counts beyond that are not compared.": found.walls,
+        "First sittings have a usual length that is near the threshold, and look like a sprint "
+        f"for the badge. Members left out: {found.first_sittings:,}.": found.first_sittings,
+        "Some accounts act like clockwork up to the threshold and stop there. Left out as "
+        f"scripted: {found.scripted:,}.": found.scripted,
+    }
 
 
 @grounds.register

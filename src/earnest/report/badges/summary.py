@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from earnest.badges.designs.streak import StreakFinding
+from earnest.badges.designs.threshold.analysis import ThresholdFinding
+from earnest.badges.designs.threshold.patterns import Pattern
 from earnest.badges.inference.effect import Estimate
+from earnest.badges.outcomes import RETENTION, RETURN
 from earnest.display import counted, shortened
 from earnest.report.badges.view import BadgeView
 from earnest.report.words import percent, roughly
@@ -64,6 +67,19 @@ _DIRECTIONS = {
     "rise": "Members did more with the badge on offer.",
     "fall": "Members did less with the badge on offer.",
 }
+_GISTS = {
+    Pattern.SPRINT: _DIRECTIONS["chase"],
+    Pattern.ONLY_EARLIER: "Members act earlier for it, then rest.",
+    Pattern.TOP_UP: "Members add a few actions to their last sitting for it.",
+    Pattern.KEPT_GOING: "Members who would have stopped short go on to it.",
+    Pattern.LARGER: "Members make larger contributions for it.",
+    Pattern.SMALLER: "Members make smaller contributions as it nears.",
+    Pattern.WENT_ON: "Members who would have stopped short go on to it, then stop.",
+    Pattern.STOPPED: "Members stop once they have it.",
+    Pattern.STAYED_AWAY: "Members take a break once they have it.",
+    Pattern.CAME_BACK: "More members come back once they have it.",
+    Pattern.LIFT: _DIRECTIONS["lift"],
+}
 _NOUNS = {"reply": "replies", "tag-wiki-edit": "tag wiki edits"} | {
     action: f"{action}s"
     for action in ("answer", "comment", "edit", "like", "post", "question", "topic", "vote")
@@ -96,7 +112,11 @@ def sentences(result: BadgeView) -> str:
     ]
     details = [result.reason]
     if result.verdict != "untestable":
-        for title, figure in (("Moved", moved(result)), ("Bought", bought(result))):
+        for title, figure in (
+            ("Moved", moved(result)),
+            ("Bought", bought(result)),
+            *kept(result).items(),
+        ):
             details += [f"{title}: {figure.answer.lower()} ({figure.meaning})."] if figure else []
     details += [
         f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
@@ -113,8 +133,8 @@ def gist(result: BadgeView) -> str:
         return "No change was shown, but one could have been missed."
     if isinstance(result.found, StreakFinding) and result.direction == "chase":
         return "Members keep a streak up for it, then let it end."
-    if result.extra_quitting and result.extra_quitting.low > 0 and result.direction == "chase":
-        return "Members work toward it, then ease off or stop."
+    if isinstance(result.found, ThresholdFinding) and result.direction != "both":
+        return _GISTS[result.found.patterns[0]]
     return _DIRECTIONS.get(result.direction or "", "Members change their pace at the award.")
 
 
@@ -163,6 +183,19 @@ def bought(result: BadgeView) -> Answer | None:
         return Answer("No clear net gain", f"best guess {_signed(extra.value)} {things}; {bounds}")
     way = "extra" if extra.value > 0 else "fewer"
     return Answer(f"About {roughly(abs(extra.value))} {way} {things}", bounds)
+
+
+def kept(result: BadgeView) -> dict[str, Answer]:
+    """By title, what the badge did to `return` and `retention`, if the design can say."""
+    answers = {}
+    for title, outcome in (("Back within 30 days", RETURN), ("Still active later", RETENTION)):
+        if (effect := result.effect(outcome)) and effect.baseline is not None:
+            value, low, high = (100 * each for each in result.agreeing(*effect.interval))
+            answers[title] = Answer(
+                "No clear change" if low <= 0 <= high else f"{value:+.1f} points",
+                f"range {low:+.1f} to {high:+.1f} points, on {percent(effect.baseline)} without it",
+            )
+    return answers
 
 
 def noun(rule: Rule) -> str:

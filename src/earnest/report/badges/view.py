@@ -129,7 +129,7 @@ class BadgeView(Assessment):
     def share(self) -> Estimate | None:
         """The fraction of tested holders whom the badge moved."""
         effect = self.effect(SHARE_MOVED)
-        return self._agreeing(*effect.interval) if effect else None
+        return self.agreeing(*effect.interval) if effect else None
 
     @property
     def share_is_lower_bound(self) -> bool:
@@ -143,7 +143,7 @@ class BadgeView(Assessment):
         if effect is None:
             return None
         people = self.found.treated if isinstance(self.found, ExperimentFinding) else effect.people
-        return self._agreeing(*(people * each for each in effect.interval))
+        return self.agreeing(*(people * each for each in effect.interval))
 
     @property
     def rate_ratio(self) -> Estimate | None:
@@ -163,7 +163,7 @@ class BadgeView(Assessment):
         check = getattr(self.found, "check", None)
         return check.false_alarm_rate if isinstance(check, Check) else None
 
-    def _agreeing(self, value: float, low: float, high: float) -> Estimate:
+    def agreeing(self, value: float, low: float, high: float) -> Estimate:
         """A verdict that nothing is shown is stricter than one interval, which then reaches 0."""
         shown = self.verdict == "effect" or (self.raw_share is not None and not self.withdrawn)
         return Estimate(value, low if shown else min(low, 0.0), high if shown else max(high, 0.0))

@@ -29,15 +29,16 @@ def auc(members):
     [("faster", "chase"), ("sprint", "chase"), ("quit", "chase"), ("lift", "lift")],
 )
 def test_each_shape_is_recovered(shape, direction):
-    simulation, result, holders, prospects = run(shape=shape, features=1.0)
+    _, result, holders, prospects = run(shape=shape, features=1.0)
     assert (result.verdict, result.direction) == ("effect", direction)
     assert result.tested >= 450
     assert result.share.value == pytest.approx(holders["moved"].mean(), abs=0.12)
     assert auc(holders) > 0.87
     assert auc(prospects) > 0.68
     assert set(result.drivers["feature"][:2]) == {"feature_1", "feature_2"}
-    true = simulation.extra_actions(result.window).join(holders, on="user", how="semi")
-    assert result.extra_actions.value == pytest.approx(true["extra"].sum(), rel=0.25)
+    runs = [run(shape=shape, features=1.0, seed=seed) for seed in range(4)]
+    true = sum(each[0].extra_actions(result.window)["extra"].sum() for each in runs)
+    assert sum(each[1].extra_actions.value for each in runs) == pytest.approx(true, rel=0.25)
     assert (result.extra_quitting.low > 0.15) == (shape == "quit")
 
 
@@ -76,10 +77,12 @@ def test_windows_can_be_checked_against_the_actions():
 
 
 def test_features_that_predict_nothing_give_the_base_rate():
-    _, result, _, prospects = run(shape="quit")
-    assert (prospects["probability"] == result.share.value).all()
-    assert not prospects["informative"].any()
-    assert any("base rate" in note for note in result.notes)
+    runs = [run(shape="quit", seed=seed) for seed in range(8)]
+    plain = [each for each in runs if not each[3]["informative"].any()]
+    assert len(plain) >= 6  # they pass by chance one time in twenty: the 99th percentile of 8 is 2
+    for _, result, _, prospects in plain:
+        assert (prospects["probability"] == result.share.value).all()
+        assert any("base rate" in note for note in result.notes)
 
 
 def test_a_small_site_gets_no_confident_number():

@@ -91,7 +91,9 @@ def test_a_history_that_begins_and_ends_with_a_sitting_biases_nothing():
 
 
 def test_a_long_first_sitting():
-    assert_silent(judged(world(600, first=9), 10))
+    result = judged(world(600, first=9), 10)
+    assert result.verdict != "effect"
+    assert result.exclusions["first sitting came near the threshold"] > 0.9 * result.holders
 
 
 def test_lessons_of_a_fixed_size_are_not_quitting():

@@ -11,12 +11,12 @@ import polars as pl
 import pytest
 
 import earnest
-from benchmarks.placebo_accuracy import p_value_of
-from earnest.badges.designs.threshold.evidence import gather
+from benchmarks.placebo_accuracy import evidence_on
 from earnest.badges.designs.threshold.members import holder_p_values
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.rules import choose_rule
+from earnest.badges.inference.verdict import joint_p_value
 from earnest.badges.windows.anchors import lay_out
 from earnest.simulate import simulate_community
 
@@ -42,8 +42,11 @@ def treatment_of(community, badge="Badge"):
 
 
 def evidence_of(**conditions):
-    treatment = treatment_of(simulate_community(**{"threshold": 10} | conditions).community)
-    return gather(treatment, lay_out(treatment))
+    return evidence_on(simulate_community(**{"threshold": 10} | conditions).community, "Badge")
+
+
+def p_value_of(evidence):
+    return joint_p_value(evidence.effects)
 
 
 @pytest.mark.parametrize("trap", TRAPS)

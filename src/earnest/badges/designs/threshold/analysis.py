@@ -7,8 +7,7 @@ import numpy as np
 from earnest.badges.designs.threshold import curves
 from earnest.badges.designs.threshold.evidence import gather
 from earnest.badges.designs.threshold.members import judge_members
-from earnest.badges.designs.threshold.mixture import DRAWS, Way
-from earnest.badges.designs.threshold.payoff import extra_actions
+from earnest.badges.designs.threshold.patterns import Pattern, patterns
 from earnest.badges.designs.threshold.share import estimate_share
 from earnest.badges.designs.threshold.spillover import other_actions
 from earnest.badges.events.badge import Badge
@@ -17,14 +16,15 @@ from earnest.badges.inference.effect import Effect
 from earnest.badges.members.features import feature_source
 from earnest.badges.outcomes import SHARE_MOVED
 from earnest.badges.windows.anchors import lay_out
+from earnest.badges.windows.lookalikes import LookAlikes
 from earnest.options.badges import DesignOptions
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ThresholdFinding(Finding):
-    pace: Way | None
-    """How the pace changed, if it did."""
-    more_stop: bool
+    patterns: tuple[Pattern, ...]
+    look_alikes: LookAlikes
+    more_would_help: bool
     detectable_share: float
     """The smallest share that this many holders would show four times in five."""
     ranks_holders: bool
@@ -41,8 +41,8 @@ class Threshold:
 
     def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
         treatment = badge.treatment
-        layout = lay_out(treatment, options.window)
-        evidence = gather(treatment, layout)
+        layout = lay_out(treatment, options.window, screened=True)
+        evidence = gather(treatment, layout, options)
         if isinstance(evidence, Refusal):
             return replace(
                 evidence, members=treatment.members(treatment.holders, reason=layout.reasons)
@@ -52,16 +52,14 @@ class Threshold:
         moved, sensitivity = estimate_share(evidence, options.window is not None, random)
         features = feature_source(treatment, options)
         members = judge_members(treatment, evidence, moved, features, random)
-        effects = evidence.effects(evidence.quitting.excess(random, DRAWS))
-        actions = extra_actions(treatment, evidence, moved, members, options.horizon, random)
         share = Effect.of_draws(
             SHARE_MOVED,
             moved.draws,
             **dict(zip(("estimate", "low", "high"), moved.share, strict=True)),
             baseline=0.0,
-            people=actions.people,
+            people=int(evidence.tested.sum()),
             negligible=options.negligible,
-            is_lower_bound=moved.quit_more or (moved.pace_changed and moved.mixture.at_floor),
+            is_lower_bound=moved.is_lower_bound,
         )
         tables = {
             "curve": curves.event_study(treatment, evidence),
@@ -71,15 +69,16 @@ class Threshold:
             "timelines": curves.timelines(treatment, layout, members.table),
         }
         return ThresholdFinding(
-            effects=(actions, share, *effects),
+            effects=(share, *evidence.effects),
             members=members.table,
             direction=moved.direction,
             horizon=options.horizon,
             window=layout.window,
             tables=tables | ({} if members.drivers is None else {"drivers": members.drivers}),
-            details={"tests": evidence.table()},
-            pace=moved.mixture.way if moved.pace_changed else None,
-            more_stop=moved.quit_more,
+            details={"tests": evidence.table(), "accounts": evidence.payoff.table()},
+            patterns=patterns(evidence, moved),
+            look_alikes=layout.look_alikes,
+            more_would_help=evidence.more_would_help,
             detectable_share=evidence.detectable_share,
             ranks_holders=members.telling,
             ranks_prospects=members.predictive,

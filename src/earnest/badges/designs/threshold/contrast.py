@@ -12,17 +12,20 @@ from functools import cached_property
 import numpy as np
 
 from earnest.arrays import Floats, Ints
+from earnest.badges.inference import LEVEL
+from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.regression import clustered_mean, fit_variance, nonnegative
-from earnest.badges.outcomes.pace import MEASURES, PAUSE, PLACE, RATE, SCORES, Pace
+from earnest.badges.outcomes.pace import MEASURES, PAUSE, PLACE, SCORES, Pace
 from earnest.badges.windows.layout import Layout, Windows
 
 DOUBLING, TRIPLING = np.log([2.0, 3.0]).tolist()
 """In log pace, the changes of someone twice and three times as fast before the award."""
 
-_BIAS = 0.25  # the part of a correction for drift that is taken to be wrong
-_STEEP = 0.9  # where drift is as steep as a first day's rush wearing off, no curve can be trusted
-_MISPLACED = 0.2  # of inferred anchors, those that move a pause to the wrong side of the award
-_FLOOR = 0.01  # log pace: no amount of data makes placebos and awards more alike than this
+DRIFT_DOUBT = 0.25
+"""The part of a correction for drift that is taken to be wrong. Placebos cannot measure it, as the
+drift is fitted to them."""
+
+_LEAST_SPREAD = 0.01  # log pace: keeps rounding noise from ranking people whose pace never varies
 _M = len(MEASURES)
 
 
@@ -119,6 +122,8 @@ class MeanChange:
     centre_error: float
     """The part of `error` that is uncertainty about where "no change" lies."""
     error: float
+    correction: float
+    """The drift that was taken off."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +164,9 @@ class Contrast:
             each.sources_of_variance[:, used] for each in (self.awards, self.placebos)
         )
         parts = fit_variance(placebos, (self.placebos.change @ mix) ** 2)
-        return np.sqrt(awards @ parts + _FLOOR**2), np.sqrt(placebos @ parts + _FLOOR**2)
+        return np.sqrt(awards @ parts + _LEAST_SPREAD**2), np.sqrt(
+            placebos @ parts + _LEAST_SPREAD**2
+        )
 
     def mean_change(self, mix: Floats) -> MeanChange:
         """The mean change at the awards, with errors that allow for the drift being misjudged."""
@@ -170,7 +177,6 @@ class Contrast:
         place = np.average(awards.place, axis=0, weights=weights)
         correction = float(place @ self.drift.slopes @ mix)
         centre = np.zeros(people)
-        steepness = abs(float(place @ self.drift.slopes @ self.alone(RATE)))
         if self.layout.crossing:
             placebos = self.placebos
             offset, centre = clustered_mean(
@@ -179,9 +185,7 @@ class Contrast:
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
         biases = [
-            _FLOOR,
-            _BIAS * correction,
-            _STEEP * steepness**4,
+            DRIFT_DOUBT * correction,
             float(self._misplacement @ mix),
             self._under_way(mix * np.sign(mean)),
             self._misfit(self.placebos.change @ mix, alike),
@@ -193,6 +197,7 @@ class Contrast:
             sampling_error=np.sqrt(sampling),
             centre_error=np.sqrt(max(sampling - np.sum(own**2), 0) + bias),
             error=np.sqrt(sampling + bias),
+            correction=correction,
         )
 
     @property
@@ -217,17 +222,15 @@ class Contrast:
 
     def _misfit(self, change: Floats, weights: Floats) -> float:
         """How far the placebo thresholds stray from zero beyond what chance explains."""
-        if self._levels is None:
-            return 0.0
-        total = np.bincount(self._levels, weights)
-        means = np.bincount(self._levels, weights * change) / total
-        return float(np.sqrt(max(0.0, np.average(means**2 - 2 / total, weights=total))))
-
-    @cached_property
-    def _levels(self) -> Ints | None:
-        # Between repeating rewards no placebo is wholly clear of a real effect.
         levels, codes = np.unique(self.placebos.windows.level, return_inverse=True)
-        return codes if len(levels) > 2 else None
+        # Between repeating rewards no placebo is wholly clear of a real effect.
+        if self.layout.period:
+            return 0.0
+        total = np.bincount(codes, weights)
+        means = np.bincount(codes, weights * change) / total
+        variances = np.bincount(codes, (weights * change) ** 2) / total**2 + 1e-18
+        strays = (excess_variance(means[s], variances[s], LEVEL) for s in (levels < 0, levels > 0))
+        return float(np.sqrt(max(strays)))
 
 
 def contrast(layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window: int) -> Contrast:
@@ -241,7 +244,7 @@ def contrast(layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window
         drift=drift,
         awards=measure(pace, drift, layout.awards(window)),
         placebos=measure(pace, drift, placebos),
-        misplaced=_MISPLACED + abs(pace.lopsidedness(layout.awards(1))) if layout.timed else 0.0,
+        misplaced=abs(pace.lopsidedness(layout.awards(1))) if layout.timed else 0.0,
         halves=measure(pace, drift, layout.halves(window)),
         units=np.maximum(gain / DOUBLING, 1e-3),
     )

@@ -1,14 +1,18 @@
 """Is anything there? Several tests that share one false-alarm rate."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.stats import norm
 
-from earnest.arrays import Bools, Floats
+from earnest.arrays import Bools
+from earnest.badges.designs.threshold.amounts import LARGE_ACTIONS, large_actions
+from earnest.badges.designs.threshold.comebacks import comebacks
 from earnest.badges.designs.threshold.contrast import (
+    DRIFT_DOUBT,
     TRIPLING,
     Contrast,
     Drift,
@@ -16,20 +20,39 @@ from earnest.badges.designs.threshold.contrast import (
     contrast,
     fit_drift,
 )
+from earnest.badges.designs.threshold.counts import BUNCHING, SITTING_ENDS, WEEK_OFF, ByCount
 from earnest.badges.designs.threshold.null import Scores, standardise
-from earnest.badges.designs.threshold.quitting import Quitting, measure_quitting
+from earnest.badges.designs.threshold.payoff import Payoff
+from earnest.badges.designs.threshold.quitting import Quitting
+from earnest.badges.designs.threshold.timing import fit_timing
+from earnest.badges.events.assignment import assign
 from earnest.badges.events.treatment import Treatment
-from earnest.badges.findings import Cause, Refusal
+from earnest.badges.findings import Cause, Exclusion, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
 from earnest.badges.inference.effect import Effect
+from earnest.badges.inference.imputation import pool
 from earnest.badges.inference.verdict import joint_p_value
-from earnest.badges.outcomes import STOPPING
+from earnest.badges.outcomes import RETURN, STOPPING
 from earnest.badges.outcomes.pace import MEASURES, SECOND, Pace, learn_pace
+from earnest.badges.windows.anchors import lay_out
 from earnest.badges.windows.layout import Layout
+from earnest.options.badges import MethodOptions
 
-BUDGET = {"rhythm": 0.6, "sittings": 0.15, "rate": 0.1, "spread": 0.05, "quitting": 0.1}
-"""Each test's part of the false-alarm rate (a weighted Bonferroni correction)."""
+PACE_BUDGET = {"rhythm": 33, "sittings": 18, "rate": 0, "spread": 3}
+COUNT_BUDGET = {
+    STOPPING: 11,
+    BUNCHING: 15,
+    SITTING_ENDS: 16,
+    WEEK_OFF: 4,
+    RETURN: 3,
+    LARGE_ACTIONS: 25,
+}
+"""The tests that the data allow share the false-alarm rate in these proportions."""
 
+IMPUTATIONS = 8
+
+_HOUR = 1 / 24
+_MOST_IMPUTED = 20_000_000  # actions and members, over all imputations
 _SPRINT_PART = 0.4  # of the budget for pace, given to a third of the window where that is long
 _LONG_WINDOW = 20
 _ANY_CHANGE = np.array([0.5, 1.0, 1.0])  # more sittings shift `rhythm` only half as far
@@ -37,10 +60,12 @@ _ANY_CHANGE = np.array([0.5, 1.0, 1.0])  # more sittings shift `rhythm` only hal
 
 @dataclass(frozen=True)
 class PaceTests:
-    """The tests of pace with one size of window, which have `part` of their budget."""
+    """The tests of pace with one size of window, whose weights are `part` times their budget."""
 
     contrast: Contrast
     part: float
+    pooled: Mapping[str, Effect] = field(default_factory=dict)
+    """By outcome, effects over all imputations, which stand for this one's own."""
 
     @cached_property
     def changes(self) -> dict[str, MeanChange]:
@@ -59,7 +84,11 @@ class PaceTests:
         """Log pace before the award over after it, by each measure; and its variance."""
         people = len(self.contrast.awards.change)
         stretch = "pace" if self.contrast.window == self.contrast.layout.window else "sprint"
-        return {
+        # Only whole windows past the threshold say enough about the variance of the awards'.
+        awards, placebos = self.contrast.awards, self.contrast.placebos
+        later = placebos.information[placebos.windows.level > 0]
+        whole = bool(later.max(initial=0) >= np.median(awards.information))
+        own = {
             name: Effect.wald(
                 f"{stretch}_{name}",
                 change.mean,
@@ -68,14 +97,20 @@ class PaceTests:
                 freedom=people - 1,
                 baseline=0.0,
                 people=people,
-                weight=BUDGET[name] * self.part,
+                weight=PACE_BUDGET[name] * self.part,
             )
             for name, change in self.changes.items()
-        } | {"spread": self.neutral.spread(f"{stretch}_spread", BUDGET["spread"] * self.part)}
+        } | {
+            "spread": self.neutral.spread(
+                f"{stretch}_spread", PACE_BUDGET["spread"] * self.part * whole
+            )
+        }
+        return {name: self.pooled.get(each.outcome, each) for name, each in own.items()}
 
     @cached_property
     def p_values(self) -> dict[str, float]:
-        return {name: joint_p_value([each]) or 0.0 for name, each in self.effects.items()}
+        tests = {name: joint_p_value([each]) for name, each in self.effects.items()}
+        return {name: 1.0 if p_value is None else p_value for name, p_value in tests.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +120,9 @@ class Evidence:
     drift: Drift
     bandwidths: tuple[PaceTests, ...]
     """Those behind the verdict: the layout's window, and perhaps a shorter one."""
+    payoff: Payoff
+    by_count: dict[str, Effect]
+    """Every effect but those on pace, by outcome."""
     quitting: Quitting
 
     @property
@@ -97,7 +135,7 @@ class Evidence:
             if tests.contrast.window == window:
                 return tests
         compared = _compare(self.layout, self.pace, self.drift, window)
-        return PaceTests(compared, 1.0) if compared else None
+        return PaceTests(compared, sum(each.part for each in self.bandwidths)) if compared else None
 
     @cached_property
     def tested(self) -> Bools:
@@ -107,50 +145,93 @@ class Evidence:
         return tested
 
     @property
-    def quitting_p_value(self) -> float:
-        return _budgeted(self.quitting)
-
-    def effects(self, stopping: Floats) -> list[Effect]:
-        """Every test behind the verdict, given draws of the excess who stop."""
+    def effects(self) -> list[Effect]:
         found = [each for tests in self.bandwidths for each in tests.effects.values()]
-        quitting = self.quitting
-        if stopping.any():
-            more = {"baseline": quitting.base_rate, "people": quitting.holders}
-            test = {"p_value": quitting.p_value, "weight": BUDGET["quitting"]}
-            found.append(Effect.of_draws(STOPPING, stopping, **more | test))
-        return found
+        return [*self.by_count.values(), *found]
+
+    def shows(self, outcome: str) -> int:
+        """The sign of an outcome by count if it passes its test, else 0."""
+        return _sign(self.by_count.get(outcome))
 
     @property
     def detectable_share(self) -> float:
         """The share at triple pace that would be found four times in five; 1 if none would."""
         tests = self.bandwidths[0]
         needed = min(
-            (norm.isf(LEVEL * BUDGET[name] * tests.part / 2) + norm.ppf(0.8)) * change.error
+            (norm.isf(LEVEL * PACE_BUDGET[name] * tests.part / 2) + norm.ppf(0.8)) * change.error
             for name, change in tests.changes.items()
+            if PACE_BUDGET[name]
         )
         return min(1.0, float(needed / TRIPLING))
 
+    @property
+    def more_would_help(self) -> bool:
+        """Whether the main test's error is more from sampling than from doubt about the drift."""
+        main = self.bandwidths[0].changes[MEASURES[0]]
+        return bool(main.sampling_error > DRIFT_DOUBT * abs(main.correction))
+
     def table(self) -> pl.DataFrame:
-        """Each test's corrected p-value and, for a measure of pace, its mean change in log pace."""
-        rows = [
-            {"test": name, "window": tests.contrast.window, "p_value": p_value}
-            | ({"change": found.mean, "error": found.error} if found else {})
+        """Each test's corrected p-value and its change. For a measure of pace that is in log pace,
+        after `drift` was taken off."""
+        paced = [
+            ({"test": name, "window": tests.contrast.window}, each, tests.changes.get(name))
             for tests in self.bandwidths
-            for name, p_value in tests.p_values.items()
-            for found in [tests.changes.get(name)]
+            for name, each in tests.effects.items()
         ]
-        return pl.DataFrame([*rows, {"test": "quitting", "p_value": self.quitting_p_value}])
+        counted = [
+            ({"test": name}, each, None) for name, each in self.by_count.items() if each.weight
+        ]
+        return pl.DataFrame(
+            label
+            | {"p_value": joint_p_value([each]), "change": each.estimate, "error": each.std_error}
+            | {"drift": change and change.correction}
+            for label, each, change in paced + counted
+        )
 
 
-def gather(treatment: Treatment, layout: Layout) -> Evidence | Refusal:
+def gather(treatment: Treatment, layout: Layout, options: MethodOptions) -> Evidence | Refusal:
+    """The evidence, pooled over imputations where the record lacks times or the earning actions."""
+    first = _measure(treatment, layout, options)
+    coarse = treatment.traces.resolution >= _HOUR
+    drawn = layout.timed and not treatment.adrift[treatment.holders].all()
+    if isinstance(first, Refusal) or not (coarse or drawn):
+        return first
+    log = treatment.log
+    size = len(log.roster) + sum(len(log.traces(action).times) for action in log.roster.actions)
+    rounds = min(IMPUTATIONS, _MOST_IMPUTED // size)
+    found = {each.outcome: [each] for each in first.effects}
+    for number in range(1, rounds):
+        other = assign(log.respread(number) if coarse else log, treatment.rule, number / rounds)
+        evidence = _measure(other, lay_out(other, layout.window, screened=True), options)
+        for each in () if isinstance(evidence, Refusal) else evidence.effects:
+            found.get(each.outcome, []).append(each)
+    pooled = {outcome: pool(effects) for outcome, effects in found.items()}
+    return replace(
+        first,
+        bandwidths=tuple(replace(tests, pooled=pooled) for tests in first.bandwidths),
+        by_count={outcome: pooled[outcome] for outcome in first.by_count},
+    )
+
+
+def _measure(treatment: Treatment, layout: Layout, options: MethodOptions) -> Evidence | Refusal:
     """Measure the awards and the placebos, unless there are too few of either."""
     usable = len(np.unique(layout.awards().person))
+    if refusal := _look_alike(layout, usable):
+        return refusal
     if usable < FEWEST_HOLDERS <= layout.people.holder.sum():
         return Refusal(Cause.NOTHING_AFTER, {"usable": usable})
     if usable < FEWEST_HOLDERS:
         return Refusal(Cause.TOO_FEW_HOLDERS, {"usable": usable})
-    quitting = measure_quitting(treatment.traces, layout)
-    if _budgeted(quitting) < LEVEL:
+    counts = ByCount(treatment, layout)
+    payoff = Payoff(counts, fit_timing(counts), options.horizon)
+    found = [payoff.effect(), *comebacks(counts, payoff.timing, options), *counts.tests]
+    if treatment.rule.by_amount and (sizes := large_actions(treatment, layout)):
+        found.append(sizes)
+    budgets = [COUNT_BUDGET.get(each.outcome, 0) for each in found]
+    unit = 1 / (sum(PACE_BUDGET.values()) + sum(budgets))
+    by_count = {e.outcome: replace(e, weight=b * unit) for e, b in zip(found, budgets, strict=True)}
+    quitting = Quitting(counts.stop_at_award, counts.stopping)
+    if _sign(by_count.get(STOPPING)) > 0:
         # All that follows a quitter's award is the rest of a sitting, which would pass for a lift.
         people = layout.people
         last = np.where(quitting.stopped, people.anchor, people.last)
@@ -163,16 +244,40 @@ def gather(treatment: Treatment, layout: Layout) -> Evidence | Refusal:
     whole = _compare(layout, pace, drift, layout.window)
     if whole is None:
         return Refusal(Cause.NO_ROOM)
-    bandwidths: tuple[PaceTests, ...] = (PaceTests(whole, 1.0),)
+    bandwidths: tuple[PaceTests, ...] = (PaceTests(whole, unit),)
     if layout.window >= _LONG_WINDOW and (
         sprint := _compare(layout, pace, drift, layout.short_window)
     ):
-        bandwidths = PaceTests(whole, 1 - _SPRINT_PART), PaceTests(sprint, _SPRINT_PART)
-    return Evidence(layout=layout, pace=pace, drift=drift, bandwidths=bandwidths, quitting=quitting)
+        parts = unit * (1 - _SPRINT_PART), unit * _SPRINT_PART
+        bandwidths = PaceTests(whole, parts[0]), PaceTests(sprint, parts[1])
+    return Evidence(
+        layout=layout,
+        pace=pace,
+        drift=drift,
+        bandwidths=bandwidths,
+        payoff=payoff,
+        by_count=by_count,
+        quitting=quitting,
+    )
 
 
-def _budgeted(quitting: Quitting) -> float:
-    return min(1.0, quitting.p_value / BUDGET["quitting"])
+def _look_alike(layout: Layout, usable: int) -> Refusal | None:
+    """A look-alike that leaves too few holders to test, and took most of them."""
+    for cause, exclusion in (
+        (Cause.FIRST_SITTINGS, Exclusion.LONG_FIRST_SITTING),
+        (Cause.SCRIPTED, Exclusion.CLOCKWORK),
+    ):
+        lost = int(layout.reasons.eq(exclusion.value).sum())
+        if usable < min(FEWEST_HOLDERS, lost):
+            return Refusal(cause, {"lost": lost})
+    return None
+
+
+def _sign(effect: Effect | None) -> int:
+    p_value = joint_p_value([effect]) if effect else None
+    return (
+        int(np.sign(effect.estimate)) if effect and p_value is not None and p_value < LEVEL else 0
+    )
 
 
 def _compare(layout: Layout, pace: Pace, drift: Drift, window: int) -> Contrast | None:

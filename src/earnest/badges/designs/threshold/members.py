@@ -12,9 +12,9 @@ from earnest.badges.designs.threshold.null import Scores
 from earnest.badges.designs.threshold.share import Moved
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.findings import Exclusion
-from earnest.badges.inference import LEVEL
 from earnest.badges.members import FeatureSource
 from earnest.badges.members.drivers import Scaler, fit_propensity, placebo_slopes
+from earnest.badges.outcomes import STOPPING
 
 _QUITTING_PART = 0.2  # of a holder's false-alarm rate; the rest is for their change of pace
 _LEAST_SEPARATION = 0.6  # the expected AUC under which holders' probabilities are marked
@@ -27,9 +27,6 @@ class Members:
     drivers: pl.DataFrame | None
     telling: bool
     predictive: bool
-    chased: Floats
-    lifted: Floats
-    """Per person of the layout: the probability of a change of pace in each direction."""
 
 
 def judge_members(
@@ -67,9 +64,7 @@ def judge_members(
     probability = prior * ratios / np.maximum(1 - prior + prior * ratios, 1e-300)
     telling = effect and _expected_auc(probability) >= _LEAST_SEPARATION
     p_values = holder_p_values(evidence, scores)[tested]
-    by_way = np.zeros((3, len(evidence.tested)))
-    by_way[:, tested] = probability * ways / np.maximum(ratios, 1e-300)
-    lifted = by_way[1, tested] > probability / 2
+    lifted = ways[1] > ratios / 2
 
     reasons = evidence.layout.reasons.clone()
     users = evidence.layout.people.user
@@ -96,14 +91,7 @@ def judge_members(
     ]
     columns = pl.concat([pl.DataFrame(each) for each in rows if len(each["index"])], how="diagonal")
     table = treatment.members(columns["index"].to_numpy(), **columns.drop("index").to_dict())
-    return Members(
-        table=table,
-        drivers=drivers,
-        telling=telling,
-        predictive=predictive,
-        chased=by_way[0],
-        lifted=by_way[1],
-    )
+    return Members(table=table, drivers=drivers, telling=telling, predictive=predictive)
 
 
 def _likelihood_ratios(evidence: Evidence, moved: Moved, changes: Floats) -> Floats:
@@ -123,7 +111,7 @@ def holder_p_values(evidence: Evidence, scores: Scores) -> Floats:
     quitting = evidence.quitting
     by_pace = np.ones(len(evidence.tested))
     by_pace[scores.contrast.awards.windows.person] = scores.p_values()
-    if evidence.quitting_p_value < LEVEL:
+    if evidence.shows(STOPPING) > 0:
         # Where the badge makes people stop, stopping is the most extreme change of all.
         return quitting.base_rate + (1 - quitting.base_rate) * by_pace * ~quitting.stopped
     by_quitting = np.where(quitting.stopped, quitting.base_rate / _QUITTING_PART, 1.0)

@@ -1,144 +1,148 @@
-"""What the badge bought: net extra actions."""
+"""What the badge bought: net extra actions.
+
+An action uses up two things: time, in which others would have been done, and a chance of being the
+last. Extra actions are the time saved near the threshold and the stops avoided, each at its price.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from earnest.arrays import Floats
-from earnest.badges.designs.threshold.contrast import measure
-from earnest.badges.designs.threshold.evidence import Evidence
-from earnest.badges.designs.threshold.members import Members
-from earnest.badges.designs.threshold.mixture import DRAWS
-from earnest.badges.designs.threshold.share import Moved
-from earnest.badges.events.traces import Traces
-from earnest.badges.events.treatment import Treatment
+from earnest.arrays import Floats, Ints
+from earnest.badges.designs.threshold.counts import ByCount
+from earnest.badges.designs.threshold.timing import ACCOUNTS, Timing
+from earnest.badges.inference.averaging import Bounds, average
+from earnest.badges.inference.bunching import Comparison, Excess, calibrated_excess, excess
 from earnest.badges.inference.effect import Effect
-from earnest.badges.inference.regression import clustered_mean
 from earnest.badges.outcomes import ACTIONS
 from earnest.badges.windows.layout import Layout
 
-_LARGEST_CHANGE = 3.0  # in log pace: twentyfold
-_BIAS = 0.15  # relative: real changes are not the plain steps that are assumed here
-_REST = 3  # gaps after the award in which chasers may take one long break
+_MOST_PRICED = 5000  # holders from whom the price of time is taken
+_COUNTS_PRICED = 17  # and counts of the zone
 
 
-def extra_actions(
-    treatment: Treatment,
-    evidence: Evidence,
-    moved: Moved,
-    members: Members,
-    horizon: float,
-    random: np.random.Generator,
-) -> Effect:
-    """Per tested holder, from the opening of their window to `horizon` days after.
+@dataclass(frozen=True)
+class Payoff:
+    """Per holder, from the opening of the window to `horizon` days after the award."""
 
-    Someone who does n actions at ρ times their usual pace would have done n / ρ in that time. The
-    usual pace is the one before the award for a lift. For a chase it is the one after, once any
-    slump has passed, and the slump counts against the badge. So does what quitters leave undone.
-    """
-    layout, traces = evidence.layout, treatment.traces
-    people, tested = layout.people, evidence.tested
-    earned = traces.time_of(people.user, people.anchor)
-    later = np.maximum(traces.count_by(people.user, earned + horizon) - people.anchor, 0) * tested
-    soon = np.minimum(later, layout.window)
-    awards = layout.awards()
-    approach = np.bincount(awards.person, awards.anchor - awards.opens, len(people))
+    counts: ByCount
+    timing: Timing
+    horizon: float
 
-    def per_holder(draws: Floats) -> Effect:
-        count = int(tested.sum())
-        baseline = float(approach.sum() + later.sum() - np.median(draws)) / count
-        return Effect.of_draws(ACTIONS, draws / count, baseline=baseline, people=count)
+    @property
+    def layout(self) -> Layout:
+        return self.counts.layout
 
-    rate = evidence.bandwidths[0].changes["rate"]
-    if not (moved.pace_changed or moved.quit_more):
-        return per_holder(random.normal(rate.mean, rate.error, DRAWS) * approach.sum())
-    quitting = evidence.quitting
-    quitters, undone = moved.by_quitting * tested.sum(), later[tested & ~quitting.stopped]
-    chance = random.normal(0, undone.std() * np.sqrt(quitters))
-    extra = (chance - quitters * undone.mean()) * (1 - quitting.base_rate)
-    if not moved.pace_changed:
-        return per_holder(extra)
+    @cached_property
+    def later(self) -> Floats:
+        """Each holder's actions between the award and the horizon."""
+        traces, holders = self.counts.treatment.traces, self.layout.holders
+        due = traces.time_of(holders.user, holders.anchor) + self.horizon
+        return (traces.count_by(holders.user, due) - holders.anchor).astype(float)
 
-    # The best mix of measures is the more precise, but only the rate is about numbers of actions.
-    scores = moved.mixture.scores
-    mix = scores.mix * scores.contrast.units / evidence.contrast.units
-    mixed = evidence.contrast.mean_change(mix)
-    centre = np.clip(mixed.mean, rate.mean - 2 * rate.error, rate.mean + 2 * rate.error)
-    step = random.normal(centre, rate.error, DRAWS)
-    share, draws = moved.by_pace, moved.mixture.draws
-    both = moved.mixture.way == "both"
-    # With both directions the mean change hides their size, which the mixture must then supply.
-    size = draws[:, 1] if both else np.abs(step) / share
-    rebound = _follow_up(evidence, mix, random) / share * (not both)
-    scale = share / np.mean(share)
-    chased, lifted = members.chased, members.lifted
-    if chased.any():
-        lasting = _still_ahead(traces, layout, chased, earned + horizon, float(np.median(size)))
-        hurried = (chased @ approach) * _gain(size + rebound) * random.uniform(lasting, 1, DRAWS)
-        hurried *= 1 - _given_back(traces, layout, chased, random)
-        extra += scale * (hurried + (chased @ soon) * _gain(rebound))
-    if lifted.any():
-        extra += scale * (lifted @ soon) * _gain(size)
-        extra += scale * (lifted @ (later - soon)) * _gain(np.maximum(size - rebound, 0))
-    return per_holder(extra * random.lognormal(0, _BIAS, DRAWS))
+    @cached_property
+    def earlier(self) -> float:
+        """The mean holder's actions between the opening and the award."""
+        holders = self.layout.holders
+        return float(np.minimum(holders.anchor - holders.first, self.layout.window).mean())
 
+    def exposure(self, offsets: Ints, *, of_gaps: bool) -> Floats:
+        """The fraction of holders whose action at each offset, or the gap after it, counts."""
+        holders = self.layout.holders
+        opens = np.sort(np.maximum(holders.first - holders.anchor, -self.layout.window))
+        closes = np.sort(np.minimum(self.later, holders.last - holders.anchor - of_gaps))
+        inside = np.searchsorted(opens, offsets, "right") - np.searchsorted(closes, offsets)
+        return np.asarray(inside / len(holders))
 
-def _gain(log_pace: Floats) -> Floats:
-    """The fraction of actions done at that pace that would not have been done otherwise."""
-    return -np.expm1(-np.clip(log_pace, -_LARGEST_CHANGE, _LARGEST_CHANGE))
+    @cached_property
+    def price_of_time(self) -> float:
+        """The actions that one gap pushes beyond the horizon."""
+        traces, holders, zone = self.counts.treatment.traces, self.layout.holders, self.timing.zone
+        holders = holders[:: 1 + len(holders) // _MOST_PRICED]
+        left = traces.end[holders.user] - traces.time_of(holders.user, holders.anchor)
+        ahead = min(self.horizon, float(np.median(left)) / 2)
+        offsets = np.unique(np.linspace(-zone, zone, _COUNTS_PRICED).astype(np.int64))
+        users, nth = np.repeat(holders.user, len(offsets)), np.add.outer(holders.anchor, offsets)
+        opens, closes = (traces.time_of(users, nth.ravel() + each) + ahead for each in (0, 1))
+        seen = (opens <= traces.end[users]) & ~np.isnan(closes)
+        before, by = (traces.count_by(users[seen], each[seen]) for each in (opens, closes))
+        return min(1.0, float(np.mean(by - before))) if seen.any() else 1.0
 
+    @cached_property
+    def stops(self) -> Excess | None:
+        """The excess of those who stop within the zone, if those who stop short are in the data."""
+        if self.layout.period or not self.counts.is_complete:
+            return None
+        hazard, zone = self.counts.hazard, self.timing.zone
+        offsets = hazard.counts - self.layout.run_up
+        clear = (offsets < -zone) | (offsets >= zone)
+        target = self.exposure(offsets, of_gaps=False) * ~clear * (hazard.at_risk > 0)
+        comparison = Comparison(target=target, reference=clear)
+        calibrated = calibrated_excess(hazard, comparison, clear, 1, stride=max(1, zone // 2))
+        return calibrated or excess(hazard, comparison)
 
-def _follow_up(evidence: Evidence, mix: Floats, random: np.random.Generator) -> Floats:
-    """Draws of the mean slowdown one window after the award, or zeros if none stands out."""
-    windows, compared = evidence.layout.follow_up(), evidence.contrast
-    if evidence.layout.period or len(windows) < 10:
-        return np.zeros(DRAWS)
-    changes = measure(evidence.pace, evidence.drift, windows)
-    mean, influence = clustered_mean(
-        changes.change @ mix, changes.information, changes.windows.person
-    )
-    error = np.hypot(np.linalg.norm(influence), compared.mean_change(mix).centre_error)
-    return np.asarray(random.normal(mean, error, DRAWS) * (abs(mean) > 2.5 * error))
+    @cached_property
+    def from_stops(self) -> Bounds:
+        """The actions gained, or lost, by who stops."""
+        holders, stops, quitting = self.layout.holders, self.stops, self.counts.stopping
+        stays = holders.total > self.counts.sitting_end(holders, holders.anchor)
+        later = self.later[stays] if stays.any() else self.later
+        worth, total, lost = float(later.mean()), Bounds(), 0.0
+        if stops:
+            # A gap and the chance of a stop together cost one action, which prices a usual stop.
+            price = min((1 - self.price_of_time) * stops.weight / stops.baseline, worth)
+            total = Bounds.of(stops, -price)
+            if quitting:
+                # Those whom the award itself stops would have done as much as any holder.
+                lost = float(np.clip(stops.estimate, 0, max(quitting.estimate, 0)))
+                total += Bounds.of(quitting._replace(estimate=lost), price - worth)
+        elif quitting:
+            # They may have been about to stop short of it, as far as that many usually do.
+            hazard, lost = self.counts.hazard, quitting.estimate
+            after = hazard.counts > self.layout.run_up
+            short = (
+                self.timing.zone * hazard.events[after].sum() / max(hazard.at_risk[after].sum(), 1)
+            )
+            total = Bounds.of(quitting, -worth, -worth * (1 - short / lost if lost > short else 0))
+        # What they would have done is known only on average, and that only from the others.
+        unknown = lost**2 / len(later) + abs(lost) / len(holders)
+        return total + Bounds(sampling_variance=float(unknown * later.var()))
 
+    @cached_property
+    def accounts(self) -> tuple[Bounds, Bounds]:
+        """If the change of pace passes, and if it lasts.
 
-def _given_back(
-    traces: Traces, layout: Layout, chased: Floats, random: np.random.Generator
-) -> Floats:
-    """Draws of the part of the time that chasers saved and then spent on a break after the award.
+        Time is worth a whole action a gap if people leave when they would have, however much they
+        do. Stops within the zone show whether they do, but only for a passing change.
+        """
+        timing, price = self.timing, self.price_of_time
+        saved = timing.saved(self.exposure(timing.offsets, of_gaps=True))
+        prices = np.outer(timing.readings, [price] if self.stops else [price, 1.0])
+        passing = Bounds.of(saved, *prices.ravel())
+        step = timing.step
+        hurried = self.earlier if step.estimate > 0 else float(self.later.mean())
+        anyway = hurried * float(np.exp(-abs(step.estimate)))
+        saved = Excess(hurried - anyway, anyway * step.sampling_error, anyway * step.placebo_error)
+        # That holds if all change alike. A lift in a few adds more, and so does a hurry in those
+        # who leave too soon to show it, so the upper bound is the tangent at no change.
+        uneven = hurried * min(abs(step.estimate), 1) - saved.estimate
+        lasting = Bounds.of(saved, price, 1.0) + Bounds(most=uneven)
+        return passing + self.from_stops, lasting + self.from_stops
 
-    The measures of pace tame long gaps, so one long break needs plain durations to be seen.
-    """
-    awards = layout.awards()
-    awards = awards[awards.closes - awards.resumes >= 2 * _REST]
-    if len(awards) < 10:
-        return np.zeros(DRAWS)
-    users, weights = layout.people.user[awards.person], chased[awards.person] + 1e-12
-    opens, earned, closes = layout.times(traces, awards)
-    resumes, rested = (traces.time_of(users, awards.resumes + gaps) for gaps in (0, _REST))
-    usual = (closes - rested) / (awards.closes - awards.resumes - _REST)
-    lost = rested - resumes - _REST * usual
-    # Unweighted, this has a mean of zero if the gaps after the award are alike.
-    part = lost / (closes - resumes + 1e-9)
-    if part.mean() < 3 * part.std() / np.sqrt(len(part)):
-        return np.zeros(DRAWS)
-    saved = (awards.anchor - awards.opens) * usual - (earned - opens)
-    weights /= closes - opens + 1e-9
-    resamples = random.exponential(size=(DRAWS, min(len(weights), 5000)))
-    lost, saved = (resamples @ (weights * each)[: resamples.shape[1]] for each in (lost, saved))
-    return np.asarray(np.clip(lost / np.maximum(saved, 1e-9), 0, 1.25))
+    def effect(self) -> Effect:
+        effect = average(ACTIONS, self.timing.chances, self.accounts, people=len(self.later))
+        return replace(effect, baseline=float(self.earlier + self.later.mean() - effect.estimate))
 
-
-def _still_ahead(
-    traces: Traces, layout: Layout, chased: Floats, deadline: Floats, size: float
-) -> float:
-    """The part of chasers' lead that remains if hurrying also brings their leaving forward.
-
-    The data cannot tell whether it does, so the estimate spans both accounts.
-    """
-    awards = layout.awards()
-    rows = awards[np.unique(awards.person, return_index=True)[1]]
-    opens, earned, _ = layout.times(traces, rows)
-    users, due = layout.people.user[rows.person], deadline[rows.person]
-    saved = (earned - opens) * np.expm1(min(size, _LARGEST_CHANGE))
-    active = (
-        traces.time_of(users, traces.counts[users]) > np.minimum(due, traces.end[users]) - saved / 2
-    )
-    return float(np.average(active, weights=chased[rows.person] + 1e-12))
+    def table(self) -> pl.DataFrame:
+        """The parts of the estimate and of its error."""
+        parts = pl.DataFrame([vars(each) for each in self.accounts])
+        return parts.select(
+            pl.Series("account", ACCOUNTS),
+            pl.Series("probability", self.timing.chances),
+            "least",
+            "most",
+            sampling_error=pl.col("sampling_variance").sqrt(),
+            placebo_error=pl.col("placebo_variance").sqrt(),
+        )

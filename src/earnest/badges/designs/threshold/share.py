@@ -12,11 +12,13 @@ from earnest.badges.designs.threshold.evidence import Evidence, PaceTests
 from earnest.badges.designs.threshold.mixture import DRAWS, Mixture, Way, fit_mixture
 from earnest.badges.designs.threshold.null import standardise
 from earnest.badges.inference import LEVEL
-from earnest.badges.inference.effect import Estimate
+from earnest.badges.inference.effect import Effect, Estimate
+from earnest.badges.inference.verdict import joint_p_value
+from earnest.badges.outcomes import RETURN, STOPPING
 from earnest.badges.outcomes.pace import MEASURES, RATE
 
 _CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
-_LOG_PRIOR = {"chase": 0.0, "lift": -1.5, "both": -_CLEARLY_BETTER}
+_COMING_BACK = {STOPPING: -1, RETURN: 1}
 _SHAPE_BIAS = 0.25  # log odds: no real change is exactly a shifted copy of the placebos
 _LASTING = 0.7  # of the mean change, which a longer window must keep if it is no mere sprint
 _STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
@@ -34,6 +36,8 @@ class Moved:
     p_value: float
     pace_changed: bool
     quit_more: bool
+    by_count: Effect | None
+    """The largest of the outcomes by count that pass their tests. At least as many were moved."""
 
     @property
     def window(self) -> int:
@@ -51,13 +55,26 @@ class Moved:
     def share(self) -> Estimate:
         if self.pace_changed or self.quit_more:
             return Estimate.of(self.draws)
+        if self.by_count:
+            size, *ends = (
+                np.sign(self.by_count.estimate) * np.array(self.by_count.interval)
+            ).tolist()
+            return Estimate(size, max(min(ends), 0.0), max(*ends, self.ceiling))
         # The interval starts at zero, so all of its 5% lies above.
         implied = abs(self.mean) / TRIPLING
         return Estimate(min(float(self.draws.mean()), implied, self.ceiling), 0.0, self.ceiling)
 
     @property
+    def is_lower_bound(self) -> bool:
+        return self.quit_more or (
+            self.mixture.at_floor if self.pace_changed else bool(self.by_count)
+        )
+
+    @property
     def direction(self) -> Way:
         way = self.mixture.way if self.pace_changed else "chase"
+        if not self.pace_changed and (found := self.by_count):
+            way = "lift" if found.estimate * _COMING_BACK.get(found.outcome, 0) > 0 else "chase"
         return "both" if way == "lift" and self.quit_more else way
 
 
@@ -110,10 +127,8 @@ def _moved(evidence: Evidence, tests: PaceTests, sign: int, random: np.random.Ge
     compared, scores, p_values = tests.contrast, tests.neutral, tests.p_values
     spread_changed = p_values["spread"] < LEVEL
     pace_changed = bool(sign) or spread_changed
-    quit_more = evidence.quitting_p_value < LEVEL
-    quitting = evidence.quitting
-    # Someone who would have stopped anyway may have been moved too.
-    quitters = np.clip(quitting.excess(random, DRAWS) / (1 - quitting.base_rate), 0, 1)
+    quit_more = evidence.shows(STOPPING) > 0
+    quitters = evidence.quitting.quitters(random, DRAWS)
 
     if sign:
         means = np.array([change.mean for change in tests.changes.values()])
@@ -124,7 +139,7 @@ def _moved(evidence: Evidence, tests: PaceTests, sign: int, random: np.random.Ge
     # A change that has been shown may be as small as one holder's noise.
     floor = min(DOUBLING, float(np.median(scores.scale))) if pace_changed else DOUBLING
     fits = [fit_mixture(scores, way, floor, random) for way in ways + ["both"] * spread_changed]
-    mixture = max(fits, key=lambda fit: fit.log_evidence + _LOG_PRIOR[fit.way])
+    mixture = max(fits, key=lambda fit: fit.log_evidence - _CLEARLY_BETTER * (fit.way == "both"))
 
     # Short of a significant change, "nobody" starts as likely as all other shares together.
     real = pace_changed | (random.logistic(size=DRAWS) < mixture.log_evidence)
@@ -133,14 +148,19 @@ def _moved(evidence: Evidence, tests: PaceTests, sign: int, random: np.random.Ge
         random.normal(abs(scores.mean_change.mean), scores.mean_change.error, DRAWS) / TRIPLING
     )
     ceiling = float(np.clip(np.quantile(tripled + quitters, 0.95), 0, 1))
+    counts = evidence.payoff.counts
+    shown = [
+        counts.of_holders(each) for name, each in evidence.by_count.items() if evidence.shows(name)
+    ]
     return Moved(
         mixture=mixture,
         by_pace=by_pace,
         by_quitting=quitters * quit_more,
         ceiling=ceiling,
-        p_value=min(evidence.quitting_p_value, *p_values.values()),
+        p_value=joint_p_value([*tests.effects.values(), *evidence.by_count.values()]) or 0.0,
         pace_changed=pace_changed,
         quit_more=quit_more,
+        by_count=max(shown, key=lambda each: abs(each.estimate), default=None),
     )
 
 

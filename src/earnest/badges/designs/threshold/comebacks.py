@@ -1,0 +1,63 @@
+"""Whether holders come back: `return` and `retention`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from earnest.arrays import Floats, Ints
+from earnest.badges.designs.threshold.counts import AWARD, ByCount
+from earnest.badges.designs.threshold.timing import Timing
+from earnest.badges.events.sittings import longest_gap
+from earnest.badges.inference.averaging import Bounds, average
+from earnest.badges.inference.bunching import Excess
+from earnest.badges.inference.effect import Effect
+from earnest.badges.outcomes import RETENTION, RETURN
+from earnest.badges.outcomes.returning import RETURN_DAYS, active_between
+from earnest.badges.windows.layout import People
+from earnest.options.badges import MethodOptions
+
+
+def comebacks(counts: ByCount, timing: Timing, options: MethodOptions) -> list[Effect]:
+    """Those of the two that the data allow."""
+    layout, log, traces = counts.layout, counts.treatment.log, counts.treatment.traces
+    retention, negligible = options.retention_days, options.negligible_return
+
+    def returns(people: People, nth: Ints, part: float = 1.0) -> Floats:
+        ends, unseen = counts.whole_sitting(people, nth)
+        rose, pause = traces.time_of(people.user, ends), longest_gap(traces)
+        closes = rose + pause + (RETURN_DAYS - pause) * part
+        return active_between(log, people.user, rose + pause, closes) + unseen
+
+    def retained(people: People, nth: Ints, part: float = 1.0) -> Floats:
+        opens = traces.time_of(people.user, nth) + retention[0]
+        return active_between(log, people.user, opens, opens + np.ptp(retention) * part)
+
+    # Near a wall, the days to come are those of whoever has not yet reached it.
+    outcomes = {RETURN: returns} | ({RETENTION: retained} if layout.wall == np.inf else {})
+    effects = []
+    for name, outcome in outcomes.items():
+        rates = counts.rates(outcome)
+        later = counts.compare(rates, AWARD, short_of=np.inf)
+        # What happens at the threshold is part of the later days of those at earlier counts.
+        usual = counts.compare(rates, AWARD, short_of=timing.zone) if name == RETURN else later
+        if usual is None:
+            continue
+        # A lasting lift raises the curve too. Without it, holders' days would hold as little as a
+        # part of them does now.
+        part = float(np.exp(min(timing.step.estimate, 0)))
+        whole, shorter = (
+            outcome(layout.holders, layout.holders.anchor, each) for each in (1, part)
+        )
+        lifted = float(np.nansum(whole - shorter) / max(np.sum(whole == whole), 1))
+        accounts = _net(counts, usual), _net(counts, later or usual) + Bounds(most=lifted)
+        effect = average(
+            name, timing.chances, accounts, people=counts.people, negligible=negligible
+        )
+        effects.append(replace(effect, baseline=usual.baseline + usual.estimate - effect.estimate))
+    return effects
+
+
+def _net(counts: ByCount, found: Excess) -> Bounds:
+    """Holders who only went on to the threshold would not have come back in any case."""
+    gone_anyway = counts.carried_on * found.baseline
+    return Bounds.of(found._replace(estimate=found.estimate + gone_anyway), 1.0)
