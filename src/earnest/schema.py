@@ -25,7 +25,7 @@ BADGES = pl.Schema(
     {
         "badge": pl.String(),
         "action": pl.String(),  # null where the data cannot trace the rule
-        "threshold": pl.Float64(),  # actions; days for a streak; total amount for a sum
+        "threshold": pl.Float64(),  # actions; a streak's days; a sum's total; a post's score
         "introduced": TIME,  # the badge did not exist before this
         "kind": pl.String(),  # one of `earnest.rules.KINDS`; never null
         "description": pl.String(),  # the rule in words
@@ -86,6 +86,10 @@ COMMENTS = pl.Schema(
     }
 )
 
+# A post's running score is the sum of its amounts so far. A dump dates votes to the day, so one
+# may seem older than its post; and it has votes on deleted posts, which `posts` lacks.
+VOTES = pl.Schema({"post": pl.String(), "time": TIME, "amount": pl.Float64()})
+
 TABLES = {
     "actions": ACTIONS,
     "awards": AWARDS,
@@ -94,6 +98,7 @@ TABLES = {
     "profiles": PROFILES,
     "posts": POSTS,
     "comments": COMMENTS,
+    "votes": VOTES,
 }
 
 
@@ -102,6 +107,7 @@ def conform(name: str, frame: pl.LazyFrame) -> pl.LazyFrame:
     schema, present = TABLES[name], frame.collect_schema().names()
     defaults = {"count": 1, "kind": "count", "rule_source": "given"}
     defaults |= {"action": "action"} if name == "actions" else {}
+    defaults |= {"amount": 1} if name == "votes" else {}
     columns = [
         (pl.col(column) if column in present else pl.lit(defaults.get(column)))
         .cast(dtype)

@@ -188,6 +188,11 @@ def _withhold_restricted(sieve: Sieve) -> None:
         sieve.notes.append(Plain(f"The text of restricted {sieve.table} is left out ({found:,})."))
 
 
+def _check_votes(sieve: Sieve) -> None:
+    if "amount" in sieve.columns:
+        sieve.set(amount=pl.col("amount").fill_null(1))
+
+
 _OWN_CHECKS = {
     "actions": _check_actions,
     "awards": skip_repeats,
@@ -195,4 +200,5 @@ _OWN_CHECKS = {
     "users": _check_users,
     "posts": _check_posts,
     "comments": _check_comments,
+    "votes": _check_votes,
 }

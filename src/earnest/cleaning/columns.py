@@ -74,6 +74,12 @@ _SYNONYMS = {
         "score": _SCORE,
         "restricted": _RESTRICTED,
     },
+    "votes": {
+        "post": "post_id",
+        "time": f"{_TIME} voted_at liked_at vote_time vote_date",
+        "amount": "vote_value direction | value vote count",
+        "id": "vote_id like_id",
+    },
 }
 
 # Reddit's `created` is in its server's zone, and stands beside this.
@@ -88,6 +94,7 @@ REQUIRED = {
     "users": ("user",),
     "posts": ("post", "user", "time"),
     "comments": ("user", "time", "text"),
+    "votes": ("post", "time"),
 }
 
 

@@ -20,7 +20,7 @@ from earnest.schema import TABLES, conform
 
 
 class Community:
-    """The actions, awards, badges, users and text of one online community.
+    """The actions, awards, badges, users, text and votes of one online community.
 
     Each table is a Polars `LazyFrame` with the columns of `earnest.schema`, so an
     analysis reads only what it needs. A table that the source lacks is empty.
@@ -40,6 +40,7 @@ class Community:
     profiles: pl.LazyFrame
     posts: pl.LazyFrame
     comments: pl.LazyFrame
+    votes: pl.LazyFrame
     provenance: Provenance
 
     def __init__(
@@ -51,9 +52,11 @@ class Community:
         users: Any = None,
         posts: Any = None,
         comments: Any = None,
+        votes: Any = None,
         **options: Any,
     ) -> None:
-        frames = zip(INPUT_TABLES, (actions, awards, badges, users, posts, comments), strict=True)
+        given = actions, awards, badges, users, posts, comments, votes
+        frames = zip(INPUT_TABLES, given, strict=True)
         raws = {name: from_frame(name, frame) for name, frame in frames if frame is not None}
         if not raws:
             raise InputError("Give at least one table: badges need `actions`, effort `posts`.")

@@ -65,7 +65,7 @@ def absent(tables: Tables, ids: list[str]) -> list[str]:
 
 def without(tables: Tables, ids: list[str]) -> Tables:
     """Leave users out of every table."""
-    return _only(tables, ~pl.col("user").is_in(ids).fill_null(False))
+    return _only(tables, ~pl.col("user").is_in(ids).fill_null(False), strangers=True)
 
 
 def within(tables: Tables, condition: str, zone: str) -> Tables:
@@ -93,7 +93,7 @@ def within(tables: Tables, condition: str, zone: str) -> Tables:
     members = people.filter(~meets if sign == "!=" else meets).select("user").collect()["user"]
     if members.is_empty():
         raise InputError(f"No user is in the segment {condition!r}. Check its value.")
-    return _only(tables, pl.col("user").is_in(members.implode()).fill_null(False))
+    return _only(tables, pl.col("user").is_in(members.implode()).fill_null(False), strangers=False)
 
 
 def _comparable(
@@ -117,8 +117,11 @@ def _comparable(
     return cells.str.to_lowercase(), [each.lower() for each in (value, *values)]
 
 
-def _only(tables: Tables, chosen: pl.Expr) -> Tables:
+def _only(tables: Tables, chosen: pl.Expr, *, strangers: bool) -> Tables:
+    """A vote goes with its post's author. Votes on posts that the data lack are `strangers`."""
     kept = {name: tables[name].filter(chosen) for name in _PEOPLE}
+    posts = tables["posts"].filter(~chosen if strangers else chosen).select("post")
+    kept["votes"] = tables["votes"].join(posts, on="post", how="anti" if strangers else "semi")
     # A post by someone left out still tells when the replies to it were prompted.
     prompts = tables["posts"].filter(~chosen).select("post", "time", "parent", "tags")
     prompts = prompts.join(kept["posts"], left_on="post", right_on="parent", how="semi")
@@ -146,7 +149,7 @@ def check_period(tables: Tables, since: datetime | None, until: datetime | None)
 
 def up_to(tables: Tables, until: datetime) -> Tables:
     """Drop what came later, people included, and end observation there."""
-    kept = {name: tables[name].filter(pl.col("time") <= until) for name in _TIMED}
+    kept = {name: tables[name].filter(pl.col("time") <= until) for name in (*_TIMED, "votes")}
     later = tables["users"].filter(pl.col("joined") > until).select("user")
     later = later.join(kept["actions"], on="user", how="anti").collect().lazy()
     end, start = (

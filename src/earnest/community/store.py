@@ -1,9 +1,9 @@
 """The store: a community's tables as Parquet, converted once and scanned many times.
 
-Format 1 is a folder with `earnest-store.json` and, for each table that has rows, a subfolder of
+It is a folder with `earnest-store.json` and, for each table that has rows, a subfolder of
 numbered Parquet parts. A part of `actions` holds one kind of action, so a filter on `action`
-skips every other part on its statistics alone. What has been added since the first stores is
-optional, and is filled in as they are opened.
+skips every other part on its statistics alone. Format 2 added `votes`, and kinds of rule that a
+reader of format 1 does not know. What the first stores lack is filled in as they are opened.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ from earnest.provenance import Provenance, RowCount
 from earnest.schema import TABLES, conform
 from earnest.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "earnest-store.json"
 FIRST_FILES = (INDEX, *(f"{table}/00000.parquet" for table in TABLES))
 CHECKED_BYTES = 1 << 30

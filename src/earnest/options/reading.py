@@ -12,7 +12,7 @@ from earnest.errors import InputError, unknown
 from earnest.options.base import Options, option
 from earnest.options.running import Clustered
 
-INPUT_TABLES = ("actions", "awards", "badges", "users", "posts", "comments")
+INPUT_TABLES = ("actions", "awards", "badges", "users", "posts", "comments", "votes")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 
 

@@ -4,15 +4,16 @@ from typing import Any
 
 from earnest.errors import unknown
 from earnest.rules.base import Rule
+from earnest.rules.conferred import Conferred, Manual, Score
 from earnest.rules.count import Count, First
 from earnest.rules.repeating import Repeating
 from earnest.rules.streak import Streak
 from earnest.rules.sum import Sum
-from earnest.rules.unscored import Compound, Manual, Period
+from earnest.rules.unscored import Compound, Period
 
 __all__ = ["KINDS", "Rule", "kind_of", "rule_of"]
 
-_RULES = (Count, Repeating, First, Streak, Period, Sum, Compound, Manual)
+_RULES = (Count, Repeating, First, Streak, Period, Sum, Score, Conferred, Compound, Manual)
 KINDS: dict[str, type[Rule]] = {str(rule.kind): rule for rule in _RULES}
 
 

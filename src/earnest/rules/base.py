@@ -28,6 +28,8 @@ class Rule:
     """Whether the score builds up over a member's whole history."""
     by_amount: ClassVar[bool] = False
     """Whether the score adds up the actions' amounts, so that the threshold may be a fraction."""
+    by_votes: ClassVar[bool] = False
+    """Whether the threshold is a post's score, and so no count of the member's own actions."""
     needs_threshold: ClassVar[bool] = True
     usual_threshold: ClassVar[float | None] = None
 

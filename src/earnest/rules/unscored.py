@@ -12,8 +12,3 @@ class Period(Rule):
 class Compound(Rule):
     kind = "compound"
     needs_threshold = False
-
-
-class Manual(Rule):
-    kind = "manual"
-    needs_threshold = False

@@ -13,6 +13,7 @@ from earnest.community import Community
 from earnest.sources.catalogue import builtin, for_site
 
 SIDE_TABLES = ("topics", "categories")
+_UNVOTED = "The data have no votes. The manual's page on Discourse has the query that exports them."
 
 
 def with_audiences(posts: RawTable, sides: Mapping[str, RawTable]) -> RawTable:
@@ -58,7 +59,10 @@ def with_builtin_badges(forum: Community) -> Community:
         for action in set(rules["action"].drop_nulls()) - set(actions)
     }
     rules = for_site(
-        rules.with_columns(badge=pl.Series(names)), awarded=set(awarded), missing=missing
+        rules.with_columns(badge=pl.Series(names)),
+        awarded=set(awarded),
+        missing=missing,
+        unvoted=None if forum.has("votes") else _UNVOTED,
     )
     if awarded:
         # A badge that nobody holds may be switched off.

@@ -21,7 +21,7 @@ def of_rule(rule: Rule, actions: list[str]) -> Refusal | None:
     """A rule that cannot be followed in the data at all."""
     if rule.kind is None:
         return Refusal(Cause.NO_RULE)
-    if rule.action in actions and rule.threshold is not None:
+    if rule.action in actions and rule.threshold is not None and not rule.by_votes:
         reachable = rule.by_amount or (rule.threshold % 1 == 0 and rule.threshold < 2**31)
         return None if reachable else Refusal(Cause.UNREACHABLE_THRESHOLD)
     if not rule.scored:

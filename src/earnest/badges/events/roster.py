@@ -16,13 +16,13 @@ class Roster:
     """Everyone in the community, sorted by id. Other arrays refer to users by this order."""
 
     table: pl.DataFrame
-    """The fixed columns of `users`, and `first_seen` and `last_seen`: actions of any kind."""
+    """The fixed columns of `users`, and `first_seen` and `last_seen`: any action not derived."""
     first_day: float
     last_day: float
     traceable: list[str]
     """Every kind of action in the data."""
     derived: tuple[str, ...]
-    """The platform's actions, named `kind:...`, that only count others again."""
+    """The platform's actions that only count others again, or what a member received."""
     zone: str
     """The time zone of members who have none of their own."""
 
@@ -71,9 +71,8 @@ class Roster:
 
 def roster_of(community: Community) -> Roster:
     """Gather the users named anywhere in the actions, awards, users and profiles."""
-    seen = community.actions.group_by("user").agg(
-        first_seen=pl.col("time").min(), last_seen=pl.col("time").max()
-    )
+    own = pl.when(~pl.col("action").is_in(community.provenance.derived_actions)).then("time")
+    seen = community.actions.group_by("user").agg(first_seen=own.min(), last_seen=own.max())
     seen = seen.collect().lazy()
     named = [seen, community.awards, community.users, community.profiles]
     table = (

@@ -3,7 +3,8 @@
 from earnest.badges.findings import Cause, Exclusion, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.rules import Rule
-from earnest.rules.unscored import Compound, Manual, Period
+from earnest.rules.conferred import Manual
+from earnest.rules.unscored import Compound, Period
 
 _CONTROLS = "It needs a launch date within the data, or a holdout group (`arm` in the users table)."
 _CHECK = "Check its action and threshold."

@@ -11,6 +11,7 @@ import polars as pl
 
 from earnest.cleaning.names import folded
 from earnest.errors import InputError, unknown
+from earnest.rules import KINDS
 from earnest.schema import BADGES
 from earnest.sources.catalogue.entries import rules_in
 
@@ -26,16 +27,26 @@ def builtin(platform: str) -> pl.DataFrame:
 
 
 def for_site(
-    rules: pl.DataFrame, *, awarded: Collection[str], missing: Mapping[str, str]
+    rules: pl.DataFrame,
+    *,
+    awarded: Collection[str],
+    missing: Mapping[str, str],
+    unvoted: str | None,
 ) -> pl.DataFrame:
     """The rules that are awarded on a site or can be traced there.
 
     `missing` gives, for each action that the data lack, the reason that its badges then carry.
+    `unvoted` is the reason of the badges for a post's score, if the data lack votes.
     """
-    lacking = _ACTION.is_in(list(missing))
+    by_votes = pl.col("kind").is_in([name for name, kind in KINDS.items() if kind.by_votes])
+    why = pl.coalesce(
+        _ACTION.replace_strict(dict(missing), default=None, return_dtype=pl.String),
+        pl.when(by_votes).then(pl.lit(unvoted, pl.String)),
+    )
+    lacking = why.is_not_null()
     rules = rules.with_columns(
         action=pl.when(lacking).then(None).otherwise(_ACTION),
-        reason=pl.when(lacking).then(_ACTION.replace(dict(missing))).otherwise("reason"),
+        reason=pl.coalesce(why, "reason"),
         caveat=pl.when(lacking).then(None).otherwise("caveat"),
     )
     return rules.filter(_ACTION.is_not_null() | _BADGE.is_in(list(awarded)))

@@ -16,13 +16,20 @@ _ID = pl.Int32()
 FACTS = {
     "owners": pl.Schema({"post": _ID, "time": TIME, "owner": _ID, "type": _ID}),
     "changes": pl.Schema({"post": _ID, "user": _ID, "time": TIME, "change": _ID}),
-    "answers": pl.Schema({"post": _ID, "user": _ID, "time": TIME, "score": _ID}),
+    "answers": pl.Schema({"post": _ID, "user": _ID, "time": TIME, "answer": _ID, "score": _ID}),
     "questions": pl.Schema({"user": _ID, "time": TIME, "score": _ID, "closed": pl.Boolean()}),
+    "ballots": pl.Schema(
+        {"post": _ID, "id": _ID, "time": TIME, "type": _ID, "giver": _ID, "bounty": _ID}
+    ),
+    "placed": pl.Schema(
+        {"post": _ID, "user": _ID, "time": TIME, "asker": _ID, "first": pl.Boolean()}
+    ),
 }
 """What `derive` needs. Rows that agree in the first column must be in the same shard. The `post`
 of an answer is its question."""
 
 _EDITS = ("Posts", "PostHistory")
+_THREADS = ("Posts.ParentId",)
 NEEDS = {
     "question": ("Posts",),
     "question:score-1": ("Posts.Score",),
@@ -31,6 +38,10 @@ NEEDS = {
     "answer:score-1": ("Posts.Score",),
     "answer:own-score-3": ("Posts.Score", "Posts.ParentId"),
     "answer:refined": ("Posts.Score", "Posts.ParentId", "PostHistory"),
+    "answer:late-30": _THREADS,
+    "answer:late-60": _THREADS,
+    "answer:accepted": (*_THREADS, "Votes"),
+    "answer:first-accepted": (*_THREADS, "Votes"),
     "comment": ("Comments",),
     "comment:score-5": ("Comments.Score",),
     "edit": _EDITS,
@@ -45,6 +56,8 @@ NEEDS = {
 }
 DERIVED = tuple(action for action in NEEDS if ":" in action)
 """Every action, with the tables and optional columns that it is read from."""
+
+VOTE_AMOUNT = pl.col("type").replace_strict({layout.UP: 1, layout.DOWN: -1}, default=0)
 
 _DORMANT = timedelta(days=180)
 _REFINING = timedelta(hours=12)
@@ -72,18 +85,25 @@ def untraceable(filled: Collection[str]) -> dict[str, str]:
     return reasons
 
 
-def derive(facts: Mapping[str, pl.DataFrame]) -> tuple[pl.DataFrame, int]:
-    """The actions in one shard, and how many of its members' changes are to no known post."""
+def derive(facts: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """The actions in one shard, its answers in their places, and changes to no known post."""
     owners, changes, answers = facts["owners"], facts["changes"], facts["answers"]
     posts = owners.select("post", "owner", "type")
-    orphans = changes.drop_nulls("user").join(posts, on="post", how="anti").height
+    orphans = changes.drop_nulls("user").join(posts, on="post", how="anti")
     revisions = _revisions(changes).join(posts, on="post")
 
     worded, retagged, rolled_back = pl.col("worded"), pl.col("retagged"), pl.col("rolled_back")
     of_posts = revisions.filter(pl.col("type").is_in([layout.QUESTION, layout.ANSWER]))
     of_wikis = revisions.filter(pl.col("type").is_in([layout.TAG_EXCERPT, layout.TAG_WIKI]), worded)
     edits = of_posts.filter(worded, ~_OWN)
+    questions = owners.select("post", asker="owner", asked="time")
+    placed = answers.with_columns(first=_TIME.min().over("post") == _TIME).join(
+        questions, on="post"
+    )
+    delay = _TIME - pl.col("asked")
     actions = {
+        "answer:late-30": placed.filter(delay > timedelta(days=30)),
+        "answer:late-60": placed.filter(delay > timedelta(days=60)),
         "edit": edits,
         "edit:any": of_posts.filter(worded),
         "edit:dormant": _after_silence(edits, [owners, answers, revisions]),
@@ -98,7 +118,11 @@ def derive(facts: Mapping[str, pl.DataFrame]) -> tuple[pl.DataFrame, int]:
         "question:well-received-day": _well_received_days(facts["questions"]),
     }
     # Joins keep no order, and a store should not differ from run to run.
-    return named(actions).sort("time", "user"), orphans
+    return {
+        "actions": named(actions).sort("time", "user"),
+        "placed": placed.select("user", "time", "asker", "first", post="answer"),
+        "orphans": orphans,
+    }
 
 
 def _revisions(changes: pl.DataFrame) -> pl.DataFrame:

@@ -22,11 +22,16 @@ from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.layout import HISTORY
 from earnest.sources.stackexchange.members import Dump, Member
 from earnest.sources.stackexchange.notes import begins_late, notes_on
-from earnest.sources.stackexchange.rows import Batch, convert
+from earnest.sources.stackexchange.rows import Batch, Frames, convert
 from earnest.sources.stackexchange.spill import Spill
 from earnest.sources.stackexchange.tally import SeenIds, Tally
+from earnest.sources.stackexchange.voting import by_post
 
 SHARD_ROWS = 500_000
+_ROUNDS = (
+    ("Tracing edits", derive, ("owners", "changes", "answers", "questions")),
+    ("Tracing votes", by_post, ("placed", "ballots")),
+)
 
 
 def write_dump(
@@ -46,11 +51,7 @@ def write_dump(
                 awarded |= batch.badges
                 for table, part in batch.parts.items():
                     store.add_part(table, part)
-                for name, frame in batch.frames.items():
-                    if name in spills:
-                        spills[name].add(frame)
-                    else:
-                        store.add(name, frame)
+                _keep(batch.frames, spills, store)
         if orphans := _derive_actions(spills, pool, store):
             tallies[HISTORY.name].skipped["post not in the dump"] += orphans
 
@@ -62,7 +63,9 @@ def write_dump(
     rules = catalogue.builtin("stackexchange")
     if own:
         rules = own.over(rules, actions=NEEDS, awarded=awarded)
-    store.add("badges", catalogue.for_site(rules, awarded=awarded, missing=missing))
+    unvoted = None if "Votes" in filled else "The dump has no Votes. Add Votes.xml to test it."
+    rules = catalogue.for_site(rules, awarded=awarded, missing=missing, unvoted=unvoted)
+    store.add("badges", rules)
     store.finish(
         Provenance(
             source=dump.name,
@@ -104,12 +107,21 @@ def _batches(
 
 def _derive_actions(spills: Mapping[str, Spill], pool: Executor, store: StoreWriter) -> int:
     """Add the actions that need a join, and count the edits of posts that the dump lacks."""
-    count = 1 + sum(spill.height for spill in spills.values()) // SHARD_ROWS
-    shards = ({name: spill.shard(n, count) for name, spill in spills.items()} for n in range(count))
     orphans = 0
-    with step("Tracing edits", count) as advance:
-        for actions, unplaced in pool.map(derive, shards):
-            store.add("actions", actions)
-            orphans += unplaced
-            advance(1)
+    for title, work, names in _ROUNDS:
+        count = 1 + sum(spills[name].height for name in names) // SHARD_ROWS
+        shards = ({name: spills[name].shard(n, count) for name in names} for n in range(count))
+        with step(title, count) as advance:
+            for frames in pool.map(work, shards):
+                orphans += len(frames.pop("orphans", ()))
+                _keep(frames, spills, store)
+                advance(1)
     return orphans
+
+
+def _keep(frames: Frames, spills: Mapping[str, Spill], store: StoreWriter) -> None:
+    for name, frame in frames.items():
+        if name in spills:
+            spills[name].add(frame)
+        else:
+            store.add(name, frame)

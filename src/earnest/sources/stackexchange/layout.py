@@ -13,8 +13,8 @@ class Table:
     columns: Mapping[str, Type] = field(compare=False)
     required: tuple[str, ...]
     """The columns that every row fills."""
-    user: str
-    """The column that names the row's user. It is empty where the account was deleted."""
+    user: str | None
+    """The column that names the row's user, if any. It is empty where the account was deleted."""
 
 
 POSTS = Table(
@@ -93,7 +93,21 @@ BADGES = Table(
     user="UserId",
 )
 
-TABLES = {table.name.lower(): table for table in (POSTS, COMMENTS, HISTORY, USERS, BADGES)}
+VOTES = Table(
+    "Votes",
+    {
+        "Id": "integer",
+        "PostId": "integer",
+        "VoteTypeId": "integer",
+        "UserId": "integer",
+        "CreationDate": "time",
+        "BountyAmount": "integer",
+    },
+    required=("Id", "PostId", "VoteTypeId", "CreationDate"),
+    user=None,
+)
+
+TABLES = {table.name.lower(): table for table in (POSTS, COMMENTS, HISTORY, USERS, BADGES, VOTES)}
 
 # Values of PostTypeId.
 QUESTION, ANSWER, TAG_EXCERPT, TAG_WIKI = 1, 2, 4, 5
@@ -101,5 +115,7 @@ QUESTION, ANSWER, TAG_EXCERPT, TAG_WIKI = 1, 2, 4, 5
 EDIT_TITLE, EDIT_BODY, EDIT_TAGS = 4, 5, 6
 ROLLBACKS = (7, 8, 9)
 CHANGES = (EDIT_TITLE, EDIT_BODY, EDIT_TAGS, *ROLLBACKS)
+# Values of VoteTypeId.
+ACCEPTANCE, UP, DOWN, BOUNTY_START, BOUNTY_END = 1, 2, 3, 8, 9
 # By Class. A site has a badge for each of its thousands of tags, all under these three rules.
 TAG_BADGES = {1: "Gold tag badge", 2: "Silver tag badge", 3: "Bronze tag badge"}

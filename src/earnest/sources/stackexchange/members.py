@@ -18,7 +18,7 @@ _TABLE_FILE = re.compile(
     rf"(?:[^.].*[-_ ])?({'|'.join(TABLES)})(?:[-_ (\d)]+(?=\.[ct]sv))?"
     r"\.(xml|csv|tsv)(\.gz|\.bz2|\.xz|\.zst|\.zip)?"
 )
-_UNNEEDED_ARCHIVE = re.compile(r"(.*-)?(votes|tags|postlinks)\.7z")
+_UNNEEDED_ARCHIVE = re.compile(r"(.*-)?(tags|postlinks)\.7z")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def open_table(member: Member, file: Path, options: ReadOptions) -> RawTable:
 
 def missing_columns(table: Table, headers: list[str]) -> list[str]:
     present = set(map(key, headers))
-    return [name for name in (*table.required, table.user) if key(name) not in present]
+    return [name for name in (*table.required, table.user) if name and key(name) not in present]
 
 
 def _likeness(member: Member, headers: list[str]) -> int:

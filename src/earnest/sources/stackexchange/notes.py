@@ -14,6 +14,7 @@ _WITHOUT = {
     "PostHistory": "edits cannot be traced, and the badges for them cannot be tested",
     "Users": "join dates and profiles are unknown, as are members who never acted",
     "Badges": "awards are inferred from the rules, and cannot be checked against the record",
+    "Votes": "the badges that votes bring cannot be dated or tested",
 }
 _EXPORT_LIMIT = 50_000
 _EARLY_ID = 1_000  # deletions leave no site's first id anywhere near this

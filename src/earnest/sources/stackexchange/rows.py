@@ -9,7 +9,7 @@ from earnest.cleaning.parsing import SKIP
 from earnest.community.store import encode
 from earnest.sources.catalogue import builtin
 from earnest.sources.stackexchange import layout
-from earnest.sources.stackexchange.actions import FACTS, named
+from earnest.sources.stackexchange.actions import FACTS, VOTE_AMOUNT, named
 from earnest.sources.stackexchange.chunks import Chunk
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.parsing import parse
@@ -51,7 +51,7 @@ def convert(chunk: Chunk, repeats: pl.Series | None = None) -> Batch | RowError:
         rows = rows.with_columns(
             pl.when(repeats).then(pl.lit("repeated id")).otherwise(SKIP).alias(SKIP)
         )
-    rows, frames = _SORTERS[table.name](rows.with_columns(user=pl.col(table.user)))
+    rows, frames = _SORTERS[table.name](rows.with_columns(user=table.user))
     stored = {name: frames.pop(name) for name in list(frames) if name not in ("actions", *FACTS)}
     return Batch(
         ids=ids,
@@ -117,9 +117,9 @@ def _posts(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
         ),
         "owners": real.select("post", "time", owner="user", type=_TYPE),
         "questions": questions.select("user", "time", score="Score", closed=closed).drop_nulls(),
-        "answers": answers.select("user", "time", post="ParentId", score="Score").drop_nulls(
-            "post"
-        ),
+        "answers": answers.select(
+            "user", "time", post="ParentId", answer="Id", score="Score"
+        ).drop_nulls("post"),
     }
 
 
@@ -171,10 +171,27 @@ def _badges(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
     return rows, {"awards": rows.filter(_KEPT).select("user", badge=badge, time="Date")}
 
 
+def _votes(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
+    kind = pl.col("VoteTypeId")
+    used = [layout.ACCEPTANCE, layout.UP, layout.DOWN, layout.BOUNTY_START, layout.BOUNTY_END]
+    rows = _skipping(rows, {"no vote, acceptance or bounty": ~kind.is_in(used)})
+    ballots = rows.filter(_KEPT).select(
+        post="PostId",
+        id="Id",
+        time="CreationDate",
+        type=kind,
+        giver="UserId",
+        bounty="BountyAmount",
+    )
+    votes = ballots.select("post", "time", amount=VOTE_AMOUNT).filter(pl.col("amount") != 0)
+    return rows, {"votes": votes, "ballots": ballots}
+
+
 _SORTERS: dict[str, Callable[[pl.DataFrame], tuple[pl.DataFrame, Frames]]] = {
     layout.POSTS.name: _posts,
     layout.COMMENTS.name: _comments,
     layout.HISTORY.name: _history,
     layout.USERS.name: _users,
     layout.BADGES.name: _badges,
+    layout.VOTES.name: _votes,
 }
