@@ -16,7 +16,6 @@ import numpy as np
 import polars as pl
 
 TABLES = ("Badges", "Comments", "PostHistory", "Posts", "Users", "Votes")
-NEEDED = TABLES[:-1]
 
 _BYTES_PER_POST = 5_300  # of XML, with the post's share of every other table
 _BLOCK = 10_000
@@ -66,7 +65,7 @@ def lxml_loop(folder: Path) -> int:
     from lxml import etree
 
     rows = 0
-    for table in NEEDED:
+    for table in TABLES:
         for _, row in etree.iterparse(folder / f"{table}.xml", tag="row"):
             rows += 1
             row.clear()
@@ -79,14 +78,14 @@ def pandas_read_xml(folder: Path) -> int:
     """Count the same rows with `pandas.read_xml`, which needs many times a table's size in RAM."""
     import pandas as pd
 
-    return sum(len(pd.read_xml(folder / f"{table}.xml")) for table in NEEDED)
+    return sum(len(pd.read_xml(folder / f"{table}.xml")) for table in TABLES)
 
 
 def pandas_read_csv(folder: Path) -> int:
     """Count the rows of the CSV form with `pandas.read_csv`."""
     import pandas as pd
 
-    return sum(len(pd.read_csv(folder / f"{table}.csv")) for table in NEEDED)
+    return sum(len(pd.read_csv(folder / f"{table}.csv")) for table in TABLES)
 
 
 def unpack_alone(archive: Path) -> None:
@@ -95,7 +94,7 @@ def unpack_alone(archive: Path) -> None:
     from py7zr.io import NullIOFactory
 
     with py7zr.SevenZipFile(archive) as packed:
-        packed.extract(targets=[f"{table}.xml" for table in NEEDED], factory=NullIOFactory())
+        packed.extract(targets=[f"{table}.xml" for table in TABLES], factory=NullIOFactory())
 
 
 class _Site:

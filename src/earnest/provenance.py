@@ -43,7 +43,9 @@ class Provenance:
     plain_notes: tuple[str, ...] = ()
     """Those of the notes that were made as `Plain`, and so are safe to share."""
     derived_actions: tuple[str, ...] = ()
-    """The platform's actions that only count other actions again. The data need not have each."""
+    """The platform's actions that are not members' own activity. The data need not have each."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """What to know of any rule on an action (`reputation`), or at one total (`reputation 50`)."""
     read_in: str = "UTC"
     """The zone in which times with no offset were read: a bare date is its midnight there.
 

@@ -38,6 +38,9 @@ def community():
                 "parent": [None, "q", None],
             }
         ),
+        votes=pl.DataFrame(
+            {"post": ["q", "a", "a", "gone"], "time": [day(n) for n in (1, 3, 21, 4)]}
+        ),
     )
 
 
@@ -47,12 +50,23 @@ def users(frame):
 
 def test_excluded_users_are_in_no_table(community):
     rest = community.select(exclude=[1, 4.0, "nobody"])
-    assert set().union(*(users(t) for name, t in rest.tables.items() if name != "badges")) == {
-        "2",
-        "3",
-        None,
-    }
+    named = [table for name, table in rest.tables.items() if name not in ("badges", "votes")]
+    assert set().union(*map(users, named)) == {"2", "3", None}
     assert "1 of the users to exclude" in rest.provenance.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "days"),
+    [
+        ({"exclude": 1}, [3, 4, 21]),
+        ({"exclude": 2}, [1, 4]),
+        ({"segment": "country=FR"}, [3, 21]),
+        ({"until": "2024-01-04"}, [1, 3, 4]),
+        ({"since": "2024-01-04"}, [1, 3, 4, 21]),
+    ],
+)
+def test_votes_go_with_their_post_and_earlier_ones_still_count(community, chosen, days):
+    assert sorted(community.select(**chosen).votes.collect()["time"].dt.day()) == days
 
 
 def test_an_excluded_question_still_dates_its_answers(community):

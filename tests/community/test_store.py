@@ -15,6 +15,8 @@ from tests.sources.stackexchange.example import assert_same
 
 FORMAT_1 = Path(__file__).with_name("store-format-1")
 """Written once from `community()`, by the first release. Never write it again."""
+FORMAT_2 = Path(__file__).with_name("store-format-2")
+"""Written once from `with_votes()`. Never write it again."""
 
 
 def community():
@@ -38,15 +40,26 @@ def community():
     return Community.from_clean({k: pl.DataFrame(v) for k, v in tables.items()}, provenance)
 
 
+def with_votes():
+    first = community()
+    votes = first.posts.select("post", "time", amount=-1)
+    return Community.from_clean(first.tables | {"votes": votes}, first.provenance)
+
+
 def test_a_store_holds_every_table_and_the_provenance(tmp_path):
-    save(community(), folder := tmp_path / "odd [name]=*")
-    assert_same(open_store(folder), community())
+    save(with_votes(), folder := tmp_path / "odd [name]=*")
+    assert_same(open_store(folder), with_votes())
     assert open_store(folder).provenance == community().provenance
 
 
 def test_format_1_opens_for_ever():
     assert_same(open_store(FORMAT_1), community())
     assert open_store(FORMAT_1).provenance == community().provenance
+
+
+def test_format_2_opens_for_ever():
+    assert_same(open_store(FORMAT_2), with_votes())
+    assert open_store(FORMAT_2).provenance == with_votes().provenance
 
 
 def test_each_part_of_actions_is_of_one_action_and_says_so(tmp_path):
@@ -76,7 +89,7 @@ def rewrite(folder, **changes):
     [
         (lambda folder: (folder / INDEX).unlink(), "is not a store"),
         (lambda folder: (folder / INDEX).write_text("{"), "damaged: earnest-store.json cannot be"),
-        (lambda folder: rewrite(folder, format=2), "of format 2.*Upgrade Earnest"),
+        (lambda folder: rewrite(folder, format=3), "of format 3.*Upgrade Earnest"),
         (lambda folder: (folder / "actions/00001.parquet").unlink(), "00001.parquet is missing"),
         (lambda folder: (folder / "posts/00000.parquet").write_text(""), "has changed size"),
     ],

@@ -29,7 +29,9 @@ def dump(tmp_path):
 def test_every_stack_exchange_badge_has_a_trace_or_a_reason():
     for rule in catalogue.builtin("stackexchange").iter_rows(named=True):
         assert rule["description"], rule
-        if rule["action"]:
+        if rule["kind"] == "conferred":
+            assert rule["action"] in (None, "question", "answer"), rule
+        elif rule["action"]:
             assert rule["action"] in NEEDS, rule
             assert rule["threshold"], rule
             assert rule["caveat"] or "Posts.Score" not in NEEDS[rule["action"]], rule

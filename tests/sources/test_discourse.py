@@ -124,6 +124,8 @@ def test_the_queries_export_what_members_did_in_public(export):
         "day out of likes": 1,
         "visit": 3,
     }
+    assert forum.names("votes", "post") == ["1", "2"]
+    assert forum.sizes()["votes"] == 3  # no flag and no withdrawn like, but a bot's like counts
     assert forum.users.collect()["joined"].count() == 120
     assert set(forum.posts.collect()["text"]) == {'<p>Café, "au lait"\n</p>', None}
     assert sorted(forum.badges.collect()["badge"]) == ["Appreciated", "Editor"]
@@ -166,9 +168,10 @@ def test_pages_of_an_export_can_be_joined(psql, export, tmp_path):
 
 
 def test_each_built_in_badge_has_a_reason_or_a_trace_that_the_queries_export():
-    rules = builtin("discourse")
+    rules = builtin("discourse").filter(~pl.col("kind").is_in(["conferred", "manual"]))
     assert (rules["action"].is_null() != rules["reason"].is_null()).all()
-    for action in rules["action"].drop_nulls():
+    assert set(rules.filter(kind="score")["action"]) == {"topic", "reply"}
+    for action in rules.filter(pl.col("kind") != "score")["action"].drop_nulls():
         pattern = re.sub(r"(\d)\+ likes", r".*\\(\1\\)", action)
         assert re.search(f"'{pattern}", QUERIES["actions.csv"], re.DOTALL)
 

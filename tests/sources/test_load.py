@@ -9,6 +9,7 @@ from earnest import InputError
 from earnest.community.store import INDEX
 from earnest.folders import MANIFEST, publish
 from earnest.sources import import_source
+from earnest.sources.stored import BEFORE_VOTES
 from tests.sources.stackexchange.example import assert_same, csv_files, folder_of, xml_files
 
 PLAIN = {
@@ -150,7 +151,8 @@ def test_whose_rules_and_actions_they_are_is_known_in_old_stores_too(
     assert not any("rule_source" in note for note in provenance.notes)
     old = earnest.load(as_first_released(store))
     assert old.badges.collect().equals(rules)
-    assert old.provenance == replace(provenance, plain_notes=())
+    added = (BEFORE_VOTES,) if provenance.platform == "stackexchange" else ()
+    assert old.provenance == replace(provenance, notes=provenance.notes + added, plain_notes=())
 
 
 def test_plain_notes_and_reasons_for_skipping_quote_nothing(tmp_path):

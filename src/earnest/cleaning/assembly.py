@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from earnest.cleaning import discourse, threads
+from earnest.cleaning import discourse, threads, votes
 from earnest.cleaning.cells import is_simple
 from earnest.cleaning.checks import check
 from earnest.cleaning.columns import candidates, check_mapping, find_columns, key
@@ -89,6 +89,8 @@ def _sieve(table: str, raw: RawTable, options: ReadOptions, forum: Mapping[str, 
         columns |= {f"{FEATURE}{place}": header for place, header in enumerate(rest)}
     elif table == "posts":
         columns |= forum
+    elif table == "votes" and "amount" in columns:
+        raw = votes.with_words_as_amounts(raw, columns["amount"])
     return Sieve(table, Parser(raw, columns, options))
 
 

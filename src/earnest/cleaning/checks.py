@@ -9,6 +9,7 @@ from earnest.cleaning.parsing import NUMBERS, TIMES
 from earnest.cleaning.repeats import skip_repeats
 from earnest.cleaning.sieve import Sieve
 from earnest.cleaning.times import EARLIEST, LATEST
+from earnest.cleaning.votes import check_votes
 from earnest.cleaning.zones import zones_of
 from earnest.display import counted
 from earnest.errors import InputError
@@ -188,11 +189,6 @@ def _withhold_restricted(sieve: Sieve) -> None:
         sieve.notes.append(Plain(f"The text of restricted {sieve.table} is left out ({found:,})."))
 
 
-def _check_votes(sieve: Sieve) -> None:
-    if "amount" in sieve.columns:
-        sieve.set(amount=pl.col("amount").fill_null(1))
-
-
 _OWN_CHECKS = {
     "actions": _check_actions,
     "awards": skip_repeats,
@@ -200,5 +196,5 @@ _OWN_CHECKS = {
     "users": _check_users,
     "posts": _check_posts,
     "comments": _check_comments,
-    "votes": _check_votes,
+    "votes": check_votes,
 }

@@ -75,10 +75,11 @@ _SYNONYMS = {
         "restricted": _RESTRICTED,
     },
     "votes": {
-        "post": "post_id",
+        "post": "post_id | item_id message_id",
         "time": f"{_TIME} voted_at liked_at vote_time vote_date",
-        "amount": "vote_value direction | value vote count",
+        "amount": "vote_value vote_type vote_type_id direction | value vote votes likes count",
         "id": "vote_id like_id",
+        "deleted_at": "removed_at retracted_at",
     },
 }
 

@@ -29,7 +29,7 @@ def link(tables: Tables, *, always_write: bool) -> list[str]:
     for table, name in names.items():
         written = tables[table].select("user", "time", action=name).drop_nulls()
         actions |= _count_writing(tables, written, actions, ruled)
-    return _trace_rules(tables, actions) + _strangers(tables)
+    return _trace_rules(tables, actions) + _strangers(tables) + _stray_votes(tables)
 
 
 def _names(frame: pl.LazyFrame, column: str) -> set[str]:
@@ -102,6 +102,15 @@ def _unawarded(ruled: set[str], awarded: set[str]) -> list[str]:
         for name in sorted(ruled - awarded)
         if (near := get_close_matches(name, sorted(awarded - ruled), n=1))
     ]
+
+
+def _stray_votes(tables: Tables) -> list[str]:
+    """Point out votes that belong to no known post, and so to nobody."""
+    votes = tables["votes"]
+    if _is_empty(votes) or not _is_empty(votes.join(tables["posts"], on="post", how="semi")):
+        return []
+    note = "No vote is on any of the posts, so none can be used. Add the table of posts, or choose"
+    return [Plain(f"{note} another column with --column votes.post=HEADER.")]
 
 
 def _strangers(tables: Tables) -> list[str]:

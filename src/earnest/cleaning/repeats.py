@@ -1,4 +1,4 @@
-"""Actions and awards that an export holds twice, as where two exports overlap."""
+"""Actions, awards and votes that an export holds twice, as where two exports overlap."""
 
 import polars as pl
 
@@ -20,7 +20,27 @@ def skip_repeats(sieve: Sieve) -> None:
     named = "id" in sieve.columns and _skip_by_id(sieve, rows, kind)
     if len(sieve.raw.heights) > 1:
         rows = sieve.frame.with_row_index("(row)").filter(sieve.passed)
-        _skip_overlaps(sieve, rows.filter(_ids().is_null()) if named else rows, kind)
+        _skip_overlaps(sieve, rows.filter(_ids().is_null()) if named else rows, ["user", *kind])
+
+
+def skip_repeated_votes(sieve: Sieve) -> None:
+    """Count once the rows that are alike in their id and all else, or that two files share."""
+    alike = [column for column in ("post", "amount", "id") if column in sieve.columns]
+    rows = sieve.frame.with_row_index("(row)").filter(sieve.passed)
+    if "id" in sieve.columns:
+        whole = pl.struct(*alike, "time")
+        named = rows.filter(_ids().is_not_null())
+        if len(again := _twice(named.select(whole.hash()).collect().to_series())):
+            suspects = named.filter(whole.hash().is_in(again.implode())).collect()
+            _skip(sieve, "repeated id", suspects.filter(~whole.is_first_distinct()))
+        rows = rows.filter(_ids().is_null())
+    if len(sieve.raw.heights) > 1:
+        _skip_overlaps(sieve, rows, alike)
+
+
+def _twice(hashes: pl.Series) -> pl.Series:
+    hashes = hashes.sort()
+    return hashes.filter(hashes == hashes.shift()).unique()
 
 
 def _ids() -> pl.Expr:
@@ -31,12 +51,12 @@ def _ids() -> pl.Expr:
 def _skip_by_id(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> bool:
     """Tells whether the ids are the actions' own, and not a user's, a post's or a row's number."""
     ids = _ID if sieve.dtype("id").is_integer() else _ids()
-    hashes = rows.select(ids.drop_nulls().hash()).collect().to_series().sort()
-    if (again := hashes.filter(hashes == hashes.shift())).is_empty():
+    hashes = rows.select(ids.drop_nulls().hash()).collect().to_series()
+    if (again := _twice(hashes)).is_empty():
         return True
     sizes = [column for column in ("count", "amount") if column in sieve.columns]
     suspects = (
-        rows.filter(ids.hash().is_in(again.unique().implode()))
+        rows.filter(ids.hash().is_in(again.implode()))
         # Exports differ in how much of a second they keep.
         .select(_ROW, _USER, *kind, *sizes, _TIME.dt.truncate("1s"), id=ids.cast(pl.String))
         .collect()
@@ -71,7 +91,7 @@ def _is_users(rows: pl.LazyFrame, ids: pl.Expr) -> bool:
     return bool(users.select((pl.col("ids") == 1).all() & alike).collect().item())
 
 
-def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> None:
+def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, columns: list[str]) -> None:
     """Skip what an earlier file holds too, where most of a stretch of time is held twice.
 
     Files that only meet within a day share few rows, and those are actions in their own right.
@@ -81,7 +101,7 @@ def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> None:
     spans = rows.group_by("file").agg(first=_TIME.min(), last=_TIME.max()).sort("first").collect()
     if not (spans["first"] <= spans["last"].cum_max().shift()).any():
         return
-    alike = pl.struct("user", _TIME.dt.truncate("1s"), *kind).hash()
+    alike = pl.struct(_TIME.dt.truncate("1s"), *columns).hash()
     keyed = rows.select(_ROW, "file", _TIME, key=alike).collect()
     keyed = keyed.with_columns(nth=pl.int_range(pl.len()).over("file", "key"))
     again = ~pl.struct("key", "nth").is_first_distinct()

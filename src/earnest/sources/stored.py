@@ -9,11 +9,16 @@ from earnest.community import Community
 from earnest.community.store import is_store, open_store
 from earnest.errors import InputError
 from earnest.options.reading import LoadOptions
+from earnest.provenance import Plain
 from earnest.sources.base import Source
 from earnest.sources.catalogue import Own, with_sources
 from earnest.sources.stackexchange.actions import DERIVED
 
 _DERIVED = {"stackexchange": DERIVED, "discourse": discourse.DERIVED}
+BEFORE_VOTES = Plain(
+    "This store was made before Earnest read Votes. Import the dump again to test the badges that "
+    "votes bring."
+)
 
 
 @dataclass(frozen=True)
@@ -44,5 +49,7 @@ def _with_platform_facts(community: Community) -> Community:
     if rules["rule_source"].has_nulls():
         rules = with_sources(rules, source.platform, own_catalogue="catalogue" in source.options)
     derived = source.derived_actions or _DERIVED.get(source.platform, ())
+    if source.platform == "stackexchange" and "reputation" not in source.derived_actions:
+        source = replace(source, notes=(*dict.fromkeys((*source.notes, BEFORE_VOTES)),))
     tables = community.tables | {"badges": rules.lazy()}
     return Community.from_clean(tables, replace(source, derived_actions=derived))

@@ -32,6 +32,18 @@ def award(id_, user, name, class_=3, tag=False):
     return row | {"Class": class_, "TagBased": tag}
 
 
+def vote(post_id, type_, day, **more):
+    return {
+        "PostId": post_id,
+        "VoteTypeId": type_,
+        "CreationDate": f"2020-{day}T00:00:00.000",
+    } | more
+
+
+def ballots(*votes):
+    return [{"Id": id_} | row for id_, row in enumerate(votes, 1)]
+
+
 def site():
     return {
         "Badges": [
@@ -79,6 +91,14 @@ def site():
             | {"Location": "Köln, DE", "Views": 5, "UpVotes": 6, "DownVotes": 7, "Age": age}
             for id_, age in ((-1, None), (1, 30), (2, None), (3, 41))
         ],
+        "Votes": ballots(
+            *(vote(post_id, 2, "01-13") for post_id in (1, 1, 1, 2, 7, 7)),
+            *(vote(3, 2, day) for day in ("01-14", "01-14", "01-20")),
+            vote(4, 2, "01-20"),
+            *(vote(post_id, 2, "03-01") for post_id in (8, 8, 9, 9, 9)),
+            vote(9, 3, "03-01"),
+            vote(1, 5, "03-01", UserId=2),
+        ),
     }
 
 

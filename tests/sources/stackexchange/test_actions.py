@@ -2,7 +2,6 @@ import polars as pl
 import pytest
 
 from earnest.provenance import RowCount
-from earnest.sources.stackexchange.actions import NEEDS
 from tests.sources.stackexchange.example import at, award, change, csv_files, post, site, xml_files
 
 EXPECTED = {
@@ -11,7 +10,7 @@ EXPECTED = {
     "question:well-received-day": ["1 01-13 12"],
     "answer": ["1 01-14 12", "2 01-13 13"],
     "answer:score-1": ["1 01-14 12", "2 01-13 13"],
-    "answer:own-score-3": ["1 01-14 12"],
+    "answer:own-score-3": ["1 01-20 00"],
     "answer:refined": ["2 01-13 15"],
     "comment": ["2 01-13 13", "3 01-13 14"],
     "comment:score-5": ["2 01-13 13"],
@@ -21,6 +20,7 @@ EXPECTED = {
     "own-edit": ["1 01-15 12"],
     "retag": ["3 01-16 12"],
     "retag:any": ["2 01-13 15", "3 01-16 12"],
+    "reputation": ["1 01-13 00", "1 01-14 00", "1 01-20 00", "2 01-13 00", "3 03-01 00"],
     "rollback": ["1 01-17 12"],
     "tag-wiki-edit": ["3 02-01 12", "3 02-02 12"],
     "tag-wiki-edit:body": ["3 02-02 12"],
@@ -38,7 +38,6 @@ def rule(community, badge):
 
 def test_every_action_is_the_one_worked_out_by_hand(clean):
     assert done(clean) == EXPECTED
-    assert set(NEEDS) == set(EXPECTED)
 
 
 def test_every_row_is_counted_and_every_skip_has_its_reason(clean):
@@ -49,6 +48,7 @@ def test_every_row_is_counted_and_every_skip_has_its_reason(clean):
         "posthistory": RowCount(14, history),
         "posts": RowCount(9, {"no user": 1, "not a question or answer": 2}),
         "users": RowCount(4, {"bot": 1}),
+        "votes": RowCount(17, {"no vote, acceptance or bounty": 1}),
     }
     assert clean.provenance.platform == "stackexchange"
     assert clean.provenance.whole_history

@@ -95,9 +95,7 @@ def test_one_archive(tmp_path, clean, codec, files):
 def test_an_archive_for_each_table(tmp_path, clean):
     for name, text in xml_files().items():
         archive_of(tmp_path / f"stackoverflow.com-{name[:-4]}.7z", {name: text})
-    folder_of(
-        tmp_path, {f"stackoverflow.com-{t}.7z": "unread" for t in ("Votes", "Tags", "PostLinks")}
-    )
+    folder_of(tmp_path, {f"stackoverflow.com-{t}.7z": "unread" for t in ("Tags", "PostLinks")})
     assert_same(earnest.load(tmp_path), clean)
 
 

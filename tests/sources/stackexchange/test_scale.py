@@ -10,13 +10,20 @@ import earnest
 from benchmarks import dumps
 from earnest.community import store
 from earnest.sources import import_source, temporary
-from earnest.sources.stackexchange import archives, chunks, framing, importer, spill
+from earnest.sources.stackexchange import archives, chunks, framing, spill, tags, tracing
 from tests.sources.stackexchange.example import assert_same
 
 
 @pytest.fixture(scope="module")
 def dump(tmp_path_factory):
     return dumps.write_folder(tmp_path_factory.mktemp("synthetic"), 3)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_tags():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tags, "FEWEST_QUESTIONS", 5)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +39,7 @@ def _small_pieces(monkeypatch):
         monkeypatch.setattr(module, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(framing, "CHUNK_BYTES", 200_000)
     monkeypatch.setattr(spill, "RUN_ROWS", 100)
-    monkeypatch.setattr(importer, "SHARD_ROWS", 300)
+    monkeypatch.setattr(tracing, "SHARD_ROWS", 300)
     monkeypatch.setattr(store, "_WAITING_ACTIONS", 500)
 
 
@@ -56,6 +63,7 @@ def test_chunks_and_shards_change_nothing(tmp_path, in_one_piece, form):
     community = import_source(source, tmp_path / "store")
     assert len(list((tmp_path / "store" / "posts").iterdir())) > 1
     assert_same(community, in_one_piece)
+    assert {"answer:tag-step", "reputation"} <= set(community.names("actions", "action"))
     assert community.provenance.rows == in_one_piece.provenance.rows
 
 

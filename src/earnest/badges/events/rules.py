@@ -14,7 +14,7 @@ def rules_of(community: Community) -> list[Rule]:
     """Every badge that has a rule or an award, by name."""
     rules = {name: Rule(badge=name) for name in community.names("awards", "badge")}
     rules |= {row["badge"]: rule_of(**row) for row in community.badges.collect().to_dicts()}
-    return [rules[name] for name in sorted(rules)]
+    return [_with_caveats(community, rules[name]) for name in sorted(rules)]
 
 
 def choose_rule(
@@ -32,9 +32,10 @@ def choose_rule(
             raise InputError("Name a badge, or give both an action and a threshold.")
         chosen = kind_of(kind) if kind else Count
         name = f"{action} {threshold:g}" + ("" if chosen is Count else f" ({kind})")
-        return chosen(
+        asked = chosen(
             badge=name, action=action, threshold=threshold, hypothetical=True, rule_source="given"
         )
+        return _with_caveats(community, asked)
     rules = {rule.badge: rule for rule in rules_of(community)}
     rule = rules[spelled("badge", badge, list(rules))]
     if action is None and threshold is None and kind is None:
@@ -45,7 +46,16 @@ def choose_rule(
         "threshold": threshold or rule.threshold,
     }
     # The words were written for the rule as it was.
-    return chosen(**vars(replace(rule, description=None, reason=None, caveat=None)) | parts)
+    bare = replace(rule, description=None, reason=None, caveat=None)
+    return _with_caveats(community, chosen(**vars(bare) | parts))
+
+
+def _with_caveats(community: Community, rule: Rule) -> Rule:
+    """Add what the source knows of the rule's action, such as a privilege at the same level."""
+    known = community.provenance.caveats
+    level = known.get(f"{rule.action} {rule.goal}") if rule.by_amount else None
+    caveats = filter(None, (level, rule.caveat, known.get(str(rule.action))))
+    return replace(rule, caveat=" ".join(caveats) or None)
 
 
 def spelled(what: str, name: str, known: list[str]) -> str:

@@ -49,7 +49,8 @@ def for_site(
         reason=pl.coalesce(why, "reason"),
         caveat=pl.when(lacking).then(None).otherwise("caveat"),
     )
-    return rules.filter(_ACTION.is_not_null() | _BADGE.is_in(list(awarded)))
+    traced = _ACTION.is_not_null() & pl.col("threshold").is_not_null()
+    return rules.filter(traced | _BADGE.is_in(list(awarded)))
 
 
 def with_sources(rules: pl.DataFrame, platform: str, *, own_catalogue: bool) -> pl.DataFrame:
@@ -60,7 +61,9 @@ def with_sources(rules: pl.DataFrame, platform: str, *, own_catalogue: bool) -> 
 
     def source(rule: Mapping[str, object]) -> str:
         entry = entries.get(folded(str(rule["badge"])))
-        same = entry and all(rule[part] == entry[part] for part in _TELLING)
+        # The first catalogues gave no threshold to a badge that they could not trace.
+        parts = [part for part in _TELLING if part != "threshold" or rule[part] is not None]
+        same = entry and all(rule[part] == entry[part] for part in parts)
         return "catalogue" if same or only_builtin else "given"
 
     return rules.with_columns(rule_source=pl.Series(map(source, rules.to_dicts()), dtype=pl.String))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import polars as pl
@@ -24,7 +24,8 @@ _JSON = (".jsonl", ".ndjson", ".json")
 _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
-_NAMES = {name: table for table in INPUT_TABLES for name in (table, table[:-1])}
+_STANDALONE = [table for table in INPUT_TABLES if table != "votes"]
+_NAMES = {name: table for table in _STANDALONE for name in (table, table[:-1])}
 _NAMES |= {"events": "actions", "activity": "actions", "user badges": "awards", "rules": "badges"}
 
 
@@ -40,6 +41,9 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         if table == "badges" and {"verdict", "holders"} <= set(raw.headers) and len(found) > 1:
             ignored.append(raw.label)
             continue
+        if table == "votes" and len(found) > 1 and _names_no_posts(raw, options):
+            ignored.append(raw.label)
+            continue
         # Many platforms call their awards "badges".
         if table == "badges" and candidates("awards", "user", raw.headers):
             table = options.table or "awards"
@@ -53,6 +57,13 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         parts[table].append(raw)
     raws = {t: joined(t, parts[t], options.columns) for t in INPUT_TABLES if t in parts}
     return raws, sorted(ignored)
+
+
+def _names_no_posts(votes: RawTable, options: ReadOptions) -> bool:
+    """Whether it says who voted, but not on what."""
+    mapped = options.columns.get("votes.post", options.columns.get("post"))
+    posts = mapped or candidates("votes", "post", votes.headers)
+    return not posts and bool(candidates("actions", "user", votes.headers))
 
 
 def find_named(folder: Path, names: Iterable[str], options: ReadOptions) -> dict[str, RawTable]:
@@ -82,7 +93,7 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
         holds = f"It holds {listed(each.name for each in entries)}." if entries else "It is empty."
         raise InputError(
             f"The folder {folder.resolve().name} has no dump, and no table that is named "
-            f"{', '.join(INPUT_TABLES)} with an ending such as .csv, .jsonl, .parquet or .xlsx. "
+            f"{', '.join(_STANDALONE)} with an ending such as .csv, .jsonl, .parquet or .xlsx. "
             + holds
         )
     found, ignored = [], [each.name for each in entries if each.name not in named]
@@ -124,13 +135,26 @@ def _by_name(names: list[str]) -> dict[str, str]:
             exact[name] = table
         elif words in _NAMES and f"{words}s" not in INPUT_TABLES:
             numbered[name] = _NAMES[words]
-        elif len(tables := set(words.split()) & set(INPUT_TABLES)) == 1:
+        elif len(tables := set(words.split()) & set(_STANDALONE)) == 1:
             loose[name] = tables.pop()
     named = exact
     for claims in (numbered, loose):
         taken, series = set(named.values()), set(map(_words, named))
         named |= {n: t for n, t in claims.items() if t not in taken or _words(n) in series}
+    if "posts" in named.values():
+        named |= dict.fromkeys(_votes_among([name for name in names if name not in named]), "votes")
     return named
+
+
+def _votes_among(names: list[str]) -> list[str]:
+    """Only beside posts are these the votes on them. Alone, `likes.csv` is a log of actions."""
+    tiers: list[Callable[[tuple[str, ...]], bool]] = [
+        lambda words: words in (("votes",), ("vote",)),
+        lambda words: words in (("likes",), ("like",)),
+        lambda words: len(words) == 2 and words[1] in ("votes", "likes") and words[0] != "comment",
+    ]
+    claims = ([name for name in names if fits(_words(name))] for fits in tiers)
+    return next((each for each in claims if len(set(map(_words, each))) == 1), [])
 
 
 def _title(name: str) -> str:

@@ -8,28 +8,13 @@ from datetime import timedelta
 
 import polars as pl
 
-from earnest.schema import TIME
 from earnest.sources.stackexchange import layout
-
-_ID = pl.Int32()
-
-FACTS = {
-    "owners": pl.Schema({"post": _ID, "time": TIME, "owner": _ID, "type": _ID}),
-    "changes": pl.Schema({"post": _ID, "user": _ID, "time": TIME, "change": _ID}),
-    "answers": pl.Schema({"post": _ID, "user": _ID, "time": TIME, "answer": _ID, "score": _ID}),
-    "questions": pl.Schema({"user": _ID, "time": TIME, "score": _ID, "closed": pl.Boolean()}),
-    "ballots": pl.Schema(
-        {"post": _ID, "id": _ID, "time": TIME, "type": _ID, "giver": _ID, "bounty": _ID}
-    ),
-    "placed": pl.Schema(
-        {"post": _ID, "user": _ID, "time": TIME, "asker": _ID, "first": pl.Boolean()}
-    ),
-}
-"""What `derive` needs. Rows that agree in the first column must be in the same shard. The `post`
-of an answer is its question."""
+from earnest.sources.stackexchange.facts import Frames
 
 _EDITS = ("Posts", "PostHistory")
 _THREADS = ("Posts.ParentId",)
+_VOTED = (*_THREADS, "Votes")
+_BOUNTIES = (*_VOTED, "Votes.UserId", "Votes.BountyAmount")
 NEEDS = {
     "question": ("Posts",),
     "question:score-1": ("Posts.Score",),
@@ -38,10 +23,19 @@ NEEDS = {
     "answer:score-1": ("Posts.Score",),
     "answer:own-score-3": ("Posts.Score", "Posts.ParentId"),
     "answer:refined": ("Posts.Score", "Posts.ParentId", "PostHistory"),
-    "answer:late-30": _THREADS,
+    "answer:reviving": _VOTED,
     "answer:late-60": _THREADS,
-    "answer:accepted": (*_THREADS, "Votes"),
-    "answer:first-accepted": (*_THREADS, "Votes"),
+    "answer:accepted": _VOTED,
+    "answer:first-accepted": _VOTED,
+    "answer:tag-step": (*_VOTED, "Posts.Tags"),
+    "accept": _VOTED,
+    "bounty:own": _BOUNTIES,
+    "bounty:other": _BOUNTIES,
+    "bounty:own-given": _BOUNTIES,
+    "bounty:other-given": _BOUNTIES,
+    "reputation": _VOTED,
+    "reputation:day-200": _VOTED,
+    "reputation:year": (*_VOTED, "Users"),
     "comment": ("Comments",),
     "comment:score-5": ("Comments.Score",),
     "edit": _EDITS,
@@ -54,12 +48,14 @@ NEEDS = {
     "tag-wiki-edit": _EDITS,
     "tag-wiki-edit:body": _EDITS,
 }
-DERIVED = tuple(action for action in NEEDS if ":" in action)
 """Every action, with the tables and optional columns that it is read from."""
+DERIVED = tuple(action for action, needs in NEEDS.items() if ":" in action or "Votes" in needs)
+"""Votes are dated only to the day, so not even an `accept` is taken for a member's activity."""
 
 VOTE_AMOUNT = pl.col("type").replace_strict({layout.UP: 1, layout.DOWN: -1}, default=0)
 
 _DORMANT = timedelta(days=180)
+_LATE = timedelta(days=60)
 _REFINING = timedelta(hours=12)
 _USER, _TIME, _SCORE = pl.col("user"), pl.col("time"), pl.col("score")
 _OWN = _USER.eq_missing(pl.col("owner"))
@@ -67,16 +63,21 @@ _OWN = _USER.eq_missing(pl.col("owner"))
 
 def named(actions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """One table of actions from the rows of each kind, leaving out those that are no member's."""
-    rows = (each.select("user", "time", action=pl.lit(name)) for name, each in actions.items())
-    return pl.concat(rows).drop_nulls("user")
+    columns = pl.selectors.by_name("user", "time", "amount", require_all=False)
+    rows = (each.select(columns, action=pl.lit(name)) for name, each in actions.items())
+    return pl.concat(rows, how="diagonal").drop_nulls("user")
 
 
-def untraceable(filled: Collection[str]) -> dict[str, str]:
+def untraceable(filled: Collection[str], *, is_meta: bool) -> dict[str, str]:
     """Why each action is missing, given the tables and the `Table.Column`s that have values."""
     reasons = {}
     for action, needs in NEEDS.items():
         tables = dict.fromkeys(need.partition(".")[0] for need in needs)
-        if absent := [table for table in tables if table not in filled]:
+        if is_meta and action.startswith(("reputation", "bounty")):
+            reasons[action] = (
+                "A meta site has its main site's reputation, whose dump would trace it."
+            )
+        elif absent := [table for table in tables if table not in filled]:
             files = " and ".join(f"{table}.xml" for table in absent)
             reasons[action] = f"The dump has no {' or '.join(absent)}. Add {files} to trace it."
         elif absent := [need for need in needs if need not in filled]:
@@ -85,7 +86,7 @@ def untraceable(filled: Collection[str]) -> dict[str, str]:
     return reasons
 
 
-def derive(facts: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+def derive(facts: Mapping[str, pl.DataFrame]) -> Frames:
     """The actions in one shard, its answers in their places, and changes to no known post."""
     owners, changes, answers = facts["owners"], facts["changes"], facts["answers"]
     posts = owners.select("post", "owner", "type")
@@ -96,14 +97,12 @@ def derive(facts: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     of_posts = revisions.filter(pl.col("type").is_in([layout.QUESTION, layout.ANSWER]))
     of_wikis = revisions.filter(pl.col("type").is_in([layout.TAG_EXCERPT, layout.TAG_WIKI]), worded)
     edits = of_posts.filter(worded, ~_OWN)
-    questions = owners.select("post", asker="owner", asked="time")
+    questions = owners.select("post", "tags", asker="owner", asked="time")
     placed = answers.with_columns(first=_TIME.min().over("post") == _TIME).join(
         questions, on="post"
     )
-    delay = _TIME - pl.col("asked")
     actions = {
-        "answer:late-30": placed.filter(delay > timedelta(days=30)),
-        "answer:late-60": placed.filter(delay > timedelta(days=60)),
+        "answer:late-60": placed.filter(_TIME - pl.col("asked") > _LATE),
         "edit": edits,
         "edit:any": of_posts.filter(worded),
         "edit:dormant": _after_silence(edits, [owners, answers, revisions]),
@@ -113,14 +112,12 @@ def derive(facts: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
         "rollback": revisions.filter(rolled_back),
         "tag-wiki-edit": of_wikis,
         "tag-wiki-edit:body": of_wikis.filter(pl.col("type") == layout.TAG_WIKI),
-        "answer:own-score-3": answers.filter(_SCORE >= 3).join(posts, on="post").filter(_OWN),
         "answer:refined": _refined(answers, edits),
         "question:well-received-day": _well_received_days(facts["questions"]),
     }
-    # Joins keep no order, and a store should not differ from run to run.
     return {
-        "actions": named(actions).sort("time", "user"),
-        "placed": placed.select("user", "time", "asker", "first", post="answer"),
+        "actions": named(actions),
+        "placed": placed.select("asker", "asked", "first", "tags", post="answer", question="post"),
         "orphans": orphans,
     }
 

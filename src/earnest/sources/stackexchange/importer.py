@@ -1,7 +1,8 @@
 """From a dump to a store, in two passes whose memory does not grow with the dump.
 
-The first pass parses chunks of rows on the workers, and sets aside a few facts about each post and
-edit. The second brings those back a shard at a time, and derives the actions that need a join.
+The first pass parses chunks of rows on the workers, and sets aside a few facts about each post,
+edit and vote. The second brings those back a shard at a time, and derives the actions that need a
+join.
 """
 
 from collections import Counter, defaultdict, deque
@@ -10,28 +11,24 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+
 from earnest.community.store import StoreWriter
 from earnest.errors import InputError
 from earnest.execution import Executor, step
 from earnest.options.reading import ReadOptions
 from earnest.provenance import Provenance
 from earnest.sources import catalogue
-from earnest.sources.stackexchange.actions import DERIVED, FACTS, NEEDS, derive, untraceable
+from earnest.sources.stackexchange.actions import DERIVED, NEEDS, untraceable
 from earnest.sources.stackexchange.chunks import Chunk, chunks_of
 from earnest.sources.stackexchange.faults import RowError
-from earnest.sources.stackexchange.layout import HISTORY
+from earnest.sources.stackexchange.layout import HISTORY, TAG_BADGE, TAG_BADGES
 from earnest.sources.stackexchange.members import Dump, Member
-from earnest.sources.stackexchange.notes import begins_late, notes_on
-from earnest.sources.stackexchange.rows import Batch, Frames, convert
-from earnest.sources.stackexchange.spill import Spill
+from earnest.sources.stackexchange.notes import begins_late, notes_on, on_balance
+from earnest.sources.stackexchange.privileges import CAVEATS
+from earnest.sources.stackexchange.rows import Batch, convert
 from earnest.sources.stackexchange.tally import SeenIds, Tally
-from earnest.sources.stackexchange.voting import by_post
-
-SHARD_ROWS = 500_000
-_ROUNDS = (
-    ("Tracing edits", derive, ("owners", "changes", "answers", "questions")),
-    ("Tracing votes", by_post, ("placed", "ballots")),
-)
+from earnest.sources.stackexchange.tracing import Tracer
 
 
 def write_dump(
@@ -42,7 +39,7 @@ def write_dump(
     tallies: dict[str, Tally] = defaultdict(Tally)
     awarded: set[str] = set()
     with TemporaryDirectory(dir=folder) as scratch:
-        spills = {name: Spill(Path(scratch, name), schema) for name, schema in FACTS.items()}
+        tracer = Tracer(Path(scratch), store, pool)
         with (
             step(f"Reading {dump.name}", sum(member.size for member in dump.members)) as advance,
             closing(chunks_of(dump, options, Path(scratch), advance)) as chunks,
@@ -51,16 +48,20 @@ def write_dump(
                 awarded |= batch.badges
                 for table, part in batch.parts.items():
                     store.add_part(table, part)
-                _keep(batch.frames, spills, store)
-        if orphans := _derive_actions(spills, pool, store):
-            tallies[HISTORY.name].skipped["post not in the dump"] += orphans
+                tracer.add(batch.frames)
+        tracer.finish()
+    if orphans := tracer.counts["orphans"]:
+        tallies[HISTORY.name].skipped["post not in the dump"] += orphans
 
     filled = {table for table, tally in tallies.items() if tally.filled}
     filled |= {f"{table}.{column}" for table, tally in tallies.items() for column in tally.filled}
     if not filled:
         raise InputError(f"{dump.name} has no rows in any table. Download or export it again.")
-    missing = untraceable(filled)
+    missing = untraceable(filled, is_meta=tracer.is_meta)
     rules = catalogue.builtin("stackexchange")
+    # A dump's tag badges are folded either by class or all together.
+    unused = TAG_BADGES.values() if TAG_BADGE in awarded else [TAG_BADGE]
+    rules = rules.filter(~pl.col("badge").is_in(list(set(unused) - awarded)))
     if own:
         rules = own.over(rules, actions=NEEDS, awarded=awarded)
     unvoted = None if "Votes" in filled else "The dump has no Votes. Add Votes.xml to test it."
@@ -71,8 +72,12 @@ def write_dump(
             source=dump.name,
             platform="stackexchange",
             rows={table.lower(): tallies[table].count for table in sorted(tallies)},
-            notes=notes_on(dump, tallies, filled, unknown=awarded - set(rules["badge"])),
+            notes=(
+                *notes_on(dump, tallies, filled, unknown=awarded - set(rules["badge"])),
+                *on_balance(tracer.counts["unbalanced"], tracer.counts["posts"], filled),
+            ),
             derived_actions=DERIVED,
+            caveats=CAVEATS,
             whole_history=not begins_late(dump, tallies),
             options=options.given() | ({"catalogue": own.file} if own else {}),
         )
@@ -103,25 +108,3 @@ def _batches(
         tallies[table].add(batch)
         rows[chunk.member] += len(batch.ids)
         yield batch
-
-
-def _derive_actions(spills: Mapping[str, Spill], pool: Executor, store: StoreWriter) -> int:
-    """Add the actions that need a join, and count the edits of posts that the dump lacks."""
-    orphans = 0
-    for title, work, names in _ROUNDS:
-        count = 1 + sum(spills[name].height for name in names) // SHARD_ROWS
-        shards = ({name: spills[name].shard(n, count) for name in names} for n in range(count))
-        with step(title, count) as advance:
-            for frames in pool.map(work, shards):
-                orphans += len(frames.pop("orphans", ()))
-                _keep(frames, spills, store)
-                advance(1)
-    return orphans
-
-
-def _keep(frames: Frames, spills: Mapping[str, Spill], store: StoreWriter) -> None:
-    for name, frame in frames.items():
-        if name in spills:
-            spills[name].add(frame)
-        else:
-            store.add(name, frame)

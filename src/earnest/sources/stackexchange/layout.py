@@ -31,6 +31,7 @@ POSTS = Table(
         "Tags": "text",
         "ClosedDate": "time",
         "DeletionDate": "time",
+        "CommunityOwnedDate": "time",
     },
     required=("Id", "PostTypeId", "CreationDate"),
     user="OwnerUserId",
@@ -119,3 +120,4 @@ CHANGES = (EDIT_TITLE, EDIT_BODY, EDIT_TAGS, *ROLLBACKS)
 ACCEPTANCE, UP, DOWN, BOUNTY_START, BOUNTY_END = 1, 2, 3, 8, 9
 # By Class. A site has a badge for each of its thousands of tags, all under these three rules.
 TAG_BADGES = {1: "Gold tag badge", 2: "Silver tag badge", 3: "Bronze tag badge"}
+TAG_BADGE = "Tag badge"  # where the dump has no Class

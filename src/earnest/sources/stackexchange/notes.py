@@ -50,6 +50,14 @@ def notes_on(
     return tuple(notes)
 
 
+def on_balance(unbalanced: int, posts: int, filled: Collection[str]) -> list[str]:
+    """A whole dump's votes add up to the score of nearly every post."""
+    if "Votes" not in filled or unbalanced <= 0.05 * posts:
+        return []
+    note = f"The votes do not add up to the score of {unbalanced:,} of the {posts:,} posts."
+    return [Plain(f"{note} If Votes is not whole, running scores and reputation are wrong.")]
+
+
 def begins_late(dump: Dump, tallies: Mapping[str, Tally]) -> list[str]:
     """The tables of actions that someone has exported to CSV from partway through."""
     tables = [

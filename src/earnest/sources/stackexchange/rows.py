@@ -9,17 +9,16 @@ from earnest.cleaning.parsing import SKIP
 from earnest.community.store import encode
 from earnest.sources.catalogue import builtin
 from earnest.sources.stackexchange import layout
-from earnest.sources.stackexchange.actions import FACTS, VOTE_AMOUNT, named
+from earnest.sources.stackexchange.actions import VOTE_AMOUNT, named
 from earnest.sources.stackexchange.chunks import Chunk
+from earnest.sources.stackexchange.facts import FACTS, Frames
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.parsing import parse
 from earnest.sources.stackexchange.values import typed
 
 _FAKE_IDS = 1_000_000_000
-_USER, _TYPE, _SCORE = pl.col("user"), pl.col("PostTypeId"), pl.col("Score")
+_USER, _TYPE = pl.col("user"), pl.col("PostTypeId")
 _KEPT = pl.col(SKIP).is_null()
-
-Frames = dict[str, pl.DataFrame]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +88,10 @@ def _posts(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
     rows = _skipping(rows, {"fake post": fake, "deleted": pl.col("DeletionDate").is_not_null()})
     # A post without a member behind it is no action, but others still answer and edit it.
     real = rows.filter(_KEPT).with_columns(
-        pl.when(_USER >= 1).then(_USER), post="Id", time="CreationDate"
+        pl.when(_USER >= 1).then(_USER),
+        post="Id",
+        time="CreationDate",
+        tags=pl.col("Tags").str.extract_all(r"[^<>|\s]+"),
     )
     is_question, is_answer = _TYPE == layout.QUESTION, _TYPE == layout.ANSWER
     questions, answers = real.filter(is_question), real.filter(is_answer)
@@ -105,17 +107,18 @@ def _posts(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
             text=text,
             parent=pl.when(is_answer).then("ParentId"),
             score="Score",
-            tags=pl.col("Tags").str.extract_all(r"[^<>|\s]+"),
+            tags="tags",
         ),
-        "actions": named(
-            {
-                "question": questions,
-                "question:score-1": questions.filter(_SCORE >= 1),
-                "answer": answers,
-                "answer:score-1": answers.filter(_SCORE >= 1),
-            }
+        "actions": named({"question": questions, "answer": answers}),
+        "owners": real.select(
+            "post",
+            "time",
+            "tags",
+            owner="user",
+            type=_TYPE,
+            score="Score",
+            wiki="CommunityOwnedDate",
         ),
-        "owners": real.select("post", "time", owner="user", type=_TYPE),
         "questions": questions.select("user", "time", score="Score", closed=closed).drop_nulls(),
         "answers": answers.select(
             "user", "time", post="ParentId", answer="Id", score="Score"
@@ -147,6 +150,7 @@ def _users(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
     members = rows.filter(_KEPT)
     return rows, {
         "users": members.select("user", joined="CreationDate"),
+        "joinings": members.select("user", joined="CreationDate", reputation="Reputation"),
         "profiles": members.select(
             "user",
             age="Age",
@@ -163,7 +167,7 @@ def _badges(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
     rows = _skipping(rows, _NOT_A_MEMBER)
     # Before dumps had TagBased, only the lack of a capital told a tag from a named badge.
     for_a_tag = pl.col("TagBased").fill_null(pl.col("Name").str.contains(r"^[a-z0-9.#+-]+$"))
-    folded = pl.col("Class").replace_strict(layout.TAG_BADGES, default=pl.lit("Tag badge"))
+    folded = pl.col("Class").replace_strict(layout.TAG_BADGES, default=pl.lit(layout.TAG_BADGE))
     spelling = {name.lower(): name for name in builtin("stackexchange")["badge"]}
     name = pl.col("Name").str.normalize("NFKC")
     name = name.str.to_lowercase().replace_strict(spelling, default=name)

@@ -21,7 +21,7 @@ class Spill:
         self._runs: list[Path] = []
 
     def add(self, rows: pl.DataFrame) -> None:
-        self._held.vstack(rows.match_to_schema(self._schema), in_place=True)
+        self._held.vstack(rows.select(*self._schema).cast(self._schema), in_place=True)
         self.height += rows.height
         if self._held.height >= RUN_ROWS:
             self._runs.append(self._stem.with_suffix(f".{len(self._runs)}.parquet"))
