@@ -160,10 +160,10 @@ class Community:
         return self.from_clean(tables, replace(self.provenance, notes=notes, selections=selections))
 
     def sizes(self) -> dict[str, int]:
-        """How many rows each table has, with each of a row's `count` actions as one."""
-        size = {name: pl.len() for name in TABLES} | {
-            "actions": pl.col("count").cast(pl.Int64).sum()
-        }
+        """How many rows each table has, with a row's `count` as so many actions, unless derived."""
+        own = ~pl.col("action").is_in(self.provenance.derived_actions)
+        size = {name: pl.len() for name in TABLES}
+        size["actions"] = (pl.col("count").cast(pl.Int64) * own).sum()
         found = pl.collect_all(frame.select(size[name]) for name, frame in self.tables.items())
         return {name: frame.item() for name, frame in zip(TABLES, found, strict=True)}
 

@@ -161,7 +161,9 @@ def test_a_meta_site_has_no_reputation(load):
 
 
 def test_what_votes_bring_is_not_a_members_own_activity(load):
-    seen = roster_of(load(xml_files(thread()))).table.filter(user="4")
+    community = load(xml_files(thread()))
+    assert community.sizes()["actions"] == 6
+    seen = roster_of(community).table.filter(user="4")
     wrote = datetime(2020, 4, 1, 12, 0, 0, 250_000, UTC)
     assert seen.select("first_seen", "last_seen").row(0) == (wrote, wrote)
 
