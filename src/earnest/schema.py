@@ -27,6 +27,7 @@ BADGES = pl.Schema(
         "action": pl.String(),  # null where the data cannot trace the rule
         "threshold": pl.Float64(),  # actions; a streak's days; a sum's total; a post's score
         "introduced": TIME,  # the badge did not exist before this
+        "retired": TIME,  # nor after this; with several rows, each rule lasts until the next
         "kind": pl.String(),  # one of `earnest.rules.KINDS`; never null
         "description": pl.String(),  # the rule in words
         "reason": pl.String(),  # why there is no trace, and what data would give one

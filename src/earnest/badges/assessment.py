@@ -17,6 +17,7 @@ from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.verdict import Verdict, holm, joint_p_value, verdict_on
 from earnest.badges.paper.analysis import PaperMethod, fit_methods
 from earnest.badges.profile import profiles
+from earnest.badges.recovery.search import with_fitting_rule
 from earnest.execution import executor, step
 from earnest.options.badges import BadgeOptions, DesignOptions
 from earnest.options.paper import METHODS
@@ -115,7 +116,9 @@ def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
         members = members.filter(_HOLDER).with_columns(
             pl.col("reason").fill_null(found.cause.value)
         )
-        found = replace(found, members=members)
+        found = replace(with_fitting_rule(badge.log, badge.rule, found), members=members)
+    elif badge.log.cut_at:  # nobody can earn it any longer
+        found = replace(found, members=members.filter(_HOLDER))
     reasons = members.filter(_HOLDER)["reason"]
     return Assessment(
         rule=treatment.rule if treatment else badge.rule,

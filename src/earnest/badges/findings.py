@@ -20,6 +20,7 @@ class Cause(StrEnum):
     """Why a badge cannot be tested."""
 
     NO_RULE = auto()
+    RETIRED_EARLIER = auto()
     NO_THRESHOLD = auto()
     UNREACHABLE_THRESHOLD = auto()
     NO_ACTION = auto()

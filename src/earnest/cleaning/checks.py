@@ -53,9 +53,9 @@ def check(sieve: Sieve) -> None:
 
 def _check_times(sieve: Sieve, column: str) -> None:
     time = pl.col(column)
-    if column == "end":
+    if column in ("end", "retired"):
         # Databases write "still going" as the last day of the year 9999.
-        sieve.set(end=pl.when(time.dt.year() < 9999).then(time))
+        sieve.set(**{column: pl.when(time.dt.year() < 9999).then(time)})
     first, last = (
         sieve.rows.select(first=time.min().dt.year(), last=time.max().dt.year()).collect().row(0)
     )
@@ -129,7 +129,11 @@ def _check_badges(sieve: Sieve) -> None:
     impossible = (threshold <= 0) | fraction | missing
     problem = "is not a threshold. Give the number of actions that earns the badge, from 1 up."
     sieve.refuse("threshold", _of_kind("needs_threshold") & impossible, problem)
-    sieve.keep_one("badge")
+    if "introduced" in sieve.columns and "retired" in sieve.columns:
+        sieve.refuse(
+            "retired", pl.col("retired") <= pl.col("introduced"), "is not after its launch."
+        )
+    sieve.keep_one("badge", *{"introduced"} & set(sieve.columns))
 
 
 def _of_kind(trait: str, dtype: type[pl.DataType] = pl.Boolean) -> pl.Expr:

@@ -39,6 +39,7 @@ _SYNONYMS = {
         "action": _ACTION,
         "threshold": "",
         "introduced": "introduced_at launched launched_at launch_date created_at",
+        "retired": "retired_at discontinued discontinued_at",
         "kind": "rule_kind",
         "description": "",
         "reason": "",

@@ -15,7 +15,7 @@ from earnest.cleaning.times import date_orders, from_numbers, in_utc, parse_time
 from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 
-TIMES = ("time", "introduced", "start", "end", "joined")
+TIMES = ("time", "introduced", "retired", "start", "end", "joined")
 WHOLE_NUMBERS = ("count", "prior_count", "threshold")
 NUMBERS = (*WHOLE_NUMBERS, "amount", "score")
 FEATURE = "feature "

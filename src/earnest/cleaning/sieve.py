@@ -80,14 +80,15 @@ class Sieve:
             header = self.columns.get(column, column)
             raise self.raw.fault(index, header, self._cell(index, header), f"{problem} {OR_SKIP}")
 
-    def keep_one(self, column: str) -> None:
-        """Skip the repeats of a row, and refuse rows that differ but share an id."""
-        if not self.how_many(pl.col(column).is_duplicated()):
+    def keep_one(self, column: str, *more: str) -> None:
+        """Skip the repeats of a row, and refuse rows that differ but share an id and any `more`."""
+        shared = (pl.struct(column, *more) if more else pl.col(column)).is_duplicated()
+        if not self.how_many(shared):
             return
         row = pl.struct(pl.exclude(SKIP))
         self.skip("repeated row", self._among_passed("(repeat)", ~row.is_first_distinct()))
         problem = "stands in more than one row, and those rows differ. Keep one of them."
-        self.refuse(column, self._among_passed("(clash)", pl.col(column).is_duplicated()), problem)
+        self.refuse(column, self._among_passed("(clash)", shared), problem)
 
     def _among_passed(self, name: str, condition: pl.Expr) -> pl.Expr:
         """Work out, once, a condition that compares the rows that have passed with one another."""

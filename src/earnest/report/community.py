@@ -9,6 +9,7 @@ from earnest.display import counted, shortened
 from earnest.folders import Place, folder_at
 from earnest.options.base import documents
 from earnest.options.running import OutputOptions
+from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.result import BadgeResult
 from earnest.report.badges.summary import CAUTION
 from earnest.report.drawing import BLUE, GREY, axes, blank, literal
@@ -37,6 +38,7 @@ class CommunityResult(Run, Result):
         parts += [self._account(result) for result in self.tested[:_TOLD]]
         if len(self.tested) > _TOLD:
             parts.append(f"And {counted(len(self.tested) - _TOLD, 'more tested badge')}.")
+        parts += map(ladder_in_words, self.badges.ladders[:_TOLD])
         refused = [each for each in self.badges if each.verdict == "untestable"]
         if len(refused) > 3:
             causes = Counter(each.cause for each in refused).most_common()

@@ -35,6 +35,7 @@ _NAMES = {
     **dict.fromkeys(("badge", "badges", "other", "same_day_badge", "siblings"), "badge"),
     **dict.fromkeys(("feature", "lumpy"), "trait"),
     "action": "action",
+    "version_of": "badge",
 }
 # Those that hold only Earnest's own words.
 _OWN = {

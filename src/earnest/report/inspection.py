@@ -13,6 +13,7 @@ from earnest.community.health import Health
 from earnest.display import listed
 from earnest.provenance import Provenance
 from earnest.report.badges.result import BadgeResult, BadgeResults
+from earnest.report.badges.rules import inference_in_words
 from earnest.report.health import health_in_words
 from earnest.report.result import Result
 from earnest.report.words import aligned
@@ -82,6 +83,11 @@ class Inspection(Result):
             ),
             "Health of the log": _points(
                 health_in_words(self.health, self.zone) or ["No gaps, batches, repeats or bots."]
+            ),
+            "Inferred rules": _points(
+                f"{each.badge}: {inference_in_words(each.rule)}"
+                for each in self.results
+                if each.rule.evidence
             ),
             "Badges that can be tested": self._testable(),
             "Badges that cannot": self._untestable(),

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from earnest.badges.events.treatment import MEMBERS
+from earnest.report.badges.ladders import ladders_table
+from earnest.report.badges.rules import rules_table
 from earnest.report.badges.summary import summary_table
 from earnest.report.badges.view import BadgeView
 from earnest.report.health import health_table
@@ -47,6 +49,8 @@ NAMES = {
         "effects.csv",
         "members.csv",
         "health.csv",
+        "rules.csv",
+        "ladders.csv",
         *_OF_DESIGNS,
         *_OF_PROFILES,
     ],
@@ -63,6 +67,8 @@ def badge_tables(result: Run, window_table: bool) -> Tables:
     designs = [*badges, *beside]
     tables = {
         "designs.csv": summary_table(beside),
+        "rules.csv": rules_table(badges),
+        "ladders.csv": ladders_table(badges.ladders),
         "paper_methods.csv": summary_table(methods),
         "health.csv": health_table(result.health) if result.health else pl.DataFrame(),
         "writing.csv": _stacked(each.summary() for each in result.writing.values()),

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from earnest.arrays import Floats, Ints, Ragged
+from earnest.rules.evidence import Evidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +38,40 @@ class Rule:
     action: str | None = None
     threshold: float | None = None
     introduced: datetime | None = None
+    retired: datetime | None = None
+    revised: datetime | None = None
+    """`introduced`, if it took the place of an earlier rule for the same badge."""
+    version_of: str | None = None
+    """For a rule that a later one replaced, the name under which its badge is awarded."""
     description: str | None = None
     reason: str | None = None
     caveat: str | None = None
     rule_source: str | None = None
-    """`given` by the user, or from a platform's `catalogue`; None where there is no rule."""
+    """`given` by the user, from a platform's `catalogue`, or `inferred`; None with no rule."""
+    evidence: Evidence | None = None
+    """What speaks for an inferred rule."""
     hypothetical: bool = False
     """True for a question about the threshold-th action itself, whatever is awarded there."""
+
+    @property
+    def terms(self) -> tuple[str | None, str | None, float | None]:
+        return self.kind, self.action, self.threshold
+
+    @property
+    def unstated(self) -> bool:
+        """Whether nothing is said of what earns it. A badge that is only listed is a `count`."""
+        return self.terms in ((None, None, None), ("count", None, None)) and not self.reason
+
+    def overlaps(self, other: "Rule") -> bool:
+        """Whether both were ever on offer at once."""
+        spans = (self.introduced, other.retired), (other.introduced, self.retired)
+        return not any(start and end and end <= start for start, end in spans)
+
+    def restated(self, kind: type["Rule"], **parts: Any) -> "Rule":
+        """The same badge under another rule, without what was said of this one."""
+        said: dict[str, Any] = dict.fromkeys(("description", "reason", "caveat", "evidence"))
+        kept = {each.name: getattr(self, each.name) for each in fields(Rule)}
+        return kind(**kept | said | parts)
 
     @property
     def goal(self) -> int:

@@ -9,10 +9,11 @@ from earnest.badges.events.log import EventLog
 from earnest.badges.events.rules import choose_rule
 from earnest.badges.members.features import checked_timed_features
 from earnest.badges.planning import look_ahead
+from earnest.badges.recovery.search import with_inferred_rules
 from earnest.community import Community
 from earnest.community.model import require_community
 from earnest.options.badges import BadgeOptions, BadgesOptions, PlanOptions, RuleOptions
-from earnest.options.base import documents
+from earnest.options.base import Options, documents
 from earnest.options.effort import EffortOptions
 from earnest.options.running import Seeded
 from earnest.options.studies import WritingOptions
@@ -39,7 +40,7 @@ def badge_influence(community: Community, badge: str | None = None, **options: A
     """
     chosen = BadgeOptions(**options)
     log = event_log(community, chosen)
-    rule = choose_rule(community, badge, **chosen.of(RuleOptions))
+    rule = rule_asked(log, badge, chosen)
     return judge_badges(log, [rule], chosen)[0]
 
 
@@ -59,7 +60,7 @@ def badge_writing(community: Community, badge: str | None = None, **options: Any
     """Do holders write shorter, lower-scored or more repetitive texts as they near the award?"""
     chosen = WritingOptions(**options)
     log = event_log(community, chosen)
-    rule = choose_rule(community, badge, **chosen.of(RuleOptions))
+    rule = rule_asked(log, badge, chosen)
     return WritingResult(**vars(compare_writing(log, [rule], chosen)[0]))
 
 
@@ -82,15 +83,18 @@ def contribution_effort(community: Community, **options: Any) -> EffortResult:
 
 def event_log(community: Community, options: Seeded) -> EventLog:
     require_community(community)
-    return EventLog(community, options.seed)
+    return with_inferred_rules(EventLog(community, options.seed))
+
+
+def rule_asked(log: EventLog, badge: str | None, options: Options) -> Rule:
+    return choose_rule(log.community, badge, **options.of(RuleOptions), among=log.rules)
 
 
 def rules_asked(log: EventLog, options: BadgesOptions) -> list[Rule]:
-    parts = options.of(RuleOptions)
-    if options.badges is None and not any(parts.values()):
+    if options.badges is None and not any(options.of(RuleOptions).values()):
         return log.rules
     names: Iterable[str | None] = [None] if options.badges is None else options.badges
-    return list(dict.fromkeys(choose_rule(log.community, name, **parts) for name in names))
+    return list(dict.fromkeys(rule_asked(log, name, options) for name in names))
 
 
 def judge_badges(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> BadgeResults:

@@ -138,7 +138,7 @@ def _curve(days: Days, usual: Floats, goal: int) -> pl.DataFrame:
 
 def _days(treatment: Treatment, goal: int) -> Days:
     shortest, longest = max(1, goal // 3), 3 * goal
-    for other in treatment.log.rules:
+    for other in filter(treatment.rule.overlaps, treatment.log.rules):
         if isinstance(other, Streak) and other.action == treatment.rule.action and other.threshold:
             halfway = int(goal + other.threshold) // 2
             shortest = max(shortest, halfway) if other.threshold < goal else shortest

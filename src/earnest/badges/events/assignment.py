@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from earnest.arrays import Bools, Floats
+from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.attribution import LONGEST_JOB, earning_actions
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.traces import Traces, dated_in, grain_of
@@ -18,7 +18,9 @@ from earnest.rules import Rule
 TOLERANCE = 0.3
 """An award fits its rule within this fraction of the threshold: records lose deleted actions."""
 
-_WIDEST_ZONE = 15 / 24  # by which an award may seem early, if its time is in another zone
+WIDEST_ZONE = 15 / 24
+"""The days by which an award may seem early, if its time is in another zone."""
+
 _SITTING = 1 / 24
 _CLOCK_SKEW = 2 / 86_400
 
@@ -34,7 +36,7 @@ def assign(log: EventLog, rule: Rule, turn: float = 0.0) -> Treatment:
     recorded = not np.isnan(award).all()
     prior = prior_counts(community, rule, traces, award)
     known = (prior != UNKNOWN) | (not rule.cumulative)
-    since = day_of(community.since)
+    since = max(day_of(community.since), day_of(rule.revised))
     met = np.where(known, rule.earning_action(traces, prior), 0)
     everyone = np.arange(len(award))
     met_at = traces.time_of(everyone, met)
@@ -47,19 +49,19 @@ def assign(log: EventLog, rule: Rule, turn: float = 0.0) -> Treatment:
         award = np.maximum(traces.time_of(everyone, position), day_of(rule.introduced))
         on_rule = by_rule = position > 0
     else:
-        deadline = award + max(grain, traces.resolution) + _CLOCK_SKEW * (grain < 1)
+        deadline = deadline_of(award, max(grain, traces.resolution))
         done = np.where(np.isnan(award), traces.counts, traces.count_by(everyone, deadline))
         score = rule.score(traces, prior, done)
         reached = score / (rule.threshold or 1)
         wait = deadline - np.maximum(met_at, day_of(rule.introduced))
-        prompt = (wait >= -_WIDEST_ZONE) & (wait <= _job_period(award[award >= since]) + grain)
+        prompt = (wait >= -WIDEST_ZONE) & (wait <= job_period(award[award >= since]) + grain)
         overdue = (reached > 1 + TOLERANCE) & ~prompt & ~(np.isnan(award) & (met_at < since))
         on_rule = ~np.isnan(award) & ~overdue & (prompt | (reached >= 1 - TOLERANCE) | ~known)
         checked = known & (award >= max(np.floor(traces.roster.first_day), since))
         checked &= ~during(award, log.outages(traces.action))
         chased = checked & ~(met_at < day_of(rule.introduced))
         # A sitting that passes the threshold may end on any count, and a clock may run early.
-        at_once = (wait >= -_WIDEST_ZONE) & (wait <= max(grain, _SITTING))
+        at_once = (wait >= -WIDEST_ZONE) & (wait <= max(grain, _SITTING))
         if not rule.by_amount and (fits := _other_level(score[chased], at_once[chased], rule.goal)):
             on_rule &= score == rule.goal
         by_rule = _by_rule(known, prompt[checked]) | (met_at < day_of(rule.introduced))
@@ -97,13 +99,22 @@ def _recorded_awards(community: Community, rule: Rule, traces: Traces) -> tuple[
     rows = traces.roster.indexed(own).select("index", pl.col("time").dt.epoch("us")).collect()
     ticks = rows["time"].to_numpy(writable=True)
     award[rows["index"].to_numpy()] = ticks / DAY
+    return award, max(award_grain(community, ticks), traces.resolution)
+
+
+def award_grain(community: Community, ticks: Ints) -> float:
+    """A day if awards at these microseconds are bare dates, else nothing."""
     # A job that runs at 03:00 each night has a grain of a day too, but its times are exact.
     daily = len(ticks) > 0 and grain_of(ticks) >= DAY
-    dated = daily and bool((ticks % DAY == 0).any() or dated_in(community, ticks / DAY))
-    return award, max(float(dated), traces.resolution)
+    return float(daily and bool((ticks % DAY == 0).any() or dated_in(community, ticks / DAY)))
 
 
-def _job_period(given: Floats) -> float:
+def deadline_of(award: Floats, grain: float) -> Floats:
+    """The latest moment at which each award can have been earned."""
+    return award + grain + _CLOCK_SKEW * (grain < 1)
+
+
+def job_period(given: Floats) -> float:
     """The longest that an award may have waited: over a week only if they come in rare batches."""
     batches = np.unique(np.floor(given))
     if not 3 <= len(batches) <= len(given) / 3:

@@ -29,7 +29,7 @@ def earning_actions(
     `deadline` is the latest moment at which each award can have been earned, and `grain` the
     precision of the times, in days. Each action is at one of the `quantiles` of its posterior.
     """
-    deadline = deadline + (_clock_error(traces, users, deadline) if grain < _MINUTE else 0)
+    deadline = deadline + (clock_error(traces, users, deadline) if grain < _MINUTE else 0)
     daily = np.arange(4) * grain if grain >= 1 else np.unique(np.maximum(_MINUTES * _MINUTE, grain))
     daily[0] = 0
     edges = np.union1d(daily, np.arange(3, LONGEST_JOB + 2) if grain <= 1 else [])
@@ -59,7 +59,7 @@ def earning_actions(
     return np.where(adrift, last, drawn), adrift
 
 
-def _clock_error(traces: Traces, users: Ints, deadline: Floats) -> float:
+def clock_error(traces: Traces, users: Ints, deadline: Floats) -> float:
     """How early the awards' clock runs, as it does if they were exported in another time zone."""
     users, deadline = users[:2000], deadline[:2000]
     offsets = np.append([0, 1], np.arange(30, 15 * 60, 30) + 0.5) * _MINUTE

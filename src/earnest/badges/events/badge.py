@@ -9,26 +9,35 @@ from earnest.badges.events.assignment import assign
 from earnest.badges.events.launches import launch_of
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.treatment import Treatment
-from earnest.badges.findings import Refusal
-from earnest.community.days import dates
+from earnest.badges.findings import Cause, Refusal
+from earnest.community.days import dates, day_of
 from earnest.rules import Rule
 
 
 @dataclass(frozen=True)
 class Badge:
     log: EventLog
+    """Cut short where the badge was retired, whatever log is given."""
     rule: Rule
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "log", self.log.while_offered(self.rule))
 
     @property
     def traced(self) -> bool:
         """Whether the data hold the action of its rule, without which it has no `treatment`."""
-        return obstacles.of_rule(self.rule, self.log.roster.traceable) is None
+        return self._untraced is None
+
+    @property
+    def _untraced(self) -> Refusal | None:
+        if self.log.cut_at and not self.log.roster.traceable:
+            return Refusal(Cause.RETIRED_EARLIER)
+        return obstacles.of_rule(self.rule, self.log.roster.traceable)
 
     @property
     def obstacle(self) -> Refusal | None:
         """Why a design that relies on the rule cannot be trusted."""
-        untraced = obstacles.of_rule(self.rule, self.log.roster.traceable)
-        return untraced or obstacles.of_records(self.treatment)
+        return self._untraced or obstacles.of_records(self.treatment)
 
     @property
     def approach_obstacle(self) -> Refusal | None:
@@ -48,7 +57,19 @@ class Badge:
 
     def _prepare(self) -> Treatment:
         treatment = assign(self.log, self.rule)
+        if not treatment.recorded and self.rule.revised:
+            return self._with_earlier_holders(treatment)
         if not treatment.recorded or (day := launch_of(treatment)) is None:
             return treatment
         dated = replace(self.rule, introduced=dates(np.array([day]))[0])
         return treatment if dated == self.rule else assign(self.log, dated)
+
+    def _with_earlier_holders(self, treatment: Treatment) -> Treatment:
+        """With no awards on record, the earlier rules say who had the badge already."""
+        award, name = treatment.award, self.rule.version_of or self.rule.badge
+        for rule in self.log.rules:
+            earlier = rule.version_of == name and day_of(rule.retired) <= day_of(self.rule.revised)
+            if earlier and obstacles.of_rule(rule, self.log.roster.traceable) is None:
+                met = assign(self.log, rule).award
+                award = np.fmin(award, np.where(met < day_of(rule.retired), met, np.nan))
+        return replace(treatment, award=award)

@@ -6,7 +6,7 @@ import polars as pl
 from earnest.arrays import Floats
 from earnest.badges.events.treatment import Treatment
 from earnest.community.days import day_of, days
-from earnest.rules import Rule, rule_of
+from earnest.rules import Rule
 
 _GRACE = 7.0
 """Days by which an ordinary award may trail its rule, and a community predate its first badges."""
@@ -19,7 +19,10 @@ def launch_of(treatment: Treatment) -> float | None:
 
     A date in the community's own tables is believed. A platform's catalogue gives only the
     earliest possible date, so there, as where no date is given, the awards must show it.
+    A change of rule is no launch: the time before it had a badge too.
     """
+    if treatment.rule.revised:
+        return None
     stated = day_of(treatment.rule.introduced)
     if stated > -np.inf and treatment.rule.rule_source != "catalogue":
         launch: float | None = stated
@@ -51,14 +54,15 @@ def rule_met(treatment: Treatment) -> Floats:
 def launched_with(treatment: Treatment, launch: float, within: float) -> list[Rule]:
     """The other badges on the same action that appeared `within` so many days of the launch."""
     community, rule = treatment.log.community, treatment.rule
-    others = community.badges.filter(pl.col("badge") != rule.badge, action=rule.action)
-    awards = community.awards.join(others, on="badge", how="semi")
-    dated = others.join(awards.group_by("badge").agg(pl.col("time").min()), on="badge", how="left")
-    near = pl.any_horizontal(
-        (days(name) - launch).abs() <= within for name in ("introduced", "time")
-    )
-    rows = dated.filter(near).drop("time").sort("badge").collect()
-    return [rule_of(**row) for row in rows.iter_rows(named=True)]
+    others = [e for e in treatment.log.rules if e.action == rule.action and e.badge != rule.badge]
+    awards = community.awards.filter(pl.col("badge").is_in([each.badge for each in others]))
+    first = dict(awards.group_by("badge").agg(days("time").min()).collect().rows())
+    return [
+        each
+        for each in others
+        for dated in [(day_of(each.introduced), first.get(each.badge, np.inf))]
+        if min(abs(day - launch) for day in dated) <= within
+    ]
 
 
 def _from_awards(treatment: Treatment, earliest: float) -> float | None:

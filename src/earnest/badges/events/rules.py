@@ -1,7 +1,10 @@
 """A community's rules, and the ones that a user asks about."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import groupby, pairwise
+from operator import itemgetter
+from zoneinfo import ZoneInfo
 
 from earnest.community import Community
 from earnest.errors import InputError, unknown
@@ -13,8 +16,24 @@ from earnest.rules.count import Count
 def rules_of(community: Community) -> list[Rule]:
     """Every badge that has a rule or an award, by name."""
     rules = {name: Rule(badge=name) for name in community.names("awards", "badge")}
-    rules |= {row["badge"]: rule_of(**row) for row in community.badges.collect().to_dicts()}
+    rows = community.badges.sort("badge", "introduced").collect().to_dicts()
+    for _, own in groupby(rows, itemgetter("badge")):
+        rules |= {
+            rule.badge: rule for rule in _versions([rule_of(**row) for row in own], community)
+        }
     return [_with_caveats(community, rules[name]) for name in sorted(rules)]
+
+
+def _versions(rules: list[Rule], community: Community) -> Iterator[Rule]:
+    """One badge's rules in order, each ending by the next. Only the last keeps the badge's name."""
+    rules = rules[:1] + [replace(rule, revised=rule.introduced) for rule in rules[1:]]
+    ends = [min(filter(None, (old.retired, new.introduced))) for old, new in pairwise(rules)]
+    local = [end.astimezone(ZoneInfo(community.zone)) for end in ends]
+    form = "%Y-%m-%d" + " %H:%M:%S" * (len({end.date() for end in local}) < len(local))
+    for rule, end, shown in zip(rules, ends, local, strict=False):
+        name = f"{rule.badge} (until {shown:{form}})"
+        yield replace(rule, badge=name, retired=end, version_of=rule.badge)
+    yield rules[-1]
 
 
 def choose_rule(
@@ -23,8 +42,13 @@ def choose_rule(
     action: str | None = None,
     threshold: float | None = None,
     kind: str | None = None,
+    *,
+    among: Sequence[Rule] | None = None,
 ) -> Rule:
-    """The named badge's rule with any part replaced, or a rule for a bare action and threshold."""
+    """The named badge's rule with any part replaced, or a rule for a bare action and threshold.
+
+    The badge is looked up `among` some rules, by default those that the community states.
+    """
     if action is not None:
         action = spelled("action", action, community.names("actions", "action"))
     if badge is None:
@@ -36,18 +60,14 @@ def choose_rule(
             badge=name, action=action, threshold=threshold, hypothetical=True, rule_source="given"
         )
         return _with_caveats(community, asked)
-    rules = {rule.badge: rule for rule in rules_of(community)}
+    rules = {rule.badge: rule for rule in among or rules_of(community)}
     rule = rules[spelled("badge", badge, list(rules))]
     if action is None and threshold is None and kind is None:
         return rule
     chosen = kind_of(kind) if kind else type(rule) if rule.action else Count
-    parts: dict[str, Any] = {
-        "action": action or rule.action,
-        "threshold": threshold or rule.threshold,
-    }
-    # The words were written for the rule as it was.
-    bare = replace(rule, description=None, reason=None, caveat=None)
-    return _with_caveats(community, chosen(**vars(bare) | parts))
+    action, threshold = action or rule.action, threshold or rule.threshold
+    restated = rule.restated(chosen, action=action, threshold=threshold, rule_source="given")
+    return _with_caveats(community, restated)
 
 
 def _with_caveats(community: Community, rule: Rule) -> Rule:

@@ -118,9 +118,9 @@ def _filled(values: Floats) -> Floats:
 
 def _other_awards(treatment: Treatment) -> pl.LazyFrame:
     """Awards of badges on other actions. Those on this one would only restate its count."""
-    same = treatment.log.community.badges.filter(action=treatment.rule.action).select("badge")
+    same = [each.badge for each in treatment.log.rules if each.action == treatment.rule.action]
     others = treatment.log.community.awards.filter(pl.col("badge") != treatment.rule.badge)
-    return others.join(same, on="badge", how="anti").select("user", "time")
+    return others.filter(~pl.col("badge").is_in(same)).select("user", "time")
 
 
 def _running(

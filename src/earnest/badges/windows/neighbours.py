@@ -16,6 +16,7 @@ def room_around(treatment: Treatment, run_up: int) -> tuple[int, int, int]:
     rule = treatment.rule
     rivals = [each for each in treatment.log.rules if each.action == rule.action]
     rivals = [each for each in rivals if each.badge != rule.badge and (each.threshold or 0) >= 2]
+    rivals = [each for each in rivals if each.overlaps(rule)]
     for level in (count for each in rivals for count in each.counts_near(rule, run_up)):
         distance, third = abs(level - run_up), -(-level // 3)
         if level < run_up:

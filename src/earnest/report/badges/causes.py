@@ -2,6 +2,7 @@
 
 from earnest.badges.findings import Cause, Exclusion, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.report.badges.rules import proposal_in_words
 from earnest.rules import Rule
 from earnest.rules.conferred import Manual
 from earnest.rules.unscored import Compound, Period
@@ -23,6 +24,10 @@ _CAUSES = {
     Cause.NO_RULE: (
         "rule unknown",
         "Its rule is unknown. Give its action and threshold in a `badges` table or catalogue.",
+    ),
+    Cause.RETIRED_EARLIER: (
+        "retired before the data begin",
+        "It was retired on {rule.retired:%Y-%m-%d}, and the data hold no actions from before then.",
     ),
     Cause.NO_THRESHOLD: (
         "rule unknown",
@@ -60,7 +65,8 @@ _CAUSES = {
     Cause.AWARDS_ELSEWHERE: (
         _DISAGREE,
         "The recorded awards come at {level:,}, and the rule says {rule.goal:,}. Check its "
-        "threshold. If the rule changed, analyse from that day with --since.",
+        "threshold. If the rule changed, give each version a row, or analyse from that day with "
+        "--since.",
     ),
     Cause.GAP: (
         "a gap in the log",
@@ -184,10 +190,11 @@ def refusal_in_words(refusal: Refusal, rule: Rule, holders: int) -> tuple[str, s
         label, sentence = _NO_APPROACH.get(type(rule), (label, sentence))
     if rule.reason and cause in (Cause.NO_APPROACH, Cause.NO_ACTION):
         return label, rule.reason
-    return label, sentence.format(
+    reason = sentence.format(
         **refusal.facts,
         rule=rule,
         fewest=FEWEST_HOLDERS,
         action=f"the action {rule.action!r}" if rule.action else "the action that earns it",
         of_holders=f"{usable:,} usable of " * (usable != holders) + f"{holders:,}",
     )
+    return label, f"{reason} {proposal_in_words(refusal)}".rstrip()

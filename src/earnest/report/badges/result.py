@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 import polars as pl
 
 from earnest.badges.events.rules import spelled
+from earnest.badges.ladders import Ladder, ladders_of
 from earnest.options.base import documents
 from earnest.report.badges.figures import BadgeFigure, plot_result
 from earnest.report.badges.summary import sentences, summary_table
@@ -51,6 +52,11 @@ class BadgeResults(Result, list[BadgeResult]):
     @property
     def effects(self) -> pl.DataFrame:
         return effects_table(self)
+
+    @property
+    def ladders(self) -> list[Ladder]:
+        """A joint answer for each set of badges that are levels of one rule."""
+        return ladders_of(self)
 
     def summary(self) -> pl.DataFrame:
         """`badges.csv`."""

@@ -11,6 +11,7 @@ from earnest.badges.designs.threshold.patterns import Pattern
 from earnest.badges.inference.effect import Estimate
 from earnest.badges.outcomes import RETENTION, RETURN
 from earnest.display import counted, shortened
+from earnest.report.badges.rules import inference_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.words import percent, roughly
 from earnest.rules import Rule
@@ -20,7 +21,7 @@ from earnest.rules.streak import Streak
 from earnest.rules.sum import Sum
 
 _ESTIMATES = ("share", "extra_actions", "rate_ratio", "extra_quitting")
-_OF_RULE = ("kind", "action", "threshold", "introduced")
+_OF_RULE = ("kind", "action", "threshold", "introduced", "retired", "rule_source")
 _ENDS = ("", "_low", "_high")
 
 
@@ -45,7 +46,8 @@ SUMMARY = pl.Schema(
         "window": pl.Int64(),
         **dict.fromkeys(("cause", "kind", "action"), pl.String()),
         "threshold": pl.Float64(),
-        "introduced": pl.Datetime("us", "UTC"),
+        **dict.fromkeys(("introduced", "retired"), pl.Datetime("us", "UTC")),
+        "rule_source": pl.String(),
     }
 )
 
@@ -122,7 +124,7 @@ def sentences(result: BadgeView) -> str:
         f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
         for other in result.beside
     ]
-    return "\n  ".join(lines + details)
+    return "\n  ".join(filter(None, [*lines, *details, inference_in_words(result.rule)]))
 
 
 def gist(result: BadgeView) -> str:
@@ -219,6 +221,7 @@ def rule_in_words(rule: Rule) -> str:
         Sum: f"A total of {level} from {things}",
         First: f"The first of a member’s {things}",
     }.get(type(rule), f"{level} {things}")
+    words += ", as inferred from the awards" * (rule.evidence is not None)
     return f"{words}, with or without a badge" if rule.hypothetical else words
 
 

@@ -17,7 +17,7 @@ from earnest.badges.paper.false_alarms import Check
 from earnest.report.badges import reasons
 from earnest.report.badges.causes import EXCLUSIONS, refusal_in_words
 
-_EFFECTS = pl.Schema(
+EFFECTS = pl.Schema(
     dict.fromkeys(("community", "badge", "design", "outcome"), pl.String())
     | dict.fromkeys(("estimate", "std_error", "low", "high", "p_value", "baseline"), pl.Float64())
     | {"people": pl.Int64(), "sampling_error": pl.Float64(), "placebo_error": pl.Float64()}
@@ -33,7 +33,7 @@ def effects_table(results: Iterable[Assessment]) -> pl.DataFrame:
         if isinstance(each.found, Finding)
         for effect in each.found.effects
     ]
-    return pl.DataFrame(rows, _EFFECTS).fill_nan(None)
+    return pl.DataFrame(rows, EFFECTS).fill_nan(None)
 
 
 def _fact(name: str) -> Any:

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from earnest.display import counted, printable, shortened
 from earnest.execution import step
 from earnest.report.badges import advice, summary
+from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.effort.result import convergence_in_words
 from earnest.report.page.captions import badge_charts, effort_charts
@@ -116,6 +117,7 @@ def _templates() -> Environment:
     environment.globals |= {
         "words": summary,
         "advice": advice,
+        "ladder_in_words": ladder_in_words,
         "sparkline": sparkline,
         "convergence_in_words": convergence_in_words,
     }

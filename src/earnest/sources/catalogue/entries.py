@@ -53,8 +53,8 @@ def _rule(entry: Any, sentences: Mapping[str, Any], zone: str) -> dict[str, Any]
     threshold = rule.get("threshold", kind.usual_threshold)
     if threshold is not None:
         rule["threshold"] = _threshold(threshold, kind)
-    if "introduced" in rule:
-        rule["introduced"] = _moment(rule["introduced"], ZoneInfo(zone))
+    for key in {"introduced", "retired"} & set(rule):
+        rule[key] = _moment(key, rule[key], ZoneInfo(zone))
     traced = "action" in rule and threshold is not None
     if kind.needs_threshold and not (traced or "reason" in rule):
         raise InputError("Give it an action and a threshold, or the reason why it has no trace.")
@@ -68,7 +68,7 @@ def _threshold(value: Any, kind: type[Rule]) -> float:
     raise InputError(f"Its threshold must be a {number} above 0 without quotes, not {value!r}.")
 
 
-def _moment(value: object, zone: ZoneInfo) -> datetime:
+def _moment(event: str, value: object, zone: ZoneInfo) -> datetime:
     if isinstance(value, str):
         with suppress(ValueError):
             value = datetime.fromisoformat(value)
@@ -76,4 +76,4 @@ def _moment(value: object, zone: ZoneInfo) -> datetime:
         return value.replace(tzinfo=value.tzinfo or zone).astimezone(UTC)
     if isinstance(value, date):
         return datetime.combine(value, time(), zone).astimezone(UTC)
-    raise InputError(f"Write when it was introduced like 2014-07-02, not {value!r}.")
+    raise InputError(f"Write when it was {event} like 2014-07-02, not {value!r}.")

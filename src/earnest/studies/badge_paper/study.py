@@ -7,16 +7,15 @@ import polars as pl
 
 from earnest.badges.assessment import assess, assess_by_paper, record
 from earnest.badges.events.badge import Badge
-from earnest.badges.events.rules import choose_rule
 from earnest.badges.members.features import fixed_features
 from earnest.community import Community
 from earnest.errors import InputError
-from earnest.options.badges import BadgeOptions, RuleOptions
+from earnest.options.badges import BadgeOptions
 from earnest.options.base import documents
 from earnest.options.studies import StudyOptions
 from earnest.report.badges.result import BadgeResult
 from earnest.report.papers.study import PaperStudy
-from earnest.studies.questions import event_log
+from earnest.studies.questions import event_log, rule_asked
 
 
 def paper_methods(
@@ -47,7 +46,7 @@ def reproduce_study(community: Community, badge: str | None = None, **options: A
 
 def _studied(community: Community, name: str | None, options: BadgeOptions) -> Badge:
     log = event_log(community, options)
-    badge = Badge(log, choose_rule(community, name, **options.of(RuleOptions)))
+    badge = Badge(log, rule_asked(log, name, options))
     if obstacle := badge.obstacle:
         raise _refused(BadgeResult.of(record(badge, "none", obstacle)))
     return badge

@@ -1,0 +1,1 @@
+"""Finds a badge's rule from its awards and the members' actions."""
