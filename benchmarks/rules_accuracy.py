@@ -151,11 +151,11 @@ def _tally(label: str, seeds: range, run: Callable[[int], str]) -> None:
     print(f"{label:36}", dict(Counter(map(run, seeds))), flush=True)
 
 
-def _real(folder: Path) -> None:
+def _real(folder: Path, seed: int) -> None:
     for path in sorted(path for pattern in SITES for path in folder.glob(pattern)):
         site = earnest.load(path)
         stated, found = {rule.badge: rule for rule in EventLog(site).rules}, hidden(site)
-        print(path.name, "dealt:", dict(Counter(made_up(site, 0).values())))
+        print(path.name, "dealt:", dict(Counter(made_up(site, seed).values())))
         for name, rule in found.items():
             if rule.kind or name == "Commentator":
                 print(f"  {name:16}", rule.terms, "stated", stated[name].terms, rule.evidence)
@@ -165,13 +165,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of real communities")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     for name, record in RECORDS.items() if seeds else ():
         for kind in THRESHOLDS:
             _tally(f"{name}: {kind}", seeds, partial(recovered, kind, **record))
-    for share in (0.0, 0.15):
+    for share in (0.0, 0.15) if seeds else ():
         _tally(f"ladder, {share:.0%} moved", seeds, partial(ladder_verdicts, share=share))
     nulls = Counter(
         each for s in seeds for world in simulated_nulls(s) for each in made_up(world, s).items()
@@ -179,7 +179,7 @@ def main() -> None:
     for (name, result), runs in sorted(nulls.items()):
         print(f"{name:36} {result} {runs}")
     if args.data:
-        _real(args.data)
+        _real(args.data, args.first_seed)
 
 
 if __name__ == "__main__":

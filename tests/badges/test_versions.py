@@ -1,6 +1,6 @@
 """Badges that were retired, and rules that changed."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
@@ -11,6 +11,7 @@ from earnest.errors import InputError
 from earnest.simulate import simulate_community
 
 CHANGE = datetime(2022, 10, 1, tzinfo=UTC)
+LOWERED = datetime(2023, 5, 29, tzinfo=UTC)
 OLD = "Badge (until 2022-10-01)"
 TIME = pl.col("time")
 
@@ -77,8 +78,8 @@ def test_each_version_of_a_rule_is_tested_on_its_own_awards(tables, recorded, tm
 
 @pytest.fixture(scope="module")
 def lowered(tables):
-    old = nth(tables, 20).filter(TIME < CHANGE + timedelta(days=240))
-    new = nth(tables, 10).with_columns(TIME.clip(CHANGE + timedelta(days=240)))
+    old = nth(tables, 20).filter(TIME < LOWERED)
+    new = nth(tables, 10).with_columns(TIME.clip(LOWERED))
     return pl.concat([old, new.join(old, on="user", how="anti")])
 
 
@@ -88,7 +89,7 @@ def test_a_threshold_that_no_longer_holds_is_not_inferred(tables, lowered):
 
 
 def test_the_date_of_a_change_is_enough_to_infer_both_rules(tables, lowered):
-    badges = pl.DataFrame({"badge": "Badge", "introduced": [None, CHANGE + timedelta(days=240)]})
+    badges = pl.DataFrame({"badge": "Badge", "introduced": [None, LOWERED]})
     results = earnest.all_badges(earnest.Community(**tables, awards=lowered, badges=badges))
     assert [(each.rule.threshold, each.agreement) for each in results] == [(10, 1), (20, 1)]
 

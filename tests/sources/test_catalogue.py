@@ -48,7 +48,7 @@ def test_a_users_catalogue_adds_and_replaces_rules(dump, tmp_path, given_to):
         import_source(dump, source, catalogue=own if given_to == "import" else None)
     community = earnest.load(source, catalogue=None if given_to == "import" else own)
     rules = community.badges.filter(pl.col("badge").is_in(["Supporter", "Opener", "Editor"]))
-    assert rules.drop("description", "caveat").sort("badge").collect().rows() == [
+    assert rules.drop("description", "caveat", "retired").sort("badge").collect().rows() == [
         ("Editor", "edit:any", 1, None, "first", None, "catalogue"),
         ("Opener", "question", 1, None, "first", None, "given"),
         ("Supporter", "comment", 3, datetime(2020, 2, 1, tzinfo=UTC), "count", None, "given"),

@@ -112,7 +112,6 @@ def test_default_features_cannot_see_the_future(community):
         ({"threshold": 50}, "awards disagree with the rule", "come at 20, and the rule says 50"),
         ({"threshold": 8}, "awards disagree with the rule", "Check its threshold"),
         ({"action": "answer", "threshold": 200}, "awards disagree with the rule", "Only"),
-        ({"badge": "Another"}, "rule unknown", "unknown"),
     ],
 )
 def test_a_rule_that_cannot_be_tested_is_refused_by_name(community, change, cause, words):
@@ -121,6 +120,14 @@ def test_a_rule_that_cannot_be_tested_is_refused_by_name(community, change, caus
     assert words in refused.reason
     assert refused.holders == refused.members["reason"].count() == 120
     assert refused.profile["overview"]["holders"].item() == 120
+
+
+def test_a_badge_whose_action_is_not_logged_keeps_an_unknown_rule(community):
+    others = altered(community, actions=community.actions.filter(action="answer"))
+    refused = earnest.badge_influence(with_rule(others, badge="Another"), "Badge")
+    assert (refused.verdict, refused.cause, refused.p_value) == ("untestable", "rule unknown", None)
+    assert "unknown" in refused.reason
+    assert refused.holders == refused.members["reason"].count() == 120
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ class CommunityResult(Run, Result):
         parts += [self._account(result) for result in self.tested[:_TOLD]]
         if len(self.tested) > _TOLD:
             parts.append(f"And {counted(len(self.tested) - _TOLD, 'more tested badge')}.")
-        parts += map(ladder_in_words, self.badges.ladders[:_TOLD])
+        parts += map(ladder_in_words, self.ladders[:_TOLD])
         refused = [each for each in self.badges if each.verdict == "untestable"]
         if len(refused) > 3:
             causes = Counter(each.cause for each in refused).most_common()

@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from earnest.badges.ladders import Ladder, ladders_of
 from earnest.community.health import Health
 from earnest.display import shortened
 from earnest.effort.text.vocabulary import NoWordsError
@@ -59,6 +60,10 @@ class Run:
     def effects(self) -> pl.DataFrame:
         """`effects.csv`."""
         return effects_table(by_interest(self.badges))
+
+    @property
+    def ladders(self) -> list[Ladder]:
+        return ladders_of(self.badges)
 
     @property
     def limits(self) -> dict[str, str]:

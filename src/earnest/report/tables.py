@@ -68,7 +68,7 @@ def badge_tables(result: Run, window_table: bool) -> Tables:
     tables = {
         "designs.csv": summary_table(beside),
         "rules.csv": rules_table(badges),
-        "ladders.csv": ladders_table(badges.ladders),
+        "ladders.csv": ladders_table(result.ladders),
         "paper_methods.csv": summary_table(methods),
         "health.csv": health_table(result.health) if result.health else pl.DataFrame(),
         "writing.csv": _stacked(each.summary() for each in result.writing.values()),

@@ -39,6 +39,12 @@ def test_the_threshold_is_where_waiting_ends_not_where_most_awards_are():
     assert (threshold, evidence.fitting, evidence.early, evidence.missed) == (10, 20, 80, 0)
 
 
+def test_an_action_that_is_only_one_way_to_the_badge_is_not_its_rule():
+    reached = np.tile([1.0, 1.0, 1.0, 0.0, 0.0], 40)
+    standings = Standings(opened=np.zeros(200), waited=np.zeros(200), reached=reached)
+    assert threshold_of(standings, 1.0, 0.01) is None
+
+
 def test_of_the_sums_that_fit_alike_the_roundest_is_named():
     reached = np.linspace(500.37, 520, 60)
     standings = Standings(opened=np.zeros(60), waited=reached - 21, reached=reached)

@@ -60,9 +60,10 @@ def threshold_of(standings: Standings, step: float, delay: float) -> tuple[float
     # rule makes one action matter: waiting ends there, or awards begin there.
     if not (_is_edge(stalled, overstayed) or _is_edge(landed, undershot)):
         return None
-    # Deleted actions explain awards that are a little early, and a lowered threshold the latest.
-    scores = reached[~np.isnan(reached)]
-    if min(np.median(scores), np.median(scores[-FEWEST_HOLDERS:])) < (1 - TOLERANCE) * level:
+    # Early awards are put down to deleted actions, but a record lacks only so many. If it seems to
+    # lack more, there are other ways to the badge, or the threshold has been lowered of late.
+    lacking = 1 - np.minimum(reached[~np.isnan(reached)] / level, 1)
+    if max(lacking.mean(), lacking[-FEWEST_HOLDERS:].mean()) > TOLERANCE:
         return None
     evidence = Evidence(
         delay=delay,

@@ -77,6 +77,9 @@ def _merit(rule: Rule) -> tuple[bool, int]:
 
 def _fit(rule: Rule, holders: Holders, scores: Scores) -> Rule | None:
     traces = scores.traces
+    # Two cheap checks turn most actions away, before anyone but the holders is looked at.
+    if np.sum(traces.counts[holders.users[holders.later]] == 0) > TOLERANCE * len(holders.users):
+        return None
     grain = max(holders.grain, traces.resolution)
     deadline = deadline_of(holders.award, grain)
     widest = max(_NIGHT, holders.job_period) + grain + WIDEST_ZONE
