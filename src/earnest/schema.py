@@ -60,6 +60,7 @@ PROFILES = pl.Schema(
         "views": pl.Int64(),
         "up_votes": pl.Int64(),
         "down_votes": pl.Int64(),
+        "last_visit": TIME,
     }
 )
 

@@ -49,6 +49,8 @@ def test_every_figure_of_a_small_community():
         "same_day_badge": "Tin",
         "same_day_share": pytest.approx(1 / 3),
         "still_active": 0.5,
+        "ever_active": 1,
+        "after_leaving": 0.25,
     }
     assert gold["monthly"].height == 25
     assert gold["monthly"].filter(pl.col("awards") > 0).rows() == [
@@ -59,6 +61,15 @@ def test_every_figure_of_a_small_community():
     ]
     assert gold["time_to_earn"]["share"].to_list() == pytest.approx([0, 0, 1 / 3, 1, 1])
     assert gold["later_activity"]["holders"].to_list() == [3, 2, 2, 2]
+
+
+def test_a_last_visit_tells_who_had_left_and_lurkers_count_as_inactive():
+    awards = table(["user", "badge", "time"], ("b", "Gold", 200), ("e", "Gold", 30))
+    visits = table(["user", "last_visit"], ("b", 300), ("e", 10))
+    community = Community(actions=ACTIONS, awards=awards)
+    community = Community.from_clean(community.tables | {"profiles": visits}, community.provenance)
+    overview = profiles(community, roster_of(community))["Gold"]["overview"]
+    assert overview["ever_active", "after_leaving"].row(0) == (0.5, 0.5)
 
 
 def test_a_badge_that_nobody_holds_and_awards_with_no_actions():

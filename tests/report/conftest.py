@@ -39,6 +39,8 @@ def found():
     )
     tables["posts"] = tables["posts"].with_columns(tags=pl.lit(["</svg><i>$tag$"]))
     rules = pl.DataFrame({"badge": [AWKWARD], "action": ["comment"], "threshold": [30]})
+    untraced = pl.concat(gifts).select(pl.col("badge").unique(), kind=pl.lit("compound"))
+    rules = pl.concat([rules, untraced], how="diagonal")
     community = earnest.Community(**tables, badges=rules)
     left_out = tables["users"]["user"][0]
     return analyse(community.select(exclude=[left_out]), sweeps=8, chains=1, draws=30, restarts=1)

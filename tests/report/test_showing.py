@@ -70,7 +70,7 @@ def test_unknown_names_are_refused(found):
         ([], "These data have no badges to test."),
         (["untestable"] * 2, "None of the 2 badges can be tested with these data."),
         (["inconclusive"], "These data cannot tell whether B0 changed what members did."),
-        (["no-effect", "untestable"], "B0 made no difference near its threshold."),
+        (["no-effect", "untestable"], "B0 made no difference around its award."),
         (["no-effect"] * 3, "None of the 3 badges tested was shown to change what members did."),
         (["effect", "no-effect", "effect"], "B0 and B2 changed what members did."),
         (["effect"] * 3 + ["no-effect"], "3 of the 4 badges tested changed what members did."),

@@ -105,7 +105,7 @@ def test_default_features_cannot_see_the_future(community):
     [
         ({"kind": "period"}, "earned within a period", "per period"),
         ({"kind": "compound"}, "earned by several conditions", "compound"),
-        ({"kind": "manual"}, "granted by hand", "manual"),
+        ({"kind": "manual"}, "too few holders", "got it unprompted"),
         ({"kind": "sum"}, "action not in the data", "`amount`"),
         ({"action": "vote"}, "action not in the data", "'vote'"),
         ({"threshold": None}, "rule unknown", "threshold"),
@@ -124,10 +124,9 @@ def test_a_rule_that_cannot_be_tested_is_refused_by_name(community, change, caus
 
 def test_a_badge_whose_action_is_not_logged_keeps_an_unknown_rule(community):
     others = altered(community, actions=community.actions.filter(action="answer"))
-    refused = earnest.badge_influence(with_rule(others, badge="Another"), "Badge")
-    assert (refused.verdict, refused.cause, refused.p_value) == ("untestable", "rule unknown", None)
-    assert "unknown" in refused.reason
-    assert refused.holders == refused.members["reason"].count() == 120
+    result = earnest.badge_influence(with_rule(others, badge="Another"), "Badge")
+    assert (result.rule.kind, result.method, result.verdict) == (None, "arrival", "inconclusive")
+    assert result.holders == 120
 
 
 @pytest.mark.parametrize(

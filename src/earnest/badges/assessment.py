@@ -63,8 +63,8 @@ class Assessment:
 
     @property
     def withdrawn(self) -> bool:
-        """Whether it would be an effect if it had been tested alone."""
-        return self.p_value is not None and self.p_value < LEVEL and self.verdict != "effect"
+        """Whether it is left open, though it would be an effect if it had been tested alone."""
+        return self.p_value is not None and self.p_value < LEVEL and self.verdict == "inconclusive"
 
     def effect(self, outcome: str) -> Effect | None:
         effects = self.found.effects if isinstance(self.found, Finding) else ()
@@ -74,7 +74,7 @@ class Assessment:
 def assess_all(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> list[Assessment]:
     """Each badge's assessment with its profile, allowing for multiple testing."""
     one = partial(assess, log, options=replace(options, cluster=None))
-    traced = [rule for rule in rules if Badge(log, rule).traced]
+    traced = [rule for rule in rules if Badge(log, rule).traced or rule.unchosen]
     found = {}
     with (
         executor(options.workers, options.cluster) as pool,

@@ -50,6 +50,14 @@ class Cause(StrEnum):
     LAUNCH_FEW_HOLDERS = auto()
     LAUNCH_FEW_ACTIVE = auto()
     LAUNCH_FEW_DATES = auto()
+    FEW_UNASKED = auto()
+    NOT_FLAT = auto()
+    PRESENT_AT_AWARD = auto()
+    FEW_OTHER_DATES = auto()
+    FEW_QUIET_VOTES = auto()
+    NO_JUMP = auto()
+    UNBALANCED_VOTES = auto()
+    FEW_PLACEBO_SCORES = auto()
 
 
 class Exclusion(StrEnum):
@@ -71,6 +79,7 @@ class Exclusion(StrEnum):
     NOT_TREATED = auto()
     INCOMPLETE = auto()
     ONE_SIDED = auto()
+    UNCOVERED = auto()
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from earnest.community.days import dates, days, wall_clock
 _MILESTONES = (7, 30, 90, 365)
 _HEADLINE_MILESTONE = 90
 _OVERLAPS_KEPT = 5
+_GONE = pl.duration(days=30)  # after a last action, where visits are not on record
 
 
 def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.DataFrame]]:
@@ -18,7 +19,8 @@ def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.Dat
     - `overview`, one row: `awards`, `holders`, `reach` (holders over members), `first_award`,
       `last_award`, `trend` (`recent_awards` in the last `trend_days` over `earlier_awards` in as
       many days before), `median_days_to_earn`, `same_day_badge` and `same_day_share` (the most
-      frequent companion), and `still_active` (after 90 days).
+      frequent companion), `still_active` (after 90 days), `ever_active` (holders with any action)
+      and `after_leaving` (awards that came after their holder's last visit).
     - `monthly`: `month`, `awards`, `new_holders`.
     - `time_to_earn`: the `share` of holders who had it within so many `days` of joining.
     - `same_day`: the `share` of holders who got each other `badge` on the day they got this one.
@@ -27,7 +29,17 @@ def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.Dat
     """
     if not community.has("awards"):
         return {}
-    given = roster.indexed(community.awards).select("badge", "index", "time").collect()
+    seen = pl.col("last_seen")
+    people = (
+        roster.table.lazy()
+        .join(community.profiles, on="user", how="left")
+        .select(
+            "user",
+            active=pl.when(seen.count() > 0).then(seen.is_not_null()),
+            left=pl.coalesce("last_visit", seen + _GONE),
+        )
+    )
+    given = roster.indexed(community.awards.join(people, on="user")).drop("user").collect()
     moments = given.select(days("time")).to_series().to_numpy()
     zone = dated_in(community, moments)
     local = wall_clock(moments, zone) if zone else roster.local(given["index"].to_numpy(), moments)
@@ -153,6 +165,8 @@ def _overview(
         last_award=pl.col("time").max(),
         recent_awards=(age < trend_days).sum(),
         earlier_awards=age.is_between(trend_days, 2 * trend_days, closed="left").sum(),
+        ever_active=pl.col("active").filter(pl.col("index").is_first_distinct()).mean(),
+        after_leaving=(pl.col("time") > pl.col("left")).mean(),
     )
     people = firsts.group_by("badge").agg(
         holders=pl.len(), median_days_to_earn=pl.col("waited").median()
@@ -180,6 +194,8 @@ def _overview(
             "same_day_badge",
             "same_day_share",
             "still_active",
+            "ever_active",
+            "after_leaving",
         )
         .sort("badge")
         .collect()

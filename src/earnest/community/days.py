@@ -10,6 +10,7 @@ from earnest.cleaning.times import in_utc
 from earnest.schema import TIME
 
 DAY = 86_400_000_000  # in microseconds
+WEEK = 7.0  # in days
 
 
 def dates(days: Floats) -> pl.Series:

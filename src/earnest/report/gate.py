@@ -32,7 +32,7 @@ _WITHHELD = "WITHHELD"
 _IDS = ("user", "post", "comment")
 # The columns and fields that hold names from the data, by what they name.
 _NAMES = {
-    **dict.fromkeys(("badge", "badges", "other", "same_day_badge", "siblings"), "badge"),
+    **dict.fromkeys(("badge", "badges", "other", "same_day_badge", "siblings", "beyond"), "badge"),
     **dict.fromkeys(("feature", "lumpy"), "trait"),
     "action": "action",
     "version_of": "badge",

@@ -118,6 +118,6 @@ class Run:
             which = only or f"any of the {len(tested):,} badges tested"
             return f"These data cannot tell whether {which} changed what members did."
         if only:
-            return f"{only} made no difference near its threshold."
+            return f"{only} made no difference around its award."
         which = "Neither" if len(tested) == 2 else "None"
         return f"{which} of the {len(tested):,} badges tested was shown to change what members did."

@@ -83,6 +83,11 @@ class Rule:
         return self.cumulative and not self.by_amount
 
     @property
+    def unchosen(self) -> bool:
+        """Whether, for all that is known, other people or the calendar set the award's moment."""
+        return self.unstated or self.by_votes
+
+    @property
     def first_time(self) -> bool:
         """Whether a member's very first action earns it."""
         return False

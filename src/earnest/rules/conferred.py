@@ -19,6 +19,10 @@ class Conferred(Rule):
     kind = "conferred"
     needs_threshold = False
 
+    @property
+    def unchosen(self) -> bool:
+        return True
+
 
 class Manual(Conferred):
     kind = "manual"

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from earnest.badges.assessment import assess_by_paper
+from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.treatment import MEMBERS
@@ -58,11 +59,12 @@ def analyse(
 
     asked = {rule.badge: rule for rule in rules}
     tested = [asked[each.badge] for each in result.tested]
+    paced = [asked[e.badge] for e in result.tested if not isinstance(e.found, ConferredFinding)]
     writing = compare_writing(log, tested, WritingOptions(**chosen.of(WritingOptions)))
     return replace(
         result,
         writing={each.badge: WritingResult(**vars(each)) for each in writing},
-        paper_methods=_side_by_side(log, tested[:_SIDE_BY_SIDE], chosen),
+        paper_methods=_side_by_side(log, paced[:_SIDE_BY_SIDE], chosen),
     )
 
 

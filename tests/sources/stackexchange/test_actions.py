@@ -71,7 +71,7 @@ def test_a_comment_with_empty_text_still_counts(clean):
 
 
 def test_profiles_stand_apart_and_no_name_is_kept(clean):
-    assert clean.profiles.sort("user").collect().row(0) == ("1", 30, "Köln, DE", 1234, 5, 6, 7)
+    assert clean.profiles.sort("user").collect().row(0)[:7] == ("1", 30, "Köln, DE", 1234, 5, 6, 7)
     users = clean.users.collect()
     assert [column.name for column in users if column.count()] == ["user", "joined"]
     assert not any("Zebedee" in str(table.collect().rows()) for table in clean.tables.values())

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from earnest.badges.designs.conferred.arrival import Arrival
+from earnest.badges.designs.conferred.vote import Vote
 from earnest.badges.designs.experiment import Experiment
 from earnest.badges.designs.launch.analysis import Launch
 from earnest.badges.designs.streak import StreakLength
@@ -22,5 +24,12 @@ class Design(Protocol):
     def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal: ...
 
 
-DESIGNS: tuple[Design, ...] = (Experiment(), Threshold(), StreakLength(), Launch())
+DESIGNS: tuple[Design, ...] = (
+    Experiment(),
+    Threshold(),
+    StreakLength(),
+    Vote(),
+    Launch(),
+    Arrival(),
+)
 """The strongest first. The first with a finding gives the verdict, and the others stand beside."""

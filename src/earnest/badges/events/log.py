@@ -40,6 +40,11 @@ class EventLog:
         seed = self.seed + (self.spreading << 64)
         return self.once(action, lambda: read_traces(self.community, self.roster, action, seed))
 
+    @property
+    def activity(self) -> Traces:
+        """Members' own actions, of all kinds."""
+        return self.traces("")
+
     def respread(self, number: int) -> "EventLog":
         """The same log, with coarse times spread by other random numbers."""
         twin = copy(self)

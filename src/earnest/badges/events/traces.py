@@ -17,6 +17,7 @@ class Traces(Ragged):
 
     roster: Roster
     action: str
+    """Empty for everything that members do."""
     start: Floats
     """When each user came under observation (s_u); earlier actions count but are not analysed."""
     end: Floats
@@ -50,7 +51,8 @@ class Traces(Ragged):
 
 def read_traces(community: Community, roster: Roster, action: str, seed: int) -> Traces:
     """Memory is a word or two per action, however long the ids."""
-    rows = community.actions.filter(pl.col("action") == action)
+    kind = pl.col("action")
+    rows = community.actions.filter(kind == action if action else kind.is_in(roster.actions))
     summed = rows.select(pl.col("amount").is_not_null().any()).collect().item()
     totals = roster.indexed(rows.group_by("user").agg(pl.col("count").cast(pl.Int64).sum()))
     totals_frame = totals.collect()

@@ -5,3 +5,6 @@ LEVEL = 0.05
 
 FEWEST_HOLDERS = 20
 """With fewer usable holders a badge is untestable."""
+
+FEWEST_PLACEBOS = 3
+"""With fewer, nothing says how far a comparison strays."""

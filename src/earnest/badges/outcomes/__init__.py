@@ -3,6 +3,8 @@
 # The outcomes that several designs estimate. A design adds its own.
 ACTIONS = "actions"
 """Actions per person, up to the horizon."""
+ALL_ACTIONS = "all_actions"
+"""The same of every kind, where `actions` are those of the rewarded kind."""
 LOG_RATE = "log_rate"
 """The logarithm of the action's rate."""
 RETENTION = "retention"

@@ -1,7 +1,8 @@
 """What a manager can do with a finding, and no more than the evidence carries."""
 
+from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.outcomes import RETENTION, RETURN
-from earnest.report.badges.summary import noun
+from earnest.report.badges.summary import counted_things
 from earnest.report.badges.view import BadgeView
 from earnest.writing.changes import Writing
 
@@ -17,6 +18,8 @@ DESIGNS = {
     "placebo": "Placebo thresholds",
     "launch": "Before and after the launch",
     "holdout": "Holdout experiment",
+    "vote": "The same vote, with and without a badge",
+    "arrival": "Like members on the same day",
     "poisson": "Poisson clustering",
     "chi2": "Chi-square test",
     "bootstrap": "Virtual badges",
@@ -38,7 +41,12 @@ def advice(result: BadgeView, writing: Writing | None) -> str:
 
 
 def _on_activity(result: BadgeView) -> str:
-    extra, things = result.extra_actions, noun(result.rule)
+    extra, things = result.extra_actions, counted_things(result)
+    if result.verdict == "no-effect" and isinstance(result.found, ConferredFinding):
+        return (
+            "Do not count on its arrival to bring members back. The hope of it may still do good "
+            "in ways that this test cannot see."
+        )
     if result.verdict == "no-effect":
         return (
             "Do not count on it for a last push toward the threshold. It may still do good in "
@@ -57,6 +65,8 @@ def _on_activity(result: BadgeView) -> str:
         return f"Overall it costs more {things} than it brings in, so its rule deserves a look."
     if any(each and each.low > 0 for each in map(result.effect, (RETURN, RETENTION))):
         return f"It brings members back, though it is not shown to add {things} overall."
+    if isinstance(result.found, ConferredFinding):
+        return f"Members respond when it arrives, but it is not shown to add {things} overall."
     return (
         f"It changes when members act, but is not shown to add {things} overall. "
         f"{_EXPERIMENT} measure that."

@@ -4,12 +4,14 @@ from earnest.badges.findings import Cause, Exclusion, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.report.badges.rules import proposal_in_words
 from earnest.rules import Rule
-from earnest.rules.conferred import Manual
+from earnest.rules.conferred import Conferred, Manual, Score
 from earnest.rules.unscored import Compound, Period
 
 _CONTROLS = "It needs a launch date within the data, or a holdout group (`arm` in the users table)."
+_NO_AWARDS = "Testing it takes its `awards`, and members' `actions`."
 _CHECK = "Check its action and threshold."
 _DISAGREE, _NO_ROOM = "awards disagree with the rule", "no room for placebos"
+_OWN_DOING = "holders differed before the award"
 
 
 def _launch(why: str) -> tuple[str, str]:
@@ -78,6 +80,43 @@ _CAUSES = {
         "A batch of rows bears one time on {end:%Y-%m-%d}, just where the test would look, and "
         "that can pass for an effect. If they were imported then, give them their own times.",
     ),
+    Cause.FEW_UNASKED: (
+        "too few holders",
+        "Too few holders ({of_holders}) got it unprompted, had been seen before, and were followed "
+        "for a month beside like members who got nothing: a test needs {fewest}.",
+    ),
+    Cause.NOT_FLAT: (
+        _OWN_DOING,
+        "Before the award, the share of holders who were active already differed from "
+        "like members' by {lead:+.1f} points, so what follows cannot be put down to the badge. "
+        "If they earn it by an action, give its rule. Otherwise only an experiment can test it.",
+    ),
+    Cause.PRESENT_AT_AWARD: (
+        _OWN_DOING,
+        "Holders are often active at the very time of the award, so they may earn it by something "
+        "that the log leaves out. If it is given unasked, say so with the kind `conferred`.",
+    ),
+    Cause.FEW_OTHER_DATES: (
+        _NO_ROOM,
+        "Holders must also be compared with like members at other dates, which takes about five "
+        "months of data before the awards, or after them.",
+    ),
+    Cause.FEW_QUIET_VOTES: (
+        "too few holders",
+        "Too few holders ({of_holders}) got it for a post that had gone quiet, where one vote can "
+        "be told from the next: a test needs {fewest}.",
+    ),
+    Cause.NO_JUMP: (
+        _DISAGREE,
+        f"The vote that brings a post to {{score}} does not clearly bring the badge. {_CHECK}",
+    ),
+    Cause.UNBALANCED_VOTES: (
+        _OWN_DOING,
+        "In the week before the earning vote, the share of authors who were active already "
+        "differed from that at other scores by {lead:+.1f} points. They may have sought the vote, "
+        "so what follows cannot be put down to the badge.",
+    ),
+    Cause.FEW_PLACEBO_SCORES: (_NO_ROOM, "Too few posts have scores near the badge's."),
     Cause.AWARDS_MISSING: (
         _DISAGREE,
         f"{{missed:,}} people met the rule and got no award. {_CHECK}",
@@ -157,10 +196,9 @@ _NO_APPROACH: dict[type[Rule], tuple[str, str]] = {
         "earned by several conditions",
         f"A compound rule has no single action whose pace would show a change. {_CONTROLS}",
     ),
-    Manual: (
-        "granted by hand",
-        f"A manual award has no threshold that members could see coming. {_CONTROLS}",
-    ),
+    Manual: ("granted by hand", _NO_AWARDS),
+    Conferred: ("conferred by others", _NO_AWARDS),
+    Score: ("earned by votes", "Testing it takes the `posts`, and `votes` with their dates."),
 }
 EXCLUSIONS = {
     Exclusion.BACKFILLED: "met the rule before the badge existed",
@@ -178,6 +216,7 @@ EXCLUSIONS = {
     Exclusion.IDLE_AT_LAUNCH: "not active around the launch",
     Exclusion.NOT_TREATED: "not in the treated arm",
     Exclusion.INCOMPLETE: "incomplete record",
+    Exclusion.UNCOVERED: "no award of the kind that the estimates cover",
     Exclusion.ONE_SIDED: "no time observed on one side of the award",
 }
 

@@ -33,6 +33,8 @@ _LABELS = {
     "days": ("Days before and after the award", "% of nearby {things}", "Holders"),
     "streak": ("Streak length less the threshold (days)", "Chance of another day", "Observed"),
     "launch": ("Days before and after the launch", "Rate (1 = as before)", "Observed"),
+    "vote": ("Score less the badge’s", "Active within 30 days (points)", "Observed"),
+    "arrival": ("Days before and after the award", "% active in the week", "Holders"),
     "holdout": ("Days into the experiment", "Rate (1 = the holdout’s)", "Offered the badge"),
 }
 

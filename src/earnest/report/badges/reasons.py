@@ -3,6 +3,8 @@
 from functools import singledispatch
 
 from earnest.badges.assessment import Assessment
+from earnest.badges.designs.conferred.arrival import ArrivalFinding
+from earnest.badges.designs.conferred.vote import VoteFinding
 from earnest.badges.designs.experiment import CAPPED, PROGRESS, REACHED, ExperimentFinding
 from earnest.badges.designs.launch.analysis import LaunchFinding
 from earnest.badges.designs.streak import StreakFinding
@@ -15,6 +17,7 @@ from earnest.badges.outcomes import LOG_RATE, RETENTION, RETURN, SHARE_MOVED
 from earnest.badges.paper.analysis import PaperFinding
 from earnest.badges.paper.controls import NoPlacebo
 from earnest.badges.windows.lookalikes import LookAlikes
+from earnest.report.badges import conferred
 
 _PATTERNS = {
     Pattern.SPRINT: "sped up for the badge and eased off once they had it",
@@ -48,6 +51,10 @@ def grounds(found: Finding, result: Assessment) -> Grounds:
     """A design with no words of its own is told by its effects."""
     told = (f"{e.outcome} {e.estimate:+.2g} ({e.low:+.2g} to {e.high:+.2g})" for e in found.effects)
     return f"With the badge, against without it: {'; '.join(told)}.", {}
+
+
+grounds.register(VoteFinding, conferred.of_vote)
+grounds.register(ArrivalFinding, conferred.of_arrival)
 
 
 @grounds.register

@@ -1,10 +1,12 @@
 """A badge's result as one row of figures, and in words that need no statistics."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.designs.streak import StreakFinding
 from earnest.badges.designs.threshold.analysis import ThresholdFinding
 from earnest.badges.designs.threshold.patterns import Pattern
@@ -15,6 +17,7 @@ from earnest.report.badges.rules import inference_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.words import percent, roughly
 from earnest.rules import Rule
+from earnest.rules.conferred import Score
 from earnest.rules.count import First
 from earnest.rules.repeating import Repeating
 from earnest.rules.streak import Streak
@@ -53,12 +56,12 @@ SUMMARY = pl.Schema(
 
 VERDICTS = {
     "effect": "Changed behaviour",
-    "no-effect": "No change near the threshold",
+    "no-effect": "No change around the award",
     "inconclusive": "Cannot tell",
     "untestable": "Cannot be tested",
 }
 CAUTION = (
-    "No change near the threshold is not, alone, a reason to drop a badge: it may still welcome "
+    "No change around the award is not, alone, a reason to drop a badge: it may still welcome "
     "newcomers, show what is valued, or matter long before anyone is close to it."
 )
 
@@ -129,10 +132,15 @@ def sentences(result: BadgeView) -> str:
 
 def gist(result: BadgeView) -> str:
     """A tested badge's verdict, explained in a line."""
+    if isinstance(result.found, ConferredFinding) and result.verdict != "effect":
+        most = 100 * result.agreeing(*result.found.effects[0].interval).high
+        return f"It brings back at most {max(math.ceil(most), 1)} in 100 within a month."
     if result.verdict == "no-effect":
         return "There are enough holders to have shown one."
     if result.verdict != "effect":
         return "No change was shown, but one could have been missed."
+    if isinstance(result.found, ConferredFinding):
+        return f"Members do {'more' if result.direction == 'rise' else 'less'} once it arrives."
     if isinstance(result.found, StreakFinding) and result.direction == "chase":
         return "Members keep a streak up for it, then let it end."
     if isinstance(result.found, ThresholdFinding) and result.direction != "both":
@@ -170,7 +178,7 @@ def moved(result: BadgeView) -> Answer | None:
 
 def bought(result: BadgeView) -> Answer | None:
     """How many actions the badge added, net, if the design can count them."""
-    extra, things = result.extra_actions, noun(result.rule)
+    extra, things = result.extra_actions, counted_things(result)
     if extra is None:
         return None
     bounds = f"range {_range(extra)}" + f" {things}" * (result.verdict != "effect")
@@ -208,6 +216,14 @@ def noun(rule: Rule) -> str:
     return _NOUNS.get(rule.action or "", "actions")
 
 
+def counted_things(result: BadgeView) -> str:
+    """What its extra actions are. Of an award for a post, they are all posts of that kind."""
+    words = noun(result.rule)
+    return (
+        words.removeprefix("qualifying ") if isinstance(result.found, ConferredFinding) else words
+    )
+
+
 def rule_in_words(rule: Rule) -> str:
     """What earns the badge; empty if that is unknown."""
     if rule.description or rule.action is None or rule.threshold is None:
@@ -219,6 +235,7 @@ def rule_in_words(rule: Rule) -> str:
         Repeating: f"Every {level} {things}",
         Streak: f"{level} days in a row with {things}",
         Sum: f"A total of {level} from {things}",
+        Score: f"A score of {level} for one of a member’s {things}",
         First: f"The first of a member’s {things}",
     }.get(type(rule), f"{level} {things}")
     words += ", as inferred from the awards" * (rule.evidence is not None)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from earnest.badges.assessment import Assessment
+from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.designs.experiment import ExperimentFinding
 from earnest.badges.findings import Direction, Finding, Refusal
 from earnest.badges.inference.effect import Estimate
@@ -142,7 +143,11 @@ class BadgeView(Assessment):
         effect = self.effect(ACTIONS)
         if effect is None:
             return None
-        people = self.found.treated if isinstance(self.found, ExperimentFinding) else effect.people
+        people = effect.people
+        if isinstance(self.found, ExperimentFinding):
+            people = self.found.treated
+        elif isinstance(self.found, ConferredFinding):
+            people = self.found.covered
         return self.agreeing(*(people * each for each in effect.interval))
 
     @property

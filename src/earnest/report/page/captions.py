@@ -31,6 +31,11 @@ _CURVES = {
         "A streak kept up for the badge would end more often just past the threshold.",
     ),
     "launch": ("Activity around the launch", "The band comes from dates with no launch."),
+    "vote": (
+        "Coming back after an upvote",
+        "Each score is set against those around it. Only the vote at 0 brings the badge.",
+    ),
+    "arrival": ("Activity around the award", "The band is like members who got nothing that day."),
     "holdout": ("Against the holdout group", "The band is how far chance parts two such groups."),
 }
 

@@ -70,6 +70,7 @@ USERS = Table(
         "Id": "integer",
         "Reputation": "integer",
         "CreationDate": "time",
+        "LastAccessDate": "time",
         "Location": "text",
         "Views": "integer",
         "UpVotes": "integer",

@@ -159,6 +159,7 @@ def _users(rows: pl.DataFrame) -> tuple[pl.DataFrame, Frames]:
             views="Views",
             up_votes="UpVotes",
             down_votes="DownVotes",
+            last_visit="LastAccessDate",
         ),
     }
 

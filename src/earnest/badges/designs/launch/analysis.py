@@ -10,7 +10,6 @@ import polars as pl
 
 from earnest.arrays import Bools, Floats
 from earnest.badges.designs.launch.contrasts import (
-    WEEK,
     Contrasts,
     action_contrasts,
     hazard_contrasts,
@@ -25,7 +24,7 @@ from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS
 from earnest.badges.outcomes.actions import actions_between
-from earnest.community.days import dates, during
+from earnest.community.days import WEEK, dates, during
 from earnest.options.badges import DesignOptions
 from earnest.rules import Rule
 

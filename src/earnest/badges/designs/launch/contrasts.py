@@ -7,8 +7,8 @@ import numpy as np
 
 from earnest.arrays import Floats, Ints, compiled
 from earnest.badges.events.traces import Traces
+from earnest.community.days import WEEK
 
-WEEK = 7.0
 _TENURES = np.array([0, 1 / 24, 1, 7, 30, 90, 365, np.inf])
 _CAPPED = 0.95
 

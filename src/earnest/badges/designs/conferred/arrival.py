@@ -1,0 +1,201 @@
+"""The arrival design: those whom an award reached, against like members on the same day."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from earnest.arrays import Floats
+from earnest.badges.designs.conferred.awards import (
+    IMBALANCE,
+    RETURN_FIRST,
+    RETURN_REPEAT,
+    ConferredFinding,
+    as_tests,
+    direction_of,
+    members_of,
+    recorded_awards,
+)
+from earnest.badges.designs.conferred.matching import LEAD, Matched, gap_of, match
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.traces import Traces
+from earnest.badges.findings import Cause, Finding, Refusal, curve
+from earnest.badges.inference import FEWEST_HOLDERS, FEWEST_PLACEBOS, LEVEL
+from earnest.badges.inference.calibration import excess_variance
+from earnest.badges.inference.cells import Cells
+from earnest.badges.inference.effect import Effect
+from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
+from earnest.badges.outcomes.actions import actions_between
+from earnest.badges.outcomes.returning import RETURN_DAYS
+from earnest.badges.outcomes.sittings import longest_gap
+from earnest.community.days import WEEK
+from earnest.options.badges import DesignOptions
+from earnest.rules.conferred import Conferred
+
+_SHIFTS = 5 * WEEK * np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
+_WEEKS = np.arange(-4, 8)
+_YEAR = 365.25
+_SURELY = -float(ndtri(IMBALANCE / 2))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ArrivalFinding(ConferredFinding):
+    action: str | None
+    """The awards covered are those that came long after any of this action."""
+    anniversaries: bool
+    """Whether they are those that came on an anniversary of joining."""
+
+
+class Arrival:
+    name = "arrival"
+
+    def applies(self, badge: Badge) -> bool:
+        log, rule = badge.log, badge.rule
+        unchosen = rule.unchosen and not rule.by_votes
+        return unchosen and bool(log.roster.actions) and len(recorded_awards(log, rule.badge)) > 0
+
+    def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
+        log, rule = badge.log, badge.rule
+        awards = _punctual(log, recorded_awards(log, rule.badge))
+        trigger = log.traces(str(rule.action)) if rule.action in log.roster.traceable else None
+        matched = match(log, rule.badge, awards, trigger)
+        if not trigger and not _is_flat(matched):
+            quiet = match(log, rule.badge, awards, _leading(log, matched))
+            # An action that most awards follow may earn them, and the rest be slips of record.
+            if not rule.unstated or np.sum(~quiet.control) > len(awards) / 2:
+                matched = quiet
+        return _study(badge, awards, matched, options)
+
+
+def _punctual(log: EventLog, awards: pl.DataFrame) -> pl.DataFrame:
+    """Where most awards mark an anniversary, those alone: the others waited for their member."""
+    age = awards["day"].to_numpy() - log.roster.days("joined")[awards["index"].to_numpy()]
+    years = np.round(age / _YEAR)
+    marked = (years > 0) & (np.abs(age - years * _YEAR) < LEAD)
+    return awards.filter(marked) if marked.mean() > 0.5 else awards
+
+
+def _lead(matched: Matched) -> tuple[float, float]:
+    return matched.gap(matched.moments.active(-LEAD - matched.blur, -matched.blur))
+
+
+def _is_flat(matched: Matched) -> bool:
+    lead, variance = _lead(matched)
+    return bool(abs(lead) < _SURELY * np.sqrt(variance))
+
+
+def _leading(log: EventLog, matched: Matched) -> Traces:
+    """The action that holders do most, beyond their controls, in the days before the award."""
+    users, closes = matched.moments.users, matched.moments.times - matched.blur
+
+    def lead(traces: Traces) -> float:
+        did = actions_between(traces, users, closes - LEAD, closes) > 0
+        return float(did[~matched.control].mean() - did[matched.control].mean())
+
+    return max(map(log.traces, log.roster.actions), key=lead)
+
+
+def _outcomes(matched: Matched, options: DesignOptions, rewarded: bool) -> dict[str, Cells]:
+    found = matched.moments.outcomes(options.horizon, options.retention_days, LEAD + matched.blur)
+    if not rewarded:
+        found[ACTIONS] = found.pop(ALL_ACTIONS, found[ACTIONS])
+    if matched.repeat.any():
+        for name, repeat in ((RETURN_FIRST, False), (RETURN_REPEAT, True)):
+            found[name] = np.where(matched.repeat == repeat, found[RETURN], np.nan)
+    cells = {name: matched.cells(values) for name, values in found.items()}
+    return {name: each for name, each in cells.items() if each.people.min() >= FEWEST_HOLDERS}
+
+
+def _study(
+    badge: Badge, awards: pl.DataFrame, matched: Matched, options: DesignOptions
+) -> Finding | Refusal:
+    log, rule, moments = badge.log, badge.rule, matched.moments
+    covered = moments.users[~matched.control & ~np.isnan(moments.active(0, RETURN_DAYS))]
+    if (usable := len(np.unique(covered))) < FEWEST_HOLDERS:
+        return Refusal(Cause.FEW_UNASKED, {"usable": usable})
+    lead = _lead(matched)[0]
+    if not _is_flat(matched):
+        return Refusal(Cause.NOT_FLAT, {"lead": 100 * lead})
+    if rule.unstated:
+        # Nobody has said that members do not earn it by something that the log leaves out.
+        there, variance = matched.gap(moments.active(-matched.blur, longest_gap(moments.activity)))
+        if there > _SURELY * np.sqrt(variance):
+            return Refusal(Cause.PRESENT_AT_AWARD)
+        lead = max(lead, there)
+
+    trigger, rewarded, blind = moments.rewarded, bool(rule.action), type(rule) is Conferred
+    placebos = {
+        shift: _outcomes(match(log, rule.badge, awards, trigger, shift), options, rewarded)
+        for shift in _SHIFTS
+    }
+    earlier = [gap_of(each[RETURN]) for day, each in placebos.items() if day < 0 and RETURN in each]
+    gaps, variances = np.array(earlier).reshape(-1, 2).T
+    if not blind and excess_variance(gaps, variances, IMBALANCE):
+        return Refusal(Cause.NOT_FLAT, {"lead": 100 * gaps.mean()})
+    counts = dict.fromkeys((ACTIONS, ALL_ACTIONS), options.horizon)
+    lengths, effects = counts | {RETENTION: options.retention_days[1]}, []
+    for name, cells in _outcomes(matched, options, rewarded).items():
+        others = {shift: each[name] for shift, each in placebos.items() if name in each}
+        if (stray := _stray(others, lengths.get(name, RETURN_DAYS), blind)) is not None:
+            effects.append(_effect(name, cells, stray + max(lead, 0) ** 2 * (name not in counts)))
+    if not effects or effects[0].outcome != RETURN:
+        return Refusal(Cause.FEW_OTHER_DATES)
+    tests, every = as_tests(effects, options), recorded_awards(log, rule.badge)
+    return ArrivalFinding(
+        effects=tests,
+        members=members_of(badge, every, covered),
+        direction=direction_of(tests),
+        horizon=options.horizon,
+        tables={"curve": _curve(matched)},
+        awards=len(every),
+        covered=len(covered),
+        action=trigger.action if trigger else None,
+        anniversaries=len(awards) < len(every),
+    )
+
+
+def _stray(placebos: dict[float, Cells], length: float, blind: bool) -> float | None:
+    """The variance of the gap where nothing arrives, for an outcome of so many days.
+
+    A difference between holders and controls that matching has missed shows both before the award
+    and after it. A reward for earlier activity shows only before, and a lasting effect only after.
+    A giver who knows who is still about shows mostly before, too, and does bias the gap. So the
+    later dates may overrule the earlier only for a rule that is `blind` to that.
+    """
+    before = [gap_of(cells) for shift, cells in placebos.items() if shift <= -length]
+    after = [gap_of(cells) for shift, cells in placebos.items() if shift > 0]
+    sides = [side for side in (before, after) if len(side) >= FEWEST_PLACEBOS][: 1 + blind]
+    return min((excess_variance(*np.array(side).T) for side in sides), default=None)
+
+
+def _effect(outcome: str, cells: Cells, stray: float) -> Effect:
+    (estimate, variance), people = gap_of(cells), int(cells.people[0])
+    return Effect.wald(
+        outcome,
+        estimate,
+        np.sqrt(variance),
+        np.sqrt(stray),
+        freedom=people - 1,
+        baseline=max(cells.raw[0] - estimate, 0.0),
+        people=people,
+    )
+
+
+def _curve(matched: Matched) -> pl.DataFrame:
+    def point(active: Floats) -> tuple[float, ...]:
+        cells = matched.cells(active)
+        return (cells.raw[0] if cells.sizes[0] else np.nan), *gap_of(cells)
+
+    weeks = (matched.moments.active(WEEK * week, WEEK * (week + 1)) for week in _WEEKS)
+    observed, gaps, variances = np.array([*map(point, weeks)]).T
+    usual, margin = 100 * (observed - gaps), -100 * ndtri(LEVEL / 2) * np.sqrt(variances)
+    return curve(
+        "arrival",
+        WEEK * (_WEEKS + 0.5),
+        100 * observed,
+        usual,
+        (usual - margin).clip(0),
+        usual + margin,
+    )

@@ -1,0 +1,75 @@
+"""What the two designs share: the awards, the tests, and whom an estimate covers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Floats, Ints
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.treatment import conform_members
+from earnest.badges.findings import Direction, Exclusion, Finding
+from earnest.badges.inference.effect import Effect
+from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
+from earnest.badges.outcomes.moments import WOKEN
+from earnest.community.days import days
+from earnest.options.badges import DesignOptions
+
+RETURN_FIRST, RETURN_REPEAT = "return_first_award", "return_repeat_award"
+IMBALANCE = 0.01
+"""The p-value under which activity before the award rules a comparison out."""
+
+_WEIGHTS = {RETURN: 3, WOKEN: 3, RETENTION: 1, ACTIONS: 1, ALL_ACTIONS: 1, RETURN_FIRST: 1}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ConferredFinding(Finding):
+    """Its effects are for one award, and not for one holder."""
+
+    awards: int
+    covered: int
+    """The awards that the estimates speak for."""
+
+
+def recorded_awards(log: EventLog, badge: str | None = None) -> pl.DataFrame:
+    """Of one badge or of all: each award's `index` of its user and `day`, in order."""
+    awards = log.community.awards.filter(badge=badge) if badge else log.community.awards
+    rows = log.roster.indexed(awards).select(pl.col("index").cast(pl.Int64), day=days("time"))
+    return log.once((recorded_awards, badge), rows.sort("index", "day").collect)
+
+
+def awarded_between(awards: pl.DataFrame, users: Ints, opens: Floats, closes: Floats) -> Ints:
+    """How many of the awards each user got from `opens` up to `closes`."""
+    span = 2.0**17  # more days than any date has
+    keys = awards["index"].to_numpy() * span + awards["day"].to_numpy()
+    first, last = (np.searchsorted(keys, users * span + each) for each in (opens, closes))
+    return last - first
+
+
+def members_of(badge: Badge, awards: pl.DataFrame, covered: Ints) -> pl.DataFrame:
+    holders = awards["index"].unique().sort()
+    frame = pl.DataFrame({"user": badge.log.roster.users.gather(holders)}).with_columns(
+        badge=pl.lit(badge.rule.badge),
+        stage=pl.lit("holder"),
+        reason=pl.when(~pl.lit(np.isin(holders, covered))).then(pl.lit(Exclusion.UNCOVERED.value)),
+    )
+    return conform_members(frame)
+
+
+def as_tests(effects: list[Effect], options: DesignOptions) -> tuple[Effect, ...]:
+    """The effects with their parts of the false-alarm rate, and the sizes that do not matter."""
+    total = sum(_WEIGHTS.get(each.outcome, 0) for each in effects)
+    both = {RETURN, RETENTION} <= {each.outcome for each in effects}
+    small = dict.fromkeys((RETURN, RETENTION) * both, options.negligible_return)
+    return tuple(
+        replace(
+            each, weight=_WEIGHTS.get(each.outcome, 0) / total, negligible=small.get(each.outcome)
+        )
+        for each in effects
+    )
+
+
+def direction_of(effects: tuple[Effect, ...]) -> Direction:
+    clearest = max(effects, key=lambda each: abs(each.estimate) / each.std_error)
+    return "rise" if clearest.estimate > 0 else "fall"

@@ -1,0 +1,83 @@
+"""What members had done by given moments, and what they did next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earnest.arrays import Floats, Ints, compiled
+from earnest.badges.events.traces import Traces
+from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
+from earnest.badges.outcomes.actions import actions_between, capped
+from earnest.badges.outcomes.returning import RETURN_DAYS
+from earnest.community.days import WEEK
+
+WOKEN = "woken"
+"""Of those idle for a month, the fraction who do anything within a week."""
+
+_SPANS = np.array([2, 14, 60, 180, 730, np.inf])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moments:
+    activity: Traces
+    rewarded: Traces | None
+    """The action that the badge is about, if it has one."""
+    users: Ints
+    times: Floats
+
+    def history(self, before: float = 0.0) -> Floats:
+        """Covariates, as they stood so many days before each moment."""
+        activity, users, times = self.activity, self.users, self.times - before
+        counts = _faded(activity.offsets, activity.times, users, times, _SPANS)
+        ever = counts[-1].astype(np.int64)
+        first, last = activity.time_of(users, np.sign(ever)), activity.time_of(users, ever)
+        # A silence says more of someone who used to act often.
+        overdue = np.log1p(np.nan_to_num(counts[-1] * (times - last) / (last - first + WEEK)))
+        if kind := self.rewarded:
+            counts = np.vstack([counts, _faded(kind.offsets, kind.times, users, times, _SPANS[3:])])
+        since = np.log1p(np.nan_to_num(times - np.array([first, last])))
+        years = (times - activity.roster.first_day) / 365
+        columns = [*np.log1p(counts), *np.sign(counts), *map(capped, counts), *since, since[1] ** 2]
+        return np.column_stack([*columns, overdue, overdue**2, years, years**2])
+
+    def active(self, opens: float, closes: float) -> Floats:
+        """Whether each does anything between so many days after their moment."""
+        return np.sign(self._count(self.activity, opens, closes))
+
+    def outcomes(
+        self, horizon: float, retention: tuple[float, float], before: float = 0.0
+    ) -> dict[str, Floats]:
+        idle = self.active(-before - RETURN_DAYS, -before) == 0
+        found = {
+            RETURN: self.active(0, RETURN_DAYS),
+            RETENTION: self.active(*retention),
+            ACTIONS: self._count(self.rewarded or self.activity, 0, horizon),
+            WOKEN: np.where(idle, self.active(0, WEEK), np.nan),
+        }
+        return found | (
+            {ALL_ACTIONS: self._count(self.activity, 0, horizon)} if self.rewarded else {}
+        )
+
+    def _count(self, traces: Traces, opens: float, closes: float) -> Floats:
+        """NaN where observation ends too soon."""
+        counts = actions_between(traces, self.users, self.times + opens, self.times + closes)
+        return np.where(self.times + closes <= traces.end[self.users], capped(counts), np.nan)
+
+
+@compiled
+def _faded(offsets: Ints, times: Floats, users: Ints, moments: Floats, spans: Floats) -> Floats:
+    """Shape (spans, moments): earlier actions, each fading to nothing over the span.
+
+    With a sharp edge, a first sitting would drop out of the count on an anniversary.
+    """
+    counts, sums, user = np.zeros((len(spans), len(users))), np.zeros(1), -1
+    for row in np.argsort(users):
+        own = times[offsets[users[row]] : offsets[users[row] + 1]]
+        if users[row] != user:
+            user, sums = users[row], np.append(0.0, np.cumsum(own))
+        last = np.searchsorted(own, moments[row])
+        for column, span in enumerate(spans):
+            first = np.searchsorted(own, moments[row] - span)
+            ages = (last - first) * moments[row] - (sums[last] - sums[first])
+            counts[column, row] = max(last - first - ages / span, 0.0)
+    return counts

@@ -1,0 +1,74 @@
+"""The grounds of a verdict on a badge that members do not time, and whom it covers."""
+
+from earnest.badges.assessment import Assessment
+from earnest.badges.designs.conferred.arrival import ArrivalFinding
+from earnest.badges.designs.conferred.awards import RETURN_FIRST, RETURN_REPEAT, ConferredFinding
+from earnest.badges.designs.conferred.matching import QUIET
+from earnest.badges.designs.conferred.vote import VoteFinding
+from earnest.badges.inference.effect import Effect
+from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
+from earnest.badges.outcomes.moments import WOKEN
+
+_SHARES = {
+    RETURN: "the share active within 30 days",
+    RETENTION: "the share still active later",
+    WOKEN: "the share of idle members who act within a week",
+    RETURN_FIRST: "the share active within 30 days of a first award",
+    RETURN_REPEAT: "the share active within 30 days of a repeat",
+}
+
+
+def of_vote(found: VoteFinding, result: Assessment) -> tuple[str, dict[str, object]]:
+    against = f"Against upvotes at other scores than {found.score}, which bring no badge"
+    beyond = f", and beyond what {found.beyond} does" * bool(found.beyond)
+    first = (
+        " The badge comes with the member's first such upvote, and cannot be told from it: "
+        "the figures are for the two together."
+    )
+    reason = f"{against}{beyond}, {_change(found, result)}.{first * found.first_vote}"
+    return f"{reason} {_covers(found, 'on posts that had gone quiet')}", _notes(found) | {
+        f"That vote makes the badge {100 * found.jump:.0f} points likelier within two days, and "
+        "the estimates are scaled by that.": True,
+        "Authors at nearby scores get the badge sooner or later too, so this is the effect of "
+        "getting it now, not of its being on offer.": True,
+    }
+
+
+def of_arrival(found: ArrivalFinding, result: Assessment) -> tuple[str, dict[str, object]]:
+    which = "that reached members seen before"
+    if found.action:
+        which = f"that came {QUIET:.0f} days or more after the member's last '{found.action}'"
+    elif found.anniversaries:
+        which = "that came on the anniversary itself"
+    reason = f"Against like members who got nothing that day, {_change(found, result)}."
+    return f"{reason} {_covers(found, which)}", _notes(found) | {
+        "Anything else that reached these members with the award is part of the result.": True
+    }
+
+
+def _change(found: ConferredFinding, result: Assessment) -> str:
+    if result.verdict == "no-effect":
+        bound = max(max(-e.low, e.high) for e in found.effects if e.negligible)
+        return f"the share who come back changed by {100 * bound:.1f} points at most"
+    if result.verdict != "effect":
+        return _told(found.effects[0])
+    tests = (each for each in found.effects if each.weight)
+    return _told(min(tests, key=lambda each: (each.p_value or 0) / each.weight))
+
+
+def _told(effect: Effect) -> str:
+    if effect.outcome in _SHARES:
+        value, low, high = (100 * each for each in effect.interval)
+        figures = f"{value:+.1f} points ({low:+.1f} to {high:+.1f})"
+        return f"{_SHARES[effect.outcome]} differed by {figures}"
+    what = "actions of all kinds" if effect.outcome == ALL_ACTIONS else "actions"
+    return "{} differed by {:+.2f} an award ({:+.2f} to {:+.2f})".format(what, *effect.interval)
+
+
+def _covers(found: ConferredFinding, which: str) -> str:
+    return f"This covers the {found.covered:,} of its {found.awards:,} awards {which}."
+
+
+def _notes(found: ConferredFinding) -> dict[str, object]:
+    others = (each for each in found.effects if each.outcome not in (RETURN, RETENTION, ACTIONS))
+    return {f"Taken alone, {_told(each)}.": True for each in others}
