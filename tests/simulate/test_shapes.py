@@ -9,6 +9,8 @@ from polars.testing import assert_frame_equal
 
 import earnest
 from earnest.simulate import plant, simulate_community, simulate_paper
+from earnest.simulate.kinds import KINDS
+from earnest.simulate.shapes import SHAPES
 from tests.simulate.test_community import STEADY, actions_under, dispersion, numbered
 
 EVEN = {"weekly": False, "seasons": False}
@@ -176,3 +178,8 @@ def test_the_paper_runs_in_either_direction(direction, ratio):
 def test_a_shape_names_what_it_cannot_go_with(conditions, message):
     with pytest.raises(earnest.InputError, match=message):
         simulate_community(**STEADY, **conditions)
+
+
+def test_the_help_names_every_kind_and_shape():
+    for names in (KINDS, SHAPES):
+        assert ", ".join(names) in " ".join(simulate_community.__doc__.split())

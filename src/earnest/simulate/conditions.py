@@ -1,12 +1,13 @@
 """Everything that can be chosen about a simulated community."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from earnest.errors import InputError, unknown
 from earnest.options.base import option
 from earnest.options.running import Seeded
-from earnest.simulate.kinds import KINDS, Count
-from earnest.simulate.shapes import SHAPES
+
+if TYPE_CHECKING:  # the help is built from this module, and must not wait for NumPy
+    from earnest.simulate.kinds import Count
 
 PAPER_RATE = 10.0  # mean actions a day in the badge paper's simulation
 
@@ -44,7 +45,7 @@ class Conditions(Seeded):
 
     badge: str = option("Badge", "The badge's name.")
     action: str = option("edit", "The action that earns it.")
-    kind: str = option("count", f"Its rule: {', '.join(KINDS)}.")
+    kind: str = option("count", "Its rule: count, repeating, first, streak, sum.")
     threshold: int | None = option(None, "Actions, days of a streak, or total amount.", least=1)
     introduced: int | None = option(
         None, "The day of its launch, with back-filled awards.", least=1
@@ -52,7 +53,11 @@ class Conditions(Seeded):
     holdout: float = option(0.0, "Share of members who cannot get it.", least=0, most=1)
 
     share: float = option(0.0, "Share of members whom the badge moves.", least=0, most=1)
-    shape: str = option("faster", f"How it moves them: {', '.join(SHAPES)}.")
+    shape: str = option(
+        "faster",
+        "How it moves them: faster, sprint, quit, lift, top-up, last-week, carry-on, return, "
+        "sooner, borrow, larger.",
+    )
     pace: float = option(
         3.0, "How many times as fast they act while it does.", least=0.01, most=100
     )
@@ -84,6 +89,9 @@ class Conditions(Seeded):
     launch_recorded: bool = option(True, "Record the launch date in the badges table.")
 
     def check(self) -> None:
+        from earnest.simulate.kinds import KINDS
+        from earnest.simulate.shapes import SHAPES
+
         if self.kind not in KINDS:
             raise unknown("kind of rule", self.kind, KINDS)
         if self.shape not in SHAPES:
@@ -111,7 +119,9 @@ class Conditions(Seeded):
             raise InputError("second_share needs a second_threshold.")
 
     @property
-    def rule(self) -> Count:
+    def rule(self) -> "Count":
+        from earnest.simulate.kinds import KINDS
+
         return KINDS[self.kind]
 
     @property

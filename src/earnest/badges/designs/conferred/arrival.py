@@ -20,6 +20,7 @@ from earnest.badges.designs.conferred.awards import (
 from earnest.badges.designs.conferred.matching import LEAD, Matched, gap_of, match
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
+from earnest.badges.events.sittings import longest_gap
 from earnest.badges.events.traces import Traces
 from earnest.badges.findings import Cause, Finding, Refusal, curve
 from earnest.badges.inference import FEWEST_HOLDERS, FEWEST_PLACEBOS, LEVEL
@@ -29,7 +30,6 @@ from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import actions_between
 from earnest.badges.outcomes.returning import RETURN_DAYS
-from earnest.badges.outcomes.sittings import longest_gap
 from earnest.community.days import WEEK
 from earnest.options.badges import DesignOptions
 from earnest.rules.conferred import Conferred
