@@ -1,5 +1,6 @@
 """The shapes that add or borrow actions, and the worlds that are built to fool an analysis."""
 
+from dataclasses import fields
 from datetime import timedelta
 
 import numpy as np
@@ -9,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import earnest
 from earnest.simulate import plant, simulate_community, simulate_paper
+from earnest.simulate.conditions import Conditions
 from earnest.simulate.kinds import KINDS
 from earnest.simulate.shapes import SHAPES
 from tests.simulate.test_community import STEADY, actions_under, dispersion, numbered
@@ -181,5 +183,6 @@ def test_a_shape_names_what_it_cannot_go_with(conditions, message):
 
 
 def test_the_help_names_every_kind_and_shape():
-    for names in (KINDS, SHAPES):
-        assert ", ".join(names) in " ".join(simulate_community.__doc__.split())
+    helps = str([each.metadata for each in fields(Conditions)])
+    assert ", ".join(KINDS) in helps
+    assert ", ".join(SHAPES) in helps

@@ -63,8 +63,8 @@ class Assessment:
 
     @property
     def withdrawn(self) -> bool:
-        """Whether it is left open, though it would be an effect if it had been tested alone."""
-        return self.p_value is not None and self.p_value < LEVEL and self.verdict == "inconclusive"
+        """Whether it would be an effect if it had been tested alone."""
+        return self.p_value is not None and self.p_value < LEVEL and self.verdict != "effect"
 
     def effect(self, outcome: str) -> Effect | None:
         effects = self.found.effects if isinstance(self.found, Finding) else ()

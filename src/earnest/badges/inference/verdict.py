@@ -21,8 +21,8 @@ def joint_p_value(effects: Sequence[Effect]) -> float | None:
 def verdict_on(effects: Sequence[Effect], q_value: float | None = None) -> Verdict:
     """`q_value` is their joint p-value after allowing for the other badges tested."""
     p_value = joint_p_value(effects)
-    if p_value is not None and max(p_value, q_value or 0) < LEVEL:
-        return "effect"
+    if p_value is not None and p_value < LEVEL:
+        return "effect" if (q_value or p_value) < LEVEL else "inconclusive"
     small = [max(-e.low, e.high) < e.negligible for e in effects if e.negligible]
     return "no-effect" if small and all(small) else "inconclusive"
 
