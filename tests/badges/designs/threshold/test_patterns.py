@@ -165,3 +165,13 @@ def test_imputations_are_pooled(monkeypatch):
     pooled = spread()
     monkeypatch.setattr(evidence, "IMPUTATIONS", 1)
     assert pooled < 0.7 * spread()
+
+
+def test_two_full_days_under_a_cap_are_no_change_of_pace():
+    capped = NULLS["a daily cap of five"](10_000, 10, 4)
+    tests = earnest.badge_influence(capped, "Badge").details["tests"]
+    assert tests.filter(test="sittings")["p_value"].item() > 0.05
+
+
+def test_coming_back_for_a_little_is_not_retention():
+    assert payoff(run(shape="return")[0], "Badge")["retention covered"]

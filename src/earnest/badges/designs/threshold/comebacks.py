@@ -38,8 +38,9 @@ def comebacks(counts: ByCount, timing: Timing, options: MethodOptions) -> list[E
     for name, outcome in outcomes.items():
         rates = counts.rates(outcome)
         later = counts.compare(rates, AWARD, short_of=np.inf)
+        around = counts.compare(rates, AWARD, short_of=timing.zone)
         # What happens at the threshold is part of the later days of those at earlier counts.
-        usual = counts.compare(rates, AWARD, short_of=timing.zone) if name == RETURN else later
+        usual = around if name == RETURN else later
         if usual is None:
             continue
         # A lasting lift raises the curve too. Without it, holders' days would hold as little as a
@@ -50,6 +51,11 @@ def comebacks(counts: ByCount, timing: Timing, options: MethodOptions) -> list[E
         )
         lifted = float(np.nansum(whole - shorter) / max(np.sum(whole == whole), 1))
         accounts = _net(counts, usual), _net(counts, later or usual) + Bounds(most=lifted)
+        if name == RETENTION and around:
+            # But those whom it brings back for a little swell the later counts, and lower their curve.
+            apart = around.estimate - usual.estimate
+            between = Bounds(least=min(apart, 0), most=max(apart, 0))
+            accounts = accounts[0] + between, accounts[1] + between
         effect = average(
             name, timing.chances, accounts, people=counts.people, negligible=negligible
         )

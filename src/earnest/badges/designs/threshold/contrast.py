@@ -185,7 +185,9 @@ class Contrast:
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
         biases = [
-            DRIFT_DOUBT * correction,
+            # Drift is a slowing down. A fit that says otherwise has caught something else, such as
+            # the rhythm of a daily cap, and none of it is trusted.
+            max(DRIFT_DOUBT * correction, -correction),
             float(self._misplacement @ mix),
             self._under_way(mix * np.sign(mean)),
             self._misfit(self.placebos.change @ mix, alike),
