@@ -6,12 +6,27 @@ from earnest.arrays import Floats, Ints, compiled
 from earnest.badges.events.traces import Traces
 
 _PAUSE = 2 / 24
+_PILE = 10  # times as many days end at a cap as pass it
 _LONGEST = 64  # sittings of more actions are taken as alike
 
 
 def longest_gap(traces: Traces) -> float:
     """A longer gap, in days, begins a new sitting."""
     return max(_PAUSE, traces.resolution)
+
+
+def has_daily_cap(traces: Traces) -> bool:
+    """Whether members' days pile up at one number of actions, which next to none pass.
+
+    A few may, since the platform's days need not be the members'.
+    """
+    users = np.repeat(np.arange(len(traces.counts)), traces.counts)
+    opens = np.flatnonzero(np.diff(users, prepend=-1) | (np.diff(traces.days, prepend=0) != 0))
+    days = np.bincount(np.diff(opens, append=len(users)), minlength=3)
+    at, short, total = days[1:], np.cumsum(days)[:-1], days.sum()
+    piled = (at > days[:-1]) & (at > _PILE * (total - short - at + 1))
+    # A cap that few reach does no harm, and where few stop short of it, it is a fixed batch.
+    return bool(np.any(piled & (np.minimum(at, short) > total / _PILE)))
 
 
 def sitting_end(traces: Traces, users: Ints, nth: Ints) -> Ints:

@@ -9,6 +9,8 @@ import earnest
 from benchmarks.placebo_accuracy import evidence_on, judge, payoff
 from benchmarks.worlds import NULLS, visits
 from earnest.badges.designs.threshold import evidence
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.sittings import has_daily_cap
 from earnest.simulate import simulate_community
 
 
@@ -175,3 +177,9 @@ def test_two_full_days_under_a_cap_are_no_change_of_pace():
 
 def test_coming_back_for_a_little_is_not_retention():
     assert payoff(run(shape="return")[0], "Badge")["retention covered"]
+
+
+@pytest.mark.parametrize("world", NULLS)
+def test_a_daily_cap_is_found_where_there_is_one(world):
+    log = EventLog(NULLS[world](200, 10, 0))
+    assert has_daily_cap(log.traces(log.roster.actions[0])) == ("cap" in world)

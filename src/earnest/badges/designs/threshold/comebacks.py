@@ -52,7 +52,7 @@ def comebacks(counts: ByCount, timing: Timing, options: MethodOptions) -> list[E
         lifted = float(np.nansum(whole - shorter) / max(np.sum(whole == whole), 1))
         accounts = _net(counts, usual), _net(counts, later or usual) + Bounds(most=lifted)
         if name == RETENTION and around:
-            # But those whom it brings back for a little swell the later counts, and lower their curve.
+            # But those whom it brings back briefly swell the later counts, and lower their curve.
             apart = around.estimate - usual.estimate
             between = Bounds(least=min(apart, 0), most=max(apart, 0))
             accounts = accounts[0] + between, accounts[1] + between

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from earnest.arrays import Floats, Ints
+from earnest.badges.events.sittings import has_daily_cap
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.regression import clustered_mean, fit_variance, nonnegative
@@ -43,6 +44,8 @@ class Drift:
     """How much higher a pause scores than a gap within a sitting, per measure."""
     usual_gap: float
     """The median holder's mean gap about the award, in days."""
+    capped: bool
+    """Under a daily cap, pauses recur with the count. That misleads the fit, so none is trusted."""
 
 
 def fit_drift(pace: Pace, layout: Layout) -> Drift:
@@ -59,7 +62,8 @@ def fit_drift(pace: Pace, layout: Layout) -> Drift:
     )
     usual = float(np.median(pace.mean_gap(layout.awards())))
     pause = total[PAUSE, SCORES] / max(total[PAUSE, PAUSE], 1.0)
-    return Drift(slopes, influence, np.diag(total)[SCORES] / max(free, 1), pause, usual)
+    noise = np.diag(total)[SCORES] / max(free, 1)
+    return Drift(slopes, influence, noise, pause, usual, has_daily_cap(pace.traces))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,9 +189,7 @@ class Contrast:
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
         biases = [
-            # Drift is a slowing down. A fit that says otherwise has caught something else, such as
-            # the rhythm of a daily cap, and none of it is trusted.
-            max(DRIFT_DOUBT * correction, -correction),
+            (1.0 if self.drift.capped else DRIFT_DOUBT) * correction,
             float(self._misplacement @ mix),
             self._under_way(mix * np.sign(mean)),
             self._misfit(self.placebos.change @ mix, alike),
