@@ -119,7 +119,7 @@ GROUPS = {
         Feature(
             name, "2,000 users", _BADGE_STORE, ("badges", "--method", name), partial(_badges, name)
         )
-        for name in METHODS
+        for name in ("placebo", *METHODS)
     ],
     "effort": [
         Feature(

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from earnest.badges import designs
 from earnest.badges.events.badge import Badge
@@ -77,6 +78,7 @@ def assess_all(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> l
     traced = [rule for rule in rules if Badge(log, rule).traced or rule.unchosen]
     found = {}
     with (
+        threadpool_limits(1),  # the badges already share the cores
         executor(options.workers, options.cluster) as pool,
         step("Testing badges", len(traced)) as advance,
     ):
