@@ -146,11 +146,12 @@ class TestArrival:
         assert result.exclusions["no award of the kind that the estimates cover"] > 100
 
 
-class TestTravel:
-    @pytest.fixture(scope="class")
-    def travel(self, real):
-        return real("travel-2017")
+@pytest.fixture
+def travel(real):
+    return real("travel-2017")
 
+
+class TestTravel:
     @pytest.mark.parametrize(
         ("badge", "share", "siblings"),
         [
