@@ -10,10 +10,9 @@ from earnest.badges.events.treatment import Treatment
 from earnest.badges.events.truncation import UNKNOWN
 from earnest.badges.findings import Cause, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
-from earnest.community.days import during
+from earnest.community.days import WEEK, during
 from earnest.rules import Rule
 
-_WEEK = 7.0
 _CROWDED = 0.25  # of the awards, within a week of an outage
 
 
@@ -65,7 +64,7 @@ def of_outages(treatment: Treatment) -> Refusal | None:
     """An outage about which many awards crowd. Any other falls on every count alike."""
     awards = treatment.award[treatment.holders[~treatment.backfilled[treatment.holders]]]
     outages = treatment.log.outages(treatment.traces.action)
-    near = np.array([during(awards, each[None], _WEEK, _WEEK).sum() for each in outages])
+    near = np.array([during(awards, each[None], WEEK, WEEK).sum() for each in outages])
     return outage_refusal(treatment, near > _CROWDED * len(awards))
 
 

@@ -77,12 +77,8 @@ def _punctual(log: EventLog, awards: pl.DataFrame) -> pl.DataFrame:
     return awards.filter(marked) if marked.mean() > 0.5 else awards
 
 
-def _lead(matched: Matched) -> tuple[float, float]:
-    return matched.gap(matched.moments.active(-LEAD - matched.blur, -matched.blur))
-
-
 def _is_flat(matched: Matched) -> bool:
-    lead, variance = _lead(matched)
+    lead, variance = matched.lead
     return bool(abs(lead) < _SURELY * np.sqrt(variance))
 
 
@@ -115,7 +111,7 @@ def _study(
     covered = moments.users[~matched.control & ~np.isnan(moments.active(0, RETURN_DAYS))]
     if (usable := len(np.unique(covered))) < FEWEST_HOLDERS:
         return Refusal(Cause.FEW_UNASKED, {"usable": usable})
-    lead = _lead(matched)[0]
+    lead = matched.lead[0]
     if not _is_flat(matched):
         return Refusal(Cause.NOT_FLAT, {"lead": 100 * lead})
     if rule.unstated:

@@ -42,6 +42,11 @@ class Matched:
         history = self.moments.history(LEAD + self.blur)
         return np.column_stack([history, np.log1p(self.earlier), np.sign(self.earlier)])
 
+    @cached_property
+    def lead(self) -> tuple[float, float]:
+        """The `gap` in who is active between the match and the award."""
+        return self.gap(self.moments.active(-LEAD - self.blur, -self.blur))
+
     def cells(self, values: Floats) -> Cells:
         """Holders, then controls."""
         return Cells.of(values, 1 * self.control, self.moments.users, self._history, 2)

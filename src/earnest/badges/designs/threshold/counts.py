@@ -22,6 +22,7 @@ from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import STOPPING
 from earnest.badges.windows.layout import COUNTS_A_SIDE, Layout, People
 from earnest.badges.windows.lookalikes import SURE
+from earnest.community.days import WEEK
 
 SITTING_ENDS, WEEK_OFF, BUNCHING = "sitting_ends", "week_off", "bunching"
 
@@ -33,7 +34,6 @@ BANDWIDTH = 20
 AWARD = {0: 1.0}
 """The target that is the threshold alone."""
 
-_WEEK = 7.0
 
 Outcome = Callable[[People, Ints], Floats]
 """For people and the number of one action of each: 1, 0, or NaN if it cannot be seen."""
@@ -155,7 +155,7 @@ class ByCount:
 
     def week_off(self, people: People, nth: Ints) -> Floats:
         traces = self.treatment.traces
-        due = traces.time_of(people.user, nth) + _WEEK
+        due = traces.time_of(people.user, nth) + WEEK
         idle = ~(traces.time_of(people.user, nth + 1) <= due)
         return np.where(due <= traces.end[people.user], idle, np.nan)
 
