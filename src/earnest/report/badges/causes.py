@@ -83,7 +83,7 @@ _CAUSES = {
     Cause.FEW_UNASKED: (
         "too few holders",
         "Too few holders ({of_holders}) got it unprompted, had been seen before, and were followed "
-        "for a month beside like members who got nothing: a test needs {fewest}.",
+        "for a month beside like members who did not: a test needs {fewest}.",
     ),
     Cause.NOT_FLAT: (
         _OWN_DOING,

@@ -40,7 +40,7 @@ def of_arrival(found: ArrivalFinding, result: Assessment) -> tuple[str, dict[str
         which = f"that came {QUIET:.0f} days or more after the member's last '{found.action}'"
     elif found.anniversaries:
         which = "that came on the anniversary itself"
-    reason = f"Against like members who got nothing that day, {_change(found, result)}."
+    reason = f"Against like members who did not get it that day, {_change(found, result)}."
     return f"{reason} {_covers(found, which)}", _notes(found) | {
         "Anything else that reached these members with the award is part of the result.": True
     }
@@ -51,7 +51,9 @@ def _change(found: ConferredFinding, result: Assessment) -> str:
         bound = max(max(-e.low, e.high) for e in found.effects if e.negligible)
         return f"the share who come back changed by {100 * bound:.1f} points at most"
     if result.verdict != "effect":
-        return _told(found.effects[0])
+        back = found.effects[0]
+        doubt = ", which among the outcomes tested could be chance"
+        return _told(back) + doubt * bool(back.weight and not back.low <= 0 <= back.high)
     tests = (each for each in found.effects if each.weight)
     return _told(min(tests, key=lambda each: (each.p_value or 0) / each.weight))
 

@@ -134,7 +134,7 @@ def gist(result: BadgeView) -> str:
     """A tested badge's verdict, explained in a line."""
     if isinstance(result.found, ConferredFinding) and result.verdict != "effect":
         most = 100 * result.agreeing(*result.found.effects[0].interval).high
-        return f"It brings back at most {max(math.ceil(most), 1)} in 100 within a month."
+        return f"Of 100 awards tested, at most {max(math.ceil(most), 1)} bring someone back."
     if result.verdict == "no-effect":
         return "There are enough holders to have shown one."
     if result.verdict != "effect":
@@ -187,6 +187,8 @@ def bought(result: BadgeView) -> Answer | None:
         bounds += {"launch": f", in the {days} after its launch", "holdout": f", over {days}"}.get(
             result.method, f", up to {days} after the award"
         )
+    if isinstance(result.found, ConferredFinding):
+        bounds += f", from the {counted(result.found.covered, 'award')} tested"
     if result.verdict != "effect":
         return Answer("None shown", bounds)
     if extra.low <= 0 <= extra.high:

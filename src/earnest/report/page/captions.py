@@ -35,7 +35,7 @@ _CURVES = {
         "Coming back after an upvote",
         "Each score is set against those around it. Only the vote at 0 brings the badge.",
     ),
-    "arrival": ("Activity around the award", "The band is like members who got nothing that day."),
+    "arrival": ("Activity around the award", "The band is like members who did not get it then."),
     "holdout": ("Against the holdout group", "The band is how far chance parts two such groups."),
 }
 
