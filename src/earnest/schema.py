@@ -45,6 +45,7 @@ USERS = pl.Schema(
         "joined": TIME,
         "prior_count": pl.Int64(),  # actions done before the first row of `actions`
         "arm": pl.String(),  # "holdout" could not get the badge, "treated" could
+        "entered": TIME,  # into the experiment; null is at the badge's launch
         "timezone": pl.String(),  # an IANA name; null follows the `timezone` option
     }
 )
@@ -74,6 +75,7 @@ POSTS = pl.Schema(
         "parent": pl.String(),  # the post that this one answers
         "score": pl.Float64(),
         "tags": pl.List(pl.String),  # an answer has none of its own: see its parent
+        "minutes": pl.Float64(),  # spent writing it, where the platform measured them
     }
 )
 

@@ -53,6 +53,7 @@ _SYNONYMS = {
         " registered_at signup_date signed_up",
         "prior_count": "",
         "arm": "experiment_arm",
+        "entered": "entered_at enrolled enrolled_at assigned_at",
         "timezone": "tz timezone_name tz_name iana_timezone | utc_offset tz_offset gmt_offset",
     },
     "posts": {
@@ -63,6 +64,7 @@ _SYNONYMS = {
         "parent": "parent_id parent_post parent_post_id reply_to in_reply_to in_reply_to_id",
         "score": _SCORE,
         "tags": "",
+        "minutes": "",
         "thread": "topic_id thread_id discussion_id",
         "restricted": _RESTRICTED,
     },

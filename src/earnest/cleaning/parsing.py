@@ -15,9 +15,9 @@ from earnest.cleaning.times import date_orders, from_numbers, in_utc, parse_time
 from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 
-TIMES = ("time", "introduced", "retired", "start", "end", "joined")
+TIMES = ("time", "introduced", "retired", "start", "end", "joined", "entered")
 WHOLE_NUMBERS = ("count", "prior_count", "threshold")
-NUMBERS = (*WHOLE_NUMBERS, "amount", "score")
+NUMBERS = (*WHOLE_NUMBERS, "amount", "score", "minutes")
 FEATURE = "feature "
 """Starts the name of each further column of `users`."""
 
