@@ -19,7 +19,7 @@ MEMBERS = pl.Schema(
     {
         **dict.fromkeys(("badge", "user", "stage"), pl.String()),  # "holder" or "prospect"
         **dict.fromkeys(("p_value", "q_value", "probability"), pl.Float64()),
-        "informative": pl.Boolean(),  # false where `probability` is no more than the base rate
+        "informative": pl.Boolean(),  # false where `probability` is little more than the base rate
         "direction": pl.String(),
         "reason": pl.String(),  # the `Exclusion` or `Cause` by which a holder was not tested
         "remaining": pl.Float64(),  # a prospect's distance from the threshold

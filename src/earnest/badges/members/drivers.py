@@ -1,4 +1,4 @@
-"""Who is moved: a logistic prior on features, kept only if it predicts people it has not seen."""
+"""Who is moved: a logistic prior on features, trusted if it predicts people it has not seen."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from earnest.arrays import Floats, Ints
 
 _LEAST_GAIN = 1.0  # in held-out log likelihood, which useless features reach one time in twenty
+_UNPROVEN = 0.02  # the weight of other features: it orders people, and hardly moves a probability
 _MOST_FITTED = 50_000
 
 
@@ -43,10 +44,12 @@ class Propensity:
     coefficients: Floats
     """The intercept, then the change in log odds per standard deviation of each feature."""
     errors: Floats
+    share: float
     predictive: bool
 
     def chance(self, scaled: Floats) -> Floats:
-        return np.asarray(expit(self.coefficients[0] + scaled @ self.coefficients[1:]))
+        own = expit(self.coefficients[0] + scaled @ self.coefficients[1:])
+        return np.asarray(own if self.predictive else self.share + _UNPROVEN * (own - self.share))
 
     def ranking(self, names: tuple[str, ...], scaler: Scaler) -> pl.DataFrame:
         effect, error = self.coefficients[1:], self.errors[1:]
@@ -88,7 +91,9 @@ def fit_propensity(
 
     coefficients, covariance, held_out = _fit(design, ratios, centre, precision)
     without = _fit(design[:, :1], ratios, centre[:1], precision[:1])[2]
-    return Propensity(coefficients, np.sqrt(np.diag(covariance)), held_out > without + _LEAST_GAIN)
+    return Propensity(
+        coefficients, np.sqrt(np.diag(covariance)), share, held_out > without + _LEAST_GAIN
+    )
 
 
 def _fit(

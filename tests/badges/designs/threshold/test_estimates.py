@@ -76,12 +76,12 @@ def test_windows_can_be_checked_against_the_actions():
     assert len(result.sensitivity) == 3
 
 
-def test_features_that_predict_nothing_give_the_base_rate():
+def test_features_that_predict_nothing_give_about_the_base_rate():
     runs = [run(shape="quit", seed=seed) for seed in range(8)]
     plain = [each for each in runs if not each[3]["informative"].any()]
     assert len(plain) >= 6  # they pass by chance one time in twenty: the 99th percentile of 8 is 2
     for _, result, _, prospects in plain:
-        assert (prospects["probability"] == result.share.value).all()
+        assert (prospects["probability"] - result.share.value).abs().max() < 0.01
         assert any("base rate" in note for note in result.notes)
 
 

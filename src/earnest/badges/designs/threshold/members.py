@@ -38,28 +38,24 @@ def judge_members(
 ) -> Members:
     tested, effect = np.flatnonzero(evidence.tested), moved.pace_changed or moved.quit_more
     scores, share, prospects = moved.mixture.scores, moved.share.value, treatment.prospects
-    prior, forecast = np.full(len(tested), share), np.full(len(prospects), share)
-    drivers, predictive, changes = None, False, scores.awards
 
-    if effect:
-        known = features(*_openings(treatment, evidence, moved, tested))
-        scaler = Scaler.of(known.values[: len(tested)])
-        holders, hopefuls, placebos = np.split(
-            scaler(known.values), [len(tested), len(tested) + len(prospects)]
-        )
-        sample = _placebo_sample(moved)
-        person = scores.contrast.placebos.windows.person[sample]
-        slopes = placebo_slopes(placebos, scores.placebos[sample], person)
-        paced = np.searchsorted(tested, scores.contrast.awards.windows.person)
-        changes = changes - holders[paced] @ slopes
+    known = features(*_openings(treatment, evidence, moved, tested))
+    scaler = Scaler.of(known.values[: len(tested)])
+    holders, hopefuls, placebos = np.split(
+        scaler(known.values), [len(tested), len(tested) + len(prospects)]
+    )
+    sample = _placebo_sample(moved)
+    person = scores.contrast.placebos.windows.person[sample]
+    slopes = placebo_slopes(placebos, scores.placebos[sample], person)
+    paced = np.searchsorted(tested, scores.contrast.awards.windows.person)
+    changes = scores.awards - holders[paced] @ slopes
 
     ways = _likelihood_ratios(evidence, moved, changes)[:, tested]
     ratios = ways.sum(axis=0)
-    if effect:
-        propensity = fit_propensity(holders, ratios, share, random)
-        drivers, predictive = propensity.ranking(known.names, scaler), propensity.predictive
-        if predictive:
-            prior, forecast = propensity.chance(holders), propensity.chance(hopefuls)
+    propensity = fit_propensity(holders, ratios, share, random)
+    prior, forecast = propensity.chance(holders), propensity.chance(hopefuls)
+    drivers = propensity.ranking(known.names, scaler) if effect else None
+    predictive = effect and propensity.predictive
 
     probability = prior * ratios / np.maximum(1 - prior + prior * ratios, 1e-300)
     telling = effect and _expected_auc(probability) >= _LEAST_SEPARATION
