@@ -12,11 +12,12 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
-from earnest.arrays import Floats, Ints, compiled
+from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.findings import Cause, Exclusion, Finding, Refusal, curve, first_exclusion
 from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.regression import HazardFit, fit_hazard
 from earnest.badges.outcomes import SHARE_MOVED
@@ -24,8 +25,9 @@ from earnest.options.badges import DesignOptions
 from earnest.rules.streak import Streak
 
 _WEEKS = 8  # of history before a streak, from which a user's habits are taken
-_BIAS = 0.08  # log odds by which lengths may differ for no reason
-_WEEK_BIAS = 0.08
+LEAST_STRAYING = 0.08
+"""In log odds. Few lengths can serve as placebos, and none is like the very shortest."""
+_MARKS = {"streak_step": np.greater_equal, "streak_spike": np.equal}
 _MOST_PLACEBOS = 6
 _MOST_DAYS = 300_000
 
@@ -41,7 +43,7 @@ class Days:
     design: Floats
     """The smooth terms in the length, the next day's weekday, and the user's habits."""
 
-    def jump(self, *marks: Floats) -> tuple[HazardFit, float, float]:
+    def jump(self, *marks: Bools) -> tuple[HazardFit, float, float]:
         """The fit with more terms; the first one's coefficient, and its error by person."""
         design = np.column_stack([*marks, self.design])
         fit = fit_hazard(design, self.went_on, np.ones_like(self.went_on), centre=0.0, width=5.0)
@@ -69,12 +71,17 @@ class StreakLength:
         if np.isnan(treatment.award[days.user[days.length < goal]]).mean() < 0.02:
             return Refusal(Cause.HOLDERS_ONLY)
 
-        step, spike = (days.length >= goal).astype(float), (days.length == goal).astype(float)
-        misfit = _misfit(days, goal, step, spike)
-        bias = np.sqrt(_BIAS**2 + misfit + _working_week(days, goal) ** 2)
-        fits = {"streak_step": days.jump(step), "streak_spike": days.jump(spike)}
+        least = LEAST_STRAYING * np.hypot(1, _working_week(days, goal))
+        fits = {name: days.jump(mark(days.length, goal)) for name, mark in _MARKS.items()}
         jumps = [
-            Effect.wald(name, jump, error, bias, people=people, weight=0.5)
+            Effect.wald(
+                name,
+                jump,
+                error,
+                np.hypot(least, _misfit(days, goal, name)),
+                people=people,
+                weight=0.5,
+            )
             for name, (_, jump, error) in fits.items()
         ]
         jump = max(jumps, key=lambda each: abs(each.estimate) / each.std_error)
@@ -106,26 +113,27 @@ class StreakLength:
 
 
 def _working_week(days: Days, goal: int) -> float:
-    """The jump that a strong weekly rhythm could make by itself, near five days."""
+    """The jump that a strong weekly rhythm could make by itself, near five days, in units of
+    the least straying."""
     if not 4 <= goal <= 7:
         return 0.0
     went_on = np.bincount(days.weekday, days.went_on, 7) + 10 * days.went_on.mean()
     log_odds = logit(np.clip(went_on / (np.bincount(days.weekday, minlength=7) + 10), 0.01, 0.99))
-    return _WEEK_BIAS * float(np.ptp(log_odds)) ** 2
+    return float(np.ptp(log_odds)) ** 2
 
 
-def _misfit(days: Days, goal: int, step: Floats, spike: Floats) -> float:
-    """How far, squared, jumps at unrewarded lengths exceed what chance explains."""
+def _misfit(days: Days, goal: int, name: str) -> float:
+    """How far the same jump at unrewarded lengths exceeds what chance explains."""
+    real = [mark(days.length, goal) for mark in _MARKS.values()]
     lengths = np.unique(days.length)[1:-1]
     nearest = sorted(lengths[np.abs(lengths - goal) > 1], key=lambda each: abs(each - goal))
     jumps = np.array(
         [
-            days.jump((days.length >= length).astype(float), step, spike)[1:]
+            days.jump(_MARKS[name](days.length, length), *real)[1:]
             for length in nearest[:_MOST_PLACEBOS]
         ]
     ).reshape(-1, 2)
-    excess = jumps[:, 0] ** 2 - 2 * jumps[:, 1] ** 2
-    return max(0.0, float(np.average(excess, weights=jumps[:, 1] ** -2))) if len(jumps) else 0.0
+    return float(np.sqrt(excess_variance(jumps[:, 0], jumps[:, 1] ** 2)))
 
 
 def _curve(days: Days, usual: Floats, goal: int) -> pl.DataFrame:
@@ -155,7 +163,7 @@ def _days(treatment: Treatment, goal: int) -> Days:
     never = (ever >> weekday & 1 == 0)[:, None]
     design = np.column_stack(
         [
-            np.log(length / goal),
+            np.log(length / goal)[:, None] ** np.array([1, 2]),
             weekdays,
             # Someone who has never come on a Saturday will not now, the more so the longer they
             # have been here. And a streak that spans a weekend is another kind of person's.
