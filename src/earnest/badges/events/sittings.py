@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from earnest.arrays import Floats, Ints, compiled
+from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.events.traces import Traces
 
 _PAUSE = 2 / 24
-_PILE = 10  # times as many days end at a cap as pass it
 _LONGEST = 64  # sittings of more actions are taken as alike
 
 
@@ -15,30 +14,15 @@ def longest_gap(traces: Traces) -> float:
     return max(_PAUSE, traces.resolution)
 
 
-def has_daily_cap(traces: Traces) -> bool:
-    """Whether members' days pile up at one number of actions, which next to none pass.
-
-    A few may, since the platform's days need not be the members'.
-    """
-    users = np.repeat(np.arange(len(traces.counts)), traces.counts)
-    opens = np.flatnonzero(np.diff(users, prepend=-1) | (np.diff(traces.days, prepend=0) != 0))
-    days = np.bincount(np.diff(opens, append=len(users)), minlength=3)
-    at, short, total = days[1:], np.cumsum(days)[:-1], days.sum()
-    piled = (at > days[:-1]) & (at > _PILE * (total - short - at + 1))
-    # A cap that few reach does no harm, and where few stop short of it, it is a fixed batch.
-    return bool(np.any(piled & (np.minimum(at, short) > total / _PILE)))
-
-
 def sitting_end(traces: Traces, users: Ints, nth: Ints) -> Ints:
     """The number of the last action in the sitting that holds each user's `nth`."""
     return _ends(traces.offsets, traces.times, users, nth, longest_gap(traces))
 
 
 def ending_chances(traces: Traces, users: Ints, first: Ints, last: Ints) -> Floats:
-    """Shape (2, lengths): how often first sittings, and later ones, end at each length, among the
-    actions from `first` to `last`."""
-    starts, longest = traces.offsets[users], longest_gap(traces)
-    reached, ended = _tally(starts, traces.counts[users], first, last, traces.times, longest)
+    """Shape (3, lengths): how often first sittings, later ones, and those that fill a daily cap
+    end at each length, among the actions from `first` to `last`."""
+    reached, ended = _tally(traces.offsets[users], traces.counts[users], first, last, *_log(traces))
     overall = (ended.sum() + 0.5) / (reached.sum() + 1)
     return np.asarray((ended + overall) / (reached + 1))
 
@@ -48,8 +32,7 @@ def foreseen_ends(
 ) -> Floats:
     """The mean chance of ending a sitting, by its length so far, over actions `opens` up to
     `closes`. Where sittings have a usual length, that varies with the count."""
-    starts = traces.offsets[users]
-    return _foreseen(starts, opens, closes, traces.times, longest_gap(traces), chances)
+    return _foreseen(traces.offsets[users], opens, closes, *_log(traces), chances)
 
 
 def ends_by_count(traces: Traces, users: Ints, first: Ints, last: Ints, origin: Ints) -> Floats:
@@ -57,8 +40,12 @@ def ends_by_count(traces: Traces, users: Ints, first: Ints, last: Ints, origin: 
     among the actions from `first` to `last`."""
     chances, starts = ending_chances(traces, users, first, last), traces.offsets[users]
     ends = np.zeros((last - origin).max(initial=0) + 1)
-    _add_chances(starts, first, last, origin, traces.times, longest_gap(traces), chances, ends)
+    _add_chances(starts, first, last, origin, *_log(traces), chances, ends)
     return ends
+
+
+def _log(traces: Traces) -> tuple[Floats, Bools, float]:
+    return traces.times, traces.capped, longest_gap(traces)
 
 
 @compiled
@@ -73,9 +60,11 @@ def _ends(offsets: Ints, times: Floats, users: Ints, nth: Ints, longest: float) 
 
 
 @compiled
-def _so_far(times: Floats, start: int, nth: int, longest: float) -> tuple[int, int]:
-    """Whether an action's sitting is not the user's first, and its actions before this one."""
+def _so_far(times: Floats, capped: Bools, start: int, nth: int, longest: float) -> tuple[int, int]:
+    """An action's kind of sitting, and the actions of it before this one."""
     before, slot = 0, start + nth - 1
+    if capped[slot]:
+        return 2, 0
     while before < min(nth, _LONGEST) - 1 and times[slot] - times[slot - 1] <= longest:
         before, slot = before + 1, slot - 1
     return int(before < nth - 1), before
@@ -83,12 +72,12 @@ def _so_far(times: Floats, start: int, nth: int, longest: float) -> tuple[int, i
 
 @compiled
 def _tally(
-    starts: Ints, total: Ints, first: Ints, last: Ints, times: Floats, longest: float
+    starts: Ints, total: Ints, first: Ints, last: Ints, times: Floats, capped: Bools, longest: float
 ) -> tuple[Floats, Floats]:
-    reached, ended = np.zeros((2, _LONGEST)), np.zeros((2, _LONGEST))
+    reached, ended = np.zeros((3, _LONGEST)), np.zeros((3, _LONGEST))
     for row, start in enumerate(starts):
         for nth in range(first[row], last[row] + 1):
-            kind = _so_far(times, start, nth, longest)
+            kind = _so_far(times, capped, start, nth, longest)
             reached[kind] += 1
             ended[kind] += (
                 nth == total[row] or times[start + nth] - times[start + nth - 1] > longest
@@ -98,12 +87,20 @@ def _tally(
 
 @compiled
 def _foreseen(
-    starts: Ints, opens: Ints, closes: Ints, times: Floats, longest: float, chances: Floats
+    starts: Ints,
+    opens: Ints,
+    closes: Ints,
+    times: Floats,
+    capped: Bools,
+    longest: float,
+    chances: Floats,
 ) -> Floats:
     found = np.zeros(len(starts))
     for row, start in enumerate(starts):
         for nth in range(opens[row], closes[row]):
-            found[row] += chances[_so_far(times, start, nth, longest)] / (closes[row] - opens[row])
+            found[row] += chances[_so_far(times, capped, start, nth, longest)] / (
+                closes[row] - opens[row]
+            )
     return found
 
 
@@ -114,10 +111,11 @@ def _add_chances(
     last: Ints,
     origin: Ints,
     times: Floats,
+    capped: Bools,
     longest: float,
     chances: Floats,
     ends: Floats,
 ) -> None:
     for row, start in enumerate(starts):
         for nth in range(first[row], last[row] + 1):
-            ends[nth - origin[row]] += chances[_so_far(times, start, nth, longest)]
+            ends[nth - origin[row]] += chances[_so_far(times, capped, start, nth, longest)]

@@ -1,11 +1,13 @@
 """Every user's times of one action, as flat arrays with offsets."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints, Ragged, compiled
+from earnest.badges.events.caps import filling_a_cap
 from earnest.badges.events.roster import Roster
 from earnest.community import Community
 from earnest.community.days import DAY, wall_clock
@@ -30,6 +32,11 @@ class Traces(Ragged):
     @property
     def days(self) -> Floats:
         return np.floor(self.local(np.repeat(np.arange(len(self.counts)), self.counts), self.times))
+
+    @cached_property
+    def capped(self) -> Bools:
+        """The actions after which a member could do no more that day."""
+        return filling_a_cap(self.counts, self.days)
 
     def local(self, users: Ints, moments: Floats) -> Floats:
         """Moments on the calendar of the users' days. A bare date stays the date that it was."""

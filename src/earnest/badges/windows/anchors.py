@@ -113,10 +113,16 @@ def lay_out(treatment: Treatment, window: int | None = None, *, screened: bool =
         window=window,
         longest=longest,
         guard=0 if period else int(np.clip(min(below, run_up - 1) - window, 0, window)),
+        lag=0 if timed or period else _lag(treatment, everyone[holder]),
         timed=timed,
         crossing=cache(partial(_crossing, treatment, run_up)) if rule.by_amount else None,
         period=period,
     )
+
+
+def _lag(treatment: Treatment, holders: Ints) -> int:
+    done = treatment.traces.count_by(holders, np.nextafter(treatment.award[holders], -np.inf))
+    return max(0, int(np.median(done - treatment.position[holders]))) if len(holders) else 0
 
 
 def _crossing(treatment: Treatment, run_up: int, level: int) -> Ints:

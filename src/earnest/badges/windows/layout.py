@@ -86,6 +86,9 @@ class Layout:
     """The largest window that the rule and other badges allow."""
     guard: int
     """Gaps on each side of the award that no placebo may use, as the badge may sway them."""
+    lag: int
+    """The actions that the median holder does between earning the badge and getting it. They lie
+    on neither side. All holders skip as many, since their own number would select a pause."""
     timed: bool
     """Whether the earning actions were inferred from the times of the awards."""
     crossing: Callable[[int], Ints] | None
@@ -168,7 +171,9 @@ class Layout:
             if self.period
             else np.clip(people.anchor - guard, people.first, people.last)
         )
-        resumes = np.clip(people.anchor + np.maximum(guard, people.skip), cut, people.last)
+        resumes = np.clip(
+            people.anchor + self.lag + np.maximum(guard, people.skip), cut, people.last
+        )
         return Windows(
             person=rows,
             level=0 * rows,
@@ -186,7 +191,7 @@ class Layout:
             anchor = np.column_stack([self.crossing(each)[people.user] for each in levels])[
                 person, np.searchsorted(levels, level)
             ]
-        resumes = anchor + (1 if self.crossing else real * people.skip[person])
+        resumes = anchor + (1 if self.crossing else real * (people.skip[person] + self.lag))
         opens = np.where(level > 0, runs.resumes[person], runs.opens[person])
         closes = np.where(level < 0, runs.anchor[person], runs.closes[person])
         windows = Windows(

@@ -134,3 +134,43 @@ def from_stops(people, threshold, zone, reach, horizon, end, quitting):
     time = price_of_time(holders, threshold, zone, horizon, end)
     price = min((1 - time) * sum(target.values()) / usual, worth)
     return -price * stops - (worth - price) * np.clip(stops, 0, max(quitting, 0))
+
+
+def pause_scores(times, gaps):
+    """The measure `sittings` of each gap, and then its place."""
+    roots = np.sqrt([max(times[gap] - times[gap - 1], SECOND) for gap in gaps])
+    pause = roots**2 > PAUSE
+    scores = np.where(pause, 2 * (roots / roots[pause].mean() - 1), 0) if pause.any() else 0 * roots
+    return np.column_stack([scores, [place(gap, len(times)) for gap in gaps]])
+
+
+def changes_of_pace(people, threshold, window, reach):
+    """Each holder's mean score after the award less before it, with the drift taken off."""
+    guard, centred, changes = threshold - 1 - window, [], []
+    for times in people:
+        last, clear = min(len(times), threshold + reach), guard * (len(times) >= threshold)
+        for side in (range(1, min(threshold - clear, last)), range(threshold + clear, last)):
+            if len(side) and last >= 3:
+                rows = pause_scores(times, side)
+                centred.append(rows - rows.mean(axis=0))
+        if last > threshold:
+            rows = pause_scores(times, range(threshold - window, min(last, threshold + window)))
+            changes.append(rows[window:].mean(axis=0) - rows[:window].mean(axis=0))
+    centred, changes = np.vstack(centred), np.array(changes)
+    drift = np.linalg.lstsq(centred[:, 1:], centred[:, 0])[0]
+    return changes[:, 0] - changes[:, 1:] @ drift
+
+
+def placebo_error(outcome, people, threshold, reference, clear):
+    """Of the excess at `threshold`, where no divisor of it makes a class that stands out."""
+    odds = []
+    for count in clear:
+        moved = [each + count - threshold for each in reference]
+        moved = [each for each in moved if each in clear]
+        if min(sum(each < count for each in moved), sum(each > count for each in moved)) >= 2:
+            estimate, baseline, error = excess(outcome, people, {count: 1.0}, moved)
+            odds.append(np.array([estimate, error]) / (baseline * (1 - baseline)))
+    estimates, errors = np.transpose(odds)
+    variance = (np.sum(estimates**2 / errors**2) - len(odds)) / np.sum(errors**-2)
+    baseline = excess(outcome, people, {threshold: 1.0}, reference)[1]
+    return np.sqrt(max(variance, 0)) * baseline * (1 - baseline)

@@ -2,16 +2,18 @@
 
 from functools import cache
 
+import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
 
 import earnest
-from benchmarks.placebo_accuracy import evidence_on, judge, payoff
+from benchmarks.placebo_accuracy import PAYOFFS, SITES, evidence_on, judge, payoff
 from benchmarks.worlds import NULLS, visits
 from earnest.badges.designs.threshold import evidence
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.sittings import has_daily_cap
 from earnest.simulate import simulate_community
+from earnest.studies.badge_paper.synthetic import trial
 
 
 @cache
@@ -165,7 +167,7 @@ def test_imputations_are_pooled(monkeypatch):
         return pl.Series([each.effect("pace_rhythm").estimate for each in results]).std()
 
     pooled = spread()
-    monkeypatch.setattr(evidence, "IMPUTATIONS", 1)
+    monkeypatch.setattr(evidence, "IMPUTATIONS", (1, 1))
     assert pooled < 0.7 * spread()
 
 
@@ -182,4 +184,26 @@ def test_coming_back_for_a_little_is_not_retention():
 @pytest.mark.parametrize("world", NULLS)
 def test_a_daily_cap_is_found_where_there_is_one(world):
     log = EventLog(NULLS[world](200, 10, 0))
-    assert has_daily_cap(log.traces(log.roster.actions[0])) == ("cap" in world)
+    assert log.traces(log.roster.actions[0]).capped.any() == ("cap" in world)
+
+
+def test_a_sitting_that_fills_a_daily_cap_is_foreseen_to_end():
+    rates = evidence_on(
+        NULLS["a daily cap of five"](4000, 15, 0), "Badge"
+    ).payoff.counts.sitting_ends()
+    full = np.isin(rates.counts, (5, 10))
+    np.testing.assert_allclose(rates.rates[full], expit(rates.foreseen[full]), atol=0.02)
+
+
+def test_being_done_sooner_lowers_the_return():
+    conditions = PAYOFFS["the whole future earlier"] | SITES["brisk"]
+    simulation = simulate_community(holders=3000, threshold=20, share=0.5, **conditions)
+    found = payoff(simulation, "Badge")
+    assert found["return covered"]
+    assert found["retention covered"]
+
+
+def test_a_lift_is_seen_when_the_award_lags_the_rule():
+    """Under this trend the paper's awards come about 14 actions after the hundredth."""
+    drawn = [trial(seed=seed, trend=0.02, direction="authors") for seed in range(2)]
+    assert np.mean([each.score("placebo").validation for each in drawn]) > 0.7

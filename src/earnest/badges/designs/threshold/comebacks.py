@@ -6,7 +6,7 @@ import numpy as np
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.designs.threshold.counts import AWARD, ByCount
-from earnest.badges.designs.threshold.timing import Timing
+from earnest.badges.designs.threshold.payoff import Payoff
 from earnest.badges.events.sittings import longest_gap
 from earnest.badges.inference.averaging import Bounds, average
 from earnest.badges.inference.bunching import Excess
@@ -17,8 +17,9 @@ from earnest.badges.windows.layout import People
 from earnest.options.badges import MethodOptions
 
 
-def comebacks(counts: ByCount, timing: Timing, options: MethodOptions) -> list[Effect]:
+def comebacks(payoff: Payoff, options: MethodOptions) -> list[Effect]:
     """Those of the two that the data allow."""
+    counts, timing = payoff.counts, payoff.timing
     layout, log, traces = counts.layout, counts.treatment.log, counts.treatment.traces
     retention, negligible = options.retention_days, options.negligible_return
 
@@ -50,7 +51,9 @@ def comebacks(counts: ByCount, timing: Timing, options: MethodOptions) -> list[E
             outcome(layout.holders, layout.holders.anchor, each) for each in (1, part)
         )
         lifted = float(np.nansum(whole - shorter) / max(np.sum(whole == whole), 1))
-        accounts = _net(counts, usual), _net(counts, later or usual) + Bounds(most=lifted)
+        # Nor does the curve show those who are done sooner for having hurried.
+        spent = Bounds(least=-payoff.left_sooner * usual.baseline)
+        accounts = _net(counts, usual) + spent, _net(counts, later or usual) + Bounds(most=lifted)
         if name == RETENTION and around:
             # But those whom it brings back briefly swell the later counts, and lower their curve.
             apart = around.estimate - usual.estimate

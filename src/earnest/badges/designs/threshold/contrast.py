@@ -12,7 +12,6 @@ from functools import cached_property
 import numpy as np
 
 from earnest.arrays import Floats, Ints
-from earnest.badges.events.sittings import has_daily_cap
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.regression import clustered_mean, fit_variance, nonnegative
@@ -63,7 +62,7 @@ def fit_drift(pace: Pace, layout: Layout) -> Drift:
     usual = float(np.median(pace.mean_gap(layout.awards())))
     pause = total[PAUSE, SCORES] / max(total[PAUSE, PAUSE], 1.0)
     noise = np.diag(total)[SCORES] / max(free, 1)
-    return Drift(slopes, influence, noise, pause, usual, has_daily_cap(pace.traces))
+    return Drift(slopes, influence, noise, pause, usual, bool(pace.traces.capped.any()))
 
 
 @dataclass(frozen=True, kw_only=True)

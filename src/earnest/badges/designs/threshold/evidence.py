@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.stats import norm
+from scipy.stats import norm, qmc
 
 from earnest.arrays import Bools
 from earnest.badges.designs.threshold.amounts import LARGE_ACTIONS, large_actions
@@ -49,10 +49,12 @@ COUNT_BUDGET = {
 }
 """The tests that the data allow share the false-alarm rate in these proportions."""
 
-IMPUTATIONS = 8
+IMPUTATIONS = 8, 32
+"""As a rule, and where the verdict is on the line, so that the seed might tip it."""
 
+_ON_THE_LINE = LEVEL / 50, LEVEL * 4
 _HOUR = 1 / 24
-_MOST_IMPUTED = 20_000_000  # actions and members, over all imputations
+_MOST_IMPUTED = 25_000_000  # actions and members, over all imputations
 _SPRINT_PART = 0.4  # of the budget for pace, given to a third of the window where that is long
 _LONG_WINDOW = 20
 _ANY_CHANGE = np.array([0.5, 1.0, 1.0])  # more sittings shift `rhythm` only half as far
@@ -198,10 +200,15 @@ def gather(treatment: Treatment, layout: Layout, options: MethodOptions) -> Evid
         return first
     log = treatment.log
     size = len(log.roster) + sum(len(log.traces(action).times) for action in log.roster.actions)
-    rounds = min(IMPUTATIONS, _MOST_IMPUTED // size)
     found = {each.outcome: [each] for each in first.effects}
-    for number in range(1, rounds):
-        other = assign(log.respread(number) if coarse else log, treatment.rule, number / rounds)
+    # Every first few of these lie evenly between 0 and 1.
+    turns = qmc.Halton(1, scramble=False).random(min(IMPUTATIONS[1], _MOST_IMPUTED // size))[:, 0]
+    for number, turn in enumerate(turns[1:], 1):
+        if number == IMPUTATIONS[0]:
+            p_value = joint_p_value([pool(effects) for effects in found.values()]) or 0.0
+            if not _ON_THE_LINE[0] < p_value < _ON_THE_LINE[1]:
+                break
+        other = assign(log.respread(number) if coarse else log, treatment.rule, turn)
         evidence = _measure(other, lay_out(other, layout.window, screened=True), options)
         for each in () if isinstance(evidence, Refusal) else evidence.effects:
             found.get(each.outcome, []).append(each)
@@ -224,7 +231,7 @@ def _measure(treatment: Treatment, layout: Layout, options: MethodOptions) -> Ev
         return Refusal(Cause.TOO_FEW_HOLDERS, {"usable": usable})
     counts = ByCount(treatment, layout)
     payoff = Payoff(counts, fit_timing(counts), options.horizon)
-    found = [payoff.effect(), *comebacks(counts, payoff.timing, options), *counts.tests]
+    found = [payoff.effect(), *comebacks(payoff, options), *counts.tests]
     if treatment.rule.by_amount and (sizes := large_actions(treatment, layout)):
         found.append(sizes)
     budgets = [COUNT_BUDGET.get(each.outcome, 0) for each in found]

@@ -84,6 +84,28 @@ class Payoff:
         return calibrated or excess(hazard, comparison)
 
     @cached_property
+    def saved(self) -> Excess:
+        """The usual gaps that a passing change of pace saves a holder."""
+        return self.timing.saved(self.exposure(self.timing.offsets, of_gaps=True))
+
+    @cached_property
+    def left_sooner(self) -> float:
+        """The most holders who may have brought their leaving forward along with their actions.
+
+        Had they left on the same day as ever, the time saved would show as stops avoided.
+        """
+        expected = max(self.saved.estimate, 0) * self.later_hazard
+        avoided = -self.stops.estimate if self.stops else 0.0
+        return float(np.clip(expected - avoided, 0, expected))
+
+    @cached_property
+    def later_hazard(self) -> float:
+        """The chance that an action past the threshold is the last."""
+        hazard = self.counts.hazard
+        after = hazard.counts > self.layout.run_up
+        return float(hazard.events[after].sum() / max(hazard.at_risk[after].sum(), 1))
+
+    @cached_property
     def from_stops(self) -> Bounds:
         """The actions gained, or lost, by who stops."""
         holders, stops, quitting = self.layout.holders, self.stops, self.counts.stopping
@@ -100,11 +122,7 @@ class Payoff:
                 total += Bounds.of(quitting._replace(estimate=lost), price - worth)
         elif quitting:
             # They may have been about to stop short of it, as far as that many usually do.
-            hazard, lost = self.counts.hazard, quitting.estimate
-            after = hazard.counts > self.layout.run_up
-            short = (
-                self.timing.zone * hazard.events[after].sum() / max(hazard.at_risk[after].sum(), 1)
-            )
+            lost, short = quitting.estimate, self.timing.zone * self.later_hazard
             total = Bounds.of(quitting, -worth, -worth * (1 - short / lost if lost > short else 0))
         # What they would have done is known only on average, and that only from the others.
         unknown = lost**2 / len(later) + abs(lost) / len(holders)
@@ -118,9 +136,8 @@ class Payoff:
         do. Stops within the zone show whether they do, but only for a passing change.
         """
         timing, price = self.timing, self.price_of_time
-        saved = timing.saved(self.exposure(timing.offsets, of_gaps=True))
         prices = np.outer(timing.readings, [price] if self.stops else [price, 1.0])
-        passing = Bounds.of(saved, *prices.ravel())
+        passing = Bounds.of(self.saved, *prices.ravel())
         step = timing.step
         hurried = self.earlier if step.estimate > 0 else float(self.later.mean())
         anyway = hurried * float(np.exp(-abs(step.estimate)))
