@@ -20,7 +20,8 @@ import earnest
 from benchmarks.timing import show
 from benchmarks.worlds import NULLS, World
 from earnest import BadgeResult
-from earnest.badges.designs.threshold import contrast, counts, timing
+from earnest.badges.designs.threshold import contrast, counts, mixture, timing
+from earnest.badges.designs.threshold import share as sharing
 from earnest.badges.designs.threshold.evidence import Evidence, gather
 from earnest.badges.designs.threshold.members import holder_p_values
 from earnest.badges.events.badge import Badge
@@ -179,10 +180,11 @@ def mean_of(runs: int, one: Callable[[int], Row], **labels: Any) -> Row:
 
 
 def _nulls(runs: int, holders: int) -> Iterable[Row]:
-    for name, world in NULLS.items():
+    """Each world has seeds of its own, or those that only flaw the record would share histories."""
+    for number, (name, world) in enumerate(NULLS.items()):
 
-        def one(seed: int, world: World = world) -> Row:
-            return judge(world(holders, THRESHOLDS[seed % len(THRESHOLDS)], seed), "Badge")
+        def one(seed: int, world: World = world, apart: int = 1000 * number) -> Row:
+            return judge(world(holders, THRESHOLDS[seed % len(THRESHOLDS)], seed + apart), "Badge")
 
         yield mean_of(runs, one, world=name, holders=holders)
 
@@ -378,6 +380,37 @@ def sensitivity(_runs: int, data: Path) -> Iterable[Row]:
         yield row
 
 
+def allowances(_runs: int, data: Path) -> Iterable[Row]:
+    """What the two fixed allowances cover: how far their tests stray where nothing is awarded."""
+    site = earnest.load(data / "travel-2017")
+    plain = earnest.Community.from_clean({"actions": site.actions.collect()}, site.provenance)
+    daily = simulate_community(kind="streak", holders=2500, seed=FIRST_SEED).community
+    cases = [("pace_spread", plain, "comment", "count", level) for level in (4, 7, 13, 17, 23, 35)]
+    cases += [("streak_step", daily, "edit", "streak", length) for length in (3, 10, 12)]
+    for outcome, community, action, kind, level in cases:
+        result = earnest.badge_influence(community, action=action, threshold=level, kind=kind)
+        effect = result.effect(outcome)
+        yield {"test": outcome, "at": level} | {
+            name: getattr(effect, name) for name in ("estimate", "sampling_error", "placebo_error")
+        }
+
+
+def share_priors(runs: int, _data: Path) -> Iterable[Row]:
+    """The share moved under other values of what its mixture supposes."""
+    communities = [
+        simulate_community(seed=FIRST_SEED + run, holders=500, share=0.3).community
+        for run in range(max(runs // 5, 1))
+    ]
+    choices = {"WIDTH_BIAS": mixture, "MOVED_WIDTH_BIAS": mixture, "SHAPE_BIAS": sharing}
+    for name, factor in [("WIDTH_BIAS", 1), *product(choices, (0.5, 1.5))]:
+        value = getattr(choices[name], name) * factor
+        with patch.object(choices[name], name, value):
+            found = [earnest.badge_influence(each, "Badge").share for each in communities]
+        yield {"choice": name, "value": value} | dict(
+            zip(("share", "low", "high"), np.mean(found, axis=0), strict=True)
+        )
+
+
 def moved_later(community: earnest.Community, badge: str, actions: int) -> earnest.Community:
     """The same community with each award on the day of a later action."""
     treatment = Badge(EventLog(community), choose_rule(community, badge)).treatment
@@ -390,8 +423,19 @@ def moved_later(community: earnest.Community, badge: str, actions: int) -> earne
     return earnest.Community.from_clean(tables, community.provenance)
 
 
-SIMULATED = nulls, large_nulls, patterns, payoffs, scaling, kinds, shapes, power, paper
-REAL = travel, travel_patterns, unrewarded, edits, sensitivity
+SIMULATED = (
+    nulls,
+    large_nulls,
+    patterns,
+    payoffs,
+    scaling,
+    kinds,
+    shapes,
+    power,
+    paper,
+    share_priors,
+)
+REAL = travel, travel_patterns, unrewarded, edits, sensitivity, allowances
 PARTS = {each.__name__: each for each in (*SIMULATED, *REAL)}
 
 

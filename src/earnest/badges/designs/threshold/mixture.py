@@ -28,9 +28,9 @@ _PARTICLES = 1200
 _PARAMETERS = 8
 _NODES = np.linspace(-8, 8, 41)  # for integrating over the centre and width with nobody moved
 _BEARABLE_MISFIT = 20.0
-_WIDTH_BIAS = 0.05
+WIDTH_BIAS = 0.05
 # A hurried person's slow waves last more actions, so the moved tend to vary a little less.
-_MOVED_WIDTH, _MOVED_WIDTH_BIAS = 0.92, 0.15
+_MOVED_WIDTH, MOVED_WIDTH_BIAS = 0.92, 0.15
 _HALF_GRID = len(GRID) // 2
 
 _quick = partial(compiled, fastmath=True)
@@ -73,7 +73,7 @@ class Mixture:
 def fit_mixture(scores: Scores, way: Way, floor: float, random: np.random.Generator) -> Mixture:
     cells = _cells(scores)
     ceiling = max(4 * floor, 3 * DOUBLING)
-    width_error = np.hypot(scores.variance_error / 2, _WIDTH_BIAS)
+    width_error = np.hypot(scores.variance_error / 2, WIDTH_BIAS)
 
     def parameters(normals: Floats) -> Floats:
         """Independent standard normals, carried to the priors of the parameters."""
@@ -87,7 +87,7 @@ def fit_mixture(scores: Scores, way: Way, floor: float, random: np.random.Genera
                 normals[:, 3] * scores.mean_change.centre_error,
                 np.exp(normals[:, 4] * width_error),
                 _MOVED_WIDTH
-                * np.exp(normals[:, 4] * width_error + normals[:, 5] * _MOVED_WIDTH_BIAS),
+                * np.exp(normals[:, 4] * width_error + normals[:, 5] * MOVED_WIDTH_BIAS),
                 np.exp(np.sqrt(3) * 0.9 * uniform[:, 6] ** 2),
                 normals[:, 7] * 0.5,
             ]

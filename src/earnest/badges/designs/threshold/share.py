@@ -19,7 +19,7 @@ from earnest.badges.outcomes.pace import MEASURES, RATE
 
 _CLEARLY_BETTER = 3.0  # log Bayes factor that a less simple account must gain
 _COMING_BACK = {STOPPING: -1, RETURN: 1}
-_SHAPE_BIAS = 0.25  # log odds: no real change is exactly a shifted copy of the placebos
+SHAPE_BIAS = 0.25  # log odds: no real change is exactly a shifted copy of the placebos
 _LASTING = 0.7  # of the mean change, which a longer window must keep if it is no mere sprint
 _STEADY = 1.2  # the most that slow waves may add to a placebo's variance, for a long window
 
@@ -143,7 +143,7 @@ def _moved(evidence: Evidence, tests: PaceTests, sign: int, random: np.random.Ge
 
     # Short of a significant change, "nobody" starts as likely as all other shares together.
     real = pace_changed | (random.logistic(size=DRAWS) < mixture.log_evidence)
-    by_pace = expit(logit(mixture.share) + random.normal(0, _SHAPE_BIAS, DRAWS)) * real
+    by_pace = expit(logit(mixture.share) + random.normal(0, SHAPE_BIAS, DRAWS)) * real
     tripled = (
         random.normal(abs(scores.mean_change.mean), scores.mean_change.error, DRAWS) / TRIPLING
     )
