@@ -7,13 +7,26 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
+from earnest.addresses import without_passwords
 from earnest.errors import InputError
 from earnest.options.base import Options, alternatives
 
-SOURCE = click.Argument(["source"], type=Path)
+SOURCE = click.Argument(["source"])  # as text, since a Path would spoil an address
 OUTPUT = click.Option(
     ["--output", "-o"], type=Path, required=True, metavar="DIR", help="Folder to write."
 )
+
+
+class Commands(click.Group):
+    """Click quotes an argument that it did not expect, and that may be a database's address."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            if (masked := without_passwords(error.format_message())) == error.format_message():
+                raise
+            raise click.UsageError(masked, error.ctx) from None
 
 
 def command(
@@ -70,7 +83,6 @@ def _pairs(_: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> A
     pairs = [each.partition("=") for each in given]
     for name, sign, _value in pairs:
         if not sign:
-            raise InputError(
-                f"{flag.opts[0]} takes COLUMN=HEADER, as in user=Member, not {name!r}."
-            )
+            form = (flag.metavar or "").rpartition("]")[2]
+            raise InputError(f"{flag.opts[0]} takes {form}, not {without_passwords(name)!r}.")
     return {name.strip().lower(): value.strip() for name, _, value in pairs} or None
