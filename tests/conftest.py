@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import earnest
+from tests.sources.server import running_server
 
 # Test processes already fill the cores, and these libraries' own threads would only fight.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -30,3 +31,13 @@ def real_data():
 def real(real_data):
     """Loads a real community by its file name, once for the whole run."""
     return functools.cache(lambda name: earnest.load(real_data / name))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A PostgreSQL server of the tests' own, on the loopback address."""
+    programs = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not programs:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with running_server(programs[-1].parent) as server:
+        yield server

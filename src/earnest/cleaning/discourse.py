@@ -16,8 +16,22 @@ HEADERS = {
 }
 """Discourse's choice, where it also has `username`, `raw` or the like."""
 
-DERIVED = ("day out of likes", *(f"post with {likes}+ likes" for likes in (1, 2, 5)))
-"""The actions of the documented query that count likes or posts again."""
+LIKED_POSTS = {f"post with {likes}+ likes": likes for likes in (1, 2, 5)}
+LIKED_BACK = {
+    f"{posts} liked posts and {likes} likes given": (posts, likes)
+    for posts, likes in ((21, 10), (101, 100), (501, 1000))
+}
+DERIVED = (
+    "day out of likes",
+    *LIKED_POSTS,
+    *LIKED_BACK,
+    "badge post",
+    "badge post:score-1",
+    "reply:accepted",
+    "edit:own",
+    "edit:wiki",
+)
+"""The actions that count likes, posts or edits again, or what a member received."""
 
 _FIELDS = (
     "post_number",
@@ -27,7 +41,7 @@ _FIELDS = (
     "hidden",
     "archetype",
 )
-_POST_TYPES = {"2": "moderator action", "3": "small action", "4": "whisper"}
+POST_TYPES = {"2": "moderator action", "3": "small action", "4": "whisper"}
 
 
 def fields_of(posts: RawTable) -> dict[str, str]:
@@ -43,7 +57,7 @@ def skip_unwritten(posts: Sieve) -> None:
     if "archetype" in posts.columns:
         posts.skip("private message", code("archetype") == "private_message")
     if "post_type" in posts.columns:
-        for number, reason in _POST_TYPES.items():
+        for number, reason in POST_TYPES.items():
             posts.skip(reason, code("post_type") == number)
     if "deleted_at" in posts.columns:
         posts.skip("deleted", ~is_blank(pl.col("deleted_at").cast(pl.String)))
@@ -57,7 +71,7 @@ def unsorted(posts: Sieve) -> list[str]:
     if "restricted" in posts.columns or "text" not in posts.columns:
         return []
     note = "The posts do not say which are in restricted categories, so all their text is used."
-    return [Plain(f"{note} The manual's query for Discourse leaves that text out.")]
+    return [Plain(f"{note} A backup, or the manual's query, leaves that text out.")]
 
 
 def skip_system_users(sieve: Sieve) -> None:

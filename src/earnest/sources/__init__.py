@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from earnest.addresses import address_in, without_passwords
 from earnest.community import Community
 from earnest.community.store import FIRST_FILES, is_store, open_store
 from earnest.errors import InputError
@@ -13,17 +14,19 @@ from earnest.options.base import checked, documents
 from earnest.options.reading import INPUT_TABLES, LoadOptions
 from earnest.sources.base import Source
 from earnest.sources.catalogue import Own
+from earnest.sources.databases import Database
+from earnest.sources.discourse.backup import Backup
 from earnest.sources.plain import Tables
 from earnest.sources.stackexchange import StackExchange
 from earnest.sources.stored import Store
 
-SOURCES: tuple[type[Source], ...] = (Store, StackExchange, Tables)
+SOURCES: tuple[type[Source], ...] = (Store, Database, Backup, StackExchange, Tables)
 """The first that recognises a path reads it."""
 
 
 @documents(LoadOptions)
 def load(source: Place, **options: Any) -> Community:
-    """Read a Stack Exchange dump, plain tables, or a store."""
+    """Read a Stack Exchange dump, a Discourse backup, plain tables, a database, or a store."""
     return _find(source, options).read()
 
 
@@ -44,14 +47,21 @@ def import_source(source: Place, store: Place, **options: Any) -> Community:
 
 
 def _find(source: Place, keywords: Mapping[str, Any]) -> Source:
-    options, path = LoadOptions(**keywords), checked("source", source, Path)
+    options = LoadOptions(**keywords)
     own = Own.read(options.catalogue, options.timezone) if options.catalogue else None
+    if address := address_in(source):
+        return Database.on_server(address, options, own)
+    path = checked("source", source, Path)
     try:
         if not path.exists():
-            raise InputError(f"There is no file or folder {str(path)!r}. Check the path.")
+            shown = without_passwords(str(path))
+            raise InputError(f"There is no file or folder {shown!r}. Check the path.")
         found = next(filter(None, (kind.at(path, options, own) for kind in SOURCES)))
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+        shown = without_passwords(str(error.filename or path))
+        raise InputError(f"Cannot read {shown}: {error.strerror}.") from None
+    if options.queries and not isinstance(found, Database):
+        raise InputError(f"{path} is no database, and only a database takes --query.")
     # A store has a zone of its own, which even "UTC" replaces if it is asked for.
     return replace(found, rezoned="timezone" in keywords) if isinstance(found, Store) else found
 

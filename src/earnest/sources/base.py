@@ -14,6 +14,7 @@ from earnest.sources.catalogue import Own
 @dataclass(frozen=True)
 class Source(ABC):
     path: Path
+    """Its file or folder. A database server has none, and goes by its name."""
     options: LoadOptions
     own: Own | None
     """The user's own catalogue of rules."""
