@@ -21,7 +21,7 @@ _POSTGRES = re.compile(
 _SHOWN_SETTINGS = ("host", "port", "dbname", "user", "service", "options", "sslmode")
 _PASSWORDS = (
     re.compile(r"(://?[^:/@\s]*:|^[^:/\\@\s]{2,}:(?!/)).*(?=@)", re.DOTALL),
-    re.compile(r"(\b\w*(?:password|pwd)\s*=\s*)(?:'+[^']*'+|\S+?(?='?(?:[\s,)]|$)))", re.I),
+    re.compile(r"(\b(?:(?:ssl|pg)?password|pwd)\s*=\s*)(?:'+[^']*'+|\S+?(?='?(?:[\s,)]|$)))", re.I),
 )
 
 

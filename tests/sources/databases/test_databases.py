@@ -167,6 +167,14 @@ def test_ids_keep_every_digit(make, kind, column, value, user):
     assert actions.rows() == [(user, datetime(2024, 1, 1, 10, tzinfo=UTC))]
 
 
+def test_duckdbs_own_types(make):
+    sql = """CREATE TABLE events AS SELECT 1::decimal(10) AS user_id, date '2024-01-01' AS date,
+        time '10:00' AS time, 'like'::enum('like') AS action, map {'a': 1} AS extra,
+        {'spent': interval 1 day} AS context, [1, 2]::int[2] AS pair, 'x'::blob AS "a ""b"" c";"""
+    actions = earnest.load(make("duckdb", sql)).actions.select("user", "time", "action").collect()
+    assert actions.rows() == [("1", datetime(2024, 1, 1, 10, tzinfo=UTC), "like")]
+
+
 def test_the_settings_of_a_server_change_no_value(postgres):
     database = postgres.create(
         """CREATE TABLE posts (id integer, user_id integer, created_at timestamptz(3), body text,

@@ -23,6 +23,7 @@ from earnest.sources.discourse.layout import TABLES
 from earnest.sources.discourse.names import without_names
 from tests.sources.discourse.forum import (
     QUERIES,
+    SCHEMA,
     TEXT,
     archive,
     contents,
@@ -223,9 +224,16 @@ def test_a_backup_as_people_keep_it(dump, backup, expected, tmp_path, monkeypatc
         }.get(form, backup.read_bytes())
     )
     if form == "folder":
+        file.rename(tmp_path / "forum.tar.gz")
         with tarfile.open(backup) as tar:
             (tmp_path / "dump.sql.gz").write_bytes(tar.extractfile("dump.sql.gz").read())
     assert contents(earnest.load(tmp_path if form == "folder" else file)) == expected
+
+
+def test_tables_beside_a_dump_are_read_as_tables(dump, tmp_path):
+    (tmp_path / "dump.sql.gz").write_bytes(dump)
+    (tmp_path / "actions.csv").write_text("user,time\n1,2024-01-01")
+    assert earnest.load(tmp_path).sizes()["actions"] == 1
 
 
 def test_a_block_may_end_on_any_line(postgres, tmp_path, monkeypatch):
@@ -303,6 +311,7 @@ def test_what_is_no_backup_gets_its_next_step(database, postgres, dump, tmp_path
         (database.dump("--format=custom"), "pg_restore -f dump.sql"),
         (dump_of(other), "none of a Discourse forum's rows"),
         (dump_of(database, "--schema-only"), "none of a Discourse forum's rows"),
+        (dump_of(postgres.create(SCHEMA)), "No member has done anything"),
         (tables, "holds no dump.sql.gz.*unpack it"),
         (sql + sql, "two tables of badges"),
         (sql.replace(b"\tSECRET\t2023-02-01", b"\tSECRET\t\t2023-02-01"), "table posts has a row"),

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from earnest.addresses import Address
+from earnest.addresses import Address, source_name
 from earnest.community import Community
 from earnest.errors import InputError
 from earnest.execution import step
@@ -38,9 +38,9 @@ class Database(Source):
         with path.open("rb") as file:
             start = file.read(16)
         if start == b"SQLite format 3\0":
-            return cls(path, options, own, path.name, partial(Sqlite, path))
+            return cls(path, options, own, source_name(path), partial(Sqlite, path))
         if start[8:12] == b"DUCK" and b"\0" in start[12:]:
-            return cls(path, options, own, path.name, partial(Duck, path))
+            return cls(path, options, own, source_name(path), partial(Duck, path))
         if path.suffix.lower() in _ENDINGS:
             raise InputError(
                 f"{path.name} is neither a SQLite nor a DuckDB database. It may be empty, "
@@ -79,6 +79,6 @@ class Database(Source):
                 yield database
             except database.error as error:
                 raise InputError(
-                    f"{self.name} cannot be read: {cause_of(error)}. If it is a file, it may be "
-                    "cut short or in use: copy it again."
+                    f"{self.name} cannot be read: {cause_of(error)}. Try once more, or if it is a "
+                    "file that may be cut short, copy it again."
                 ) from None

@@ -1,8 +1,10 @@
 """DuckDB files."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import polars as pl
 
@@ -27,9 +29,8 @@ _CONVERSIONS = {
     **dict.fromkeys(("time", "time with time zone", "interval", "enum", "union"), "{}::VARCHAR"),
     **dict.fromkeys(("hugeint", "uhugeint", "bignum", "bit"), "{}::VARCHAR"),
     "blob": "lower(hex({}))",
-    "map": "to_json({})",
-    "variant": "{}::JSON",
 }
+_ONLY_AS_JSON = re.compile(r"\b(INTERVAL|UNION|MAP|VARIANT)\b")
 
 
 class Duck(Connection):
@@ -56,8 +57,7 @@ class Duck(Connection):
     def batches(self, query: str) -> Iterator[pl.DataFrame]:
         given = self._database.sql(f"SELECT * FROM {subquery(query)}")
         cells = ", ".join(
-            _CONVERSIONS.get(kind.id, "{}").format(f"#{place}")
-            for place, kind in enumerate(given.types, start=1)
+            _selected(kind).format(f"#{place}") for place, kind in enumerate(given.types, start=1)
         )
         reader, names = given.select(cells).to_arrow_reader(BATCH_ROWS), distinct(given.columns)
         yield pl.DataFrame(reader.schema.empty_table().rename_columns(names))
@@ -70,3 +70,7 @@ class Duck(Connection):
     def close(self) -> None:
         self._database.close()
         self._scratch.cleanup()
+
+
+def _selected(kind: Any) -> str:
+    return _CONVERSIONS.get(kind.id, "{}::JSON" if _ONLY_AS_JSON.search(str(kind)) else "{}")

@@ -7,8 +7,9 @@ from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
 
-from isal import igzip, igzip_lib
+from isal import igzip, isal_zlib
 
+from earnest.addresses import source_name
 from earnest.community import Community
 from earnest.errors import InputError
 from earnest.execution import step
@@ -23,7 +24,7 @@ _DUMPS = ("dump.sql.gz", "dump.sql")
 _ENDINGS = (".tar", ".tar.gz", ".tgz", ".sql", ".sql.gz")
 _SQL = re.compile(rb"(\xef\xbb\xbf)?--\r?\n-- PostgreSQL database (cluster )?dump")
 _GZIP, _CUSTOM = b"\x1f\x8b", b"PGDMP"
-_FAULTS = (Unfinished, EOFError, igzip.BadGzipFile, igzip_lib.IsalError, tarfile.TarError)
+_FAULTS: Any = (Unfinished, EOFError, igzip.BadGzipFile, isal_zlib.error, tarfile.TarError)
 _CHUNK = 1 << 20
 
 
@@ -31,8 +32,7 @@ class Backup(Source):
     @classmethod
     def at(cls, path: Path, options: LoadOptions, own: Own | None) -> Self | None:
         """Told by its first bytes, since browsers rename and unpack what they download."""
-        file = next((path / name for name in _DUMPS if (path / name).is_file()), path)
-        if not file.is_file():
+        if not (file := _file_at(path)).is_file():
             return None
         start = b""
         with file.open("rb") as raw, suppress(*_FAULTS):
@@ -44,7 +44,7 @@ class Backup(Source):
                 "and give its postgresql:// address."
             )
         if _is_archive(start) or _SQL.match(start):
-            return cls(file, options, own)
+            return cls(path, options, own)
         if file.name.lower().endswith(_ENDINGS):
             raise InputError(
                 f"{file.name} does not start as a Discourse backup does. If it is one, it is cut "
@@ -58,13 +58,14 @@ class Backup(Source):
 
     def write(self, folder: Path) -> None:
         with closing(self._batches()) as batches:
-            write_forum(self.path.name, batches, folder, self.options, self.own)
+            write_forum(source_name(self.path), batches, folder, self.options, self.own)
 
     def _batches(self) -> Generator[Batch]:
-        name, size = self.path.name, self.path.stat().st_size
+        file = _file_at(self.path)
+        name, size = file.name, file.stat().st_size
         remedy = "Download the backup again."
         try:
-            with self.path.open("rb") as raw, step(f"Reading {name}", size) as advance:
+            with file.open("rb") as raw, step(f"Reading {name}", size) as advance:
                 stream, done = _unpacked(raw), 0
                 archived = _is_archive(stream.peek(tarfile.BLOCKSIZE))
                 for batch in batches_in(_dump_in(stream, name) if archived else stream, name):
@@ -76,6 +77,14 @@ class Backup(Source):
                     _pass_uploads(stream)
         except _FAULTS:
             raise InputError(f"{name} is cut short or damaged. {remedy}") from None
+
+
+def _file_at(path: Path) -> Path:
+    """The dump of a folder that holds an unpacked backup and no tables; else the path itself."""
+    files = [file for file in path.glob("[!.]*") if file.is_file()]
+    if all(file.name == "meta.json" or file.name.endswith(_ENDINGS) for file in files):
+        return next((file for file in files if file.name in _DUMPS), path)
+    return path
 
 
 def _unpacked(stream: Any) -> Any:

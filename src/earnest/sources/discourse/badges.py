@@ -8,20 +8,16 @@ from earnest.cleaning.names import folded
 from earnest.community import Community
 from earnest.sources.catalogue import builtin, for_site
 
-# In the order of their ids, from 1, which are the same on every forum.
-BY_ID = dict(
-    enumerate(
-        """Basic User, Member, Regular, Leader, Welcome, Nice Post, Good Post, Great Post,
-        Autobiographer, Editor, First Like, First Share, First Flag, First Link, First Quote,
-        Read Guidelines, Reader, Nice Topic, Good Topic, Great Topic, Nice Share, Good Share,
-        Great Share, Anniversary, Promoter, Campaigner, Champion, Popular Link, Hot Link,
-        Famous Link, Admired, Gives Back, Out of Love, Higher Love, Crazy in Love, Appreciated,
-        Respected, Thank You, Empathetic, First Mention, First Emoji, First Onebox,
-        First Reply By Email, New User of the Month, Enthusiast, Aficionado, Devotee,
-        Wiki Editor""".replace("\n        ", " ").split(", "),
-        start=1,
-    )
-)
+_IN_ORDER = """Basic User, Member, Regular, Leader, Welcome, Nice Post, Good Post, Great Post,
+    Autobiographer, Editor, First Like, First Share, First Flag, First Link, First Quote,
+    Read Guidelines, Reader, Nice Topic, Good Topic, Great Topic, Nice Share, Good Share,
+    Great Share, Anniversary, Promoter, Campaigner, Champion, Popular Link, Hot Link, Famous Link,
+    Admired, Gives Back, Out of Love, Higher Love, Crazy in Love, Appreciated, Respected, Thank You,
+    Empathetic, First Mention, First Emoji, First Onebox, First Reply By Email,
+    New User of the Month, Enthusiast, Aficionado, Devotee, Wiki Editor"""
+BY_ID = dict(enumerate(map(str.strip, _IN_ORDER.split(",")), start=1))
+"""Those of Discourse itself have the same ids on every forum. A plugin's do not."""
+
 _FORMERLY = {"Helpdesk": "Solved 1", "Tech Support": "Solved 2"}
 
 
