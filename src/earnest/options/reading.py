@@ -71,6 +71,12 @@ class ReadOptions(Options):
 
 class LoadOptions(Clustered, ReadOptions):
     catalogue: Path | None = option(None, "Badge rules of your own, as TOML.", "FILE")
+    queries: Mapping[str, str] = option(
+        {},
+        "In a database, the query or the name that gives a table; none leaves it out.",
+        "TABLE=SQL",
+        flag="query",
+    )
 
     @property
     def reading(self) -> ReadOptions:
