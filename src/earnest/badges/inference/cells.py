@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import coo_array
 
-from earnest.arrays import Floats, Ints
+from earnest.arrays import Floats, Ints, compiled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,32 +24,32 @@ class Cells:
     @classmethod
     def of(cls, values: Floats, cell: Ints, person: Ints, covariates: Floats, cells: int) -> Self:
         """Values that are NaN were not observed."""
-        seen = ~np.isnan(values)
-        values, cell, person, covariates = values[seen], cell[seen], person[seen], covariates[seen]
-        person = np.unique(person, return_inverse=True)[1]
-        sizes, rows = np.bincount(cell, minlength=cells), np.arange(len(cell))
-        averaging = coo_array((1 / sizes[cell], (cell, rows)), (cells, len(cell))).tocsr()
-
-        def regress(columns: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-            centres = np.asarray(averaging @ columns)
-            within = columns - centres[cell]
-            inverse = np.linalg.pinv(within.T @ within, rcond=1e-11, hermitian=True)
-            return centres, within, inverse, inverse @ (within.T @ values)
+        seen = np.flatnonzero(~np.isnan(values))
+        values, cell = values[seen], cell[seen]
+        person, sizes = (
+            np.unique(person[seen], return_inverse=True)[1],
+            np.bincount(cell, None, cells),
+        )
+        people, total = person.max(initial=0) + 1, max(len(cell), 1)
 
         # Shares level off and counts multiply, so the straight fit's own powers join the columns.
-        index = covariates @ regress(covariates)[-1]
-        index = (index - index.sum() / max(len(cell), 1)) / (np.ptp(np.append(index, 0)) or 1)
-        centres, within, inverse, slopes = regress(
-            np.column_stack([covariates, index**2, index**3])
-        )
-        raw = np.asarray(averaging @ values)
+        centres, within = _centred(covariates, seen, cell, sizes, 2)
+        gram, moments = within.T @ within, values @ within
+        straight = _inverse(gram) @ moments
+        index = within @ straight + ((centres - sizes @ centres / total) @ straight)[cell]
+        powers = np.vander(index / (np.ptp(np.append(index, 0)) or 1), 4)[:, :2]
+        centres[:, -2:], powers = _centred(powers.copy(), np.arange(len(cell)), cell, sizes, 0)
+        within[:, -2:] = powers
+        gram[-2:], moments[-2:] = powers.T @ within, values @ powers
+        gram[:, -2:] = gram[-2:].T
+        inverse = _inverse(gram)
+        slopes, raw = inverse @ moments, np.bincount(cell, values, cells) / np.maximum(sizes, 1)
         residuals = values - raw[cell] - within @ slopes
-        centres -= sizes @ centres / max(len(cell), 1)
-        people = person.max(initial=0) + 1
+        centres -= sizes @ centres / total
+
         own = coo_array((residuals / sizes[cell], (person, cell)), (people, cells)).tocsc()
         # Each person also sways the slopes, and so every mean that they adjust.
-        scores = coo_array((residuals, (person, rows)), (people, len(cell))).tocsr() @ within
-        sway = inverse @ centres.T
+        scores, sway = _totals(within, residuals, person, people), inverse @ centres.T
         both = (own.T @ scores) @ sway
         covariance = (own.T @ own).toarray() - both - both.T + sway.T @ (scores.T @ scores) @ sway
         freedom = max(len(cell) - int(np.count_nonzero(sizes)) - len(slopes), 1)
@@ -73,3 +73,33 @@ class Cells:
         unseen = np.sum((1.5 * weights / np.maximum(self.people, 1)) ** 2)
         variance = np.max([weights @ self.covariance @ weights, alike, unseen])
         return float(weights @ self.means), float(variance)
+
+
+def _inverse(gram: Floats) -> Floats:
+    return np.linalg.pinv(gram, rcond=1e-11, hermitian=True)
+
+
+@compiled
+def _centred(
+    table: Floats, rows: Ints, cell: Ints, sizes: Ints, spare: int
+) -> tuple[Floats, Floats]:
+    """Each cell's mean of the `rows`, and the rows less that; both with `spare` columns of zeros."""
+    width = table.shape[1]
+    centres, within = np.zeros((len(sizes), width + spare)), np.zeros((len(rows), width + spare))
+    for slot, row in enumerate(rows):
+        part = 1 / sizes[cell[slot]]
+        for column in range(width):
+            centres[cell[slot], column] += part * table[row, column]
+    for slot, row in enumerate(rows):
+        for column in range(width):
+            within[slot, column] = table[row, column] - centres[cell[slot], column]
+    return centres, within
+
+
+@compiled
+def _totals(table: Floats, weights: Floats, group: Ints, groups: int) -> Floats:
+    totals = np.zeros((groups, table.shape[1]))
+    for row, weight in enumerate(weights):
+        for column in range(table.shape[1]):
+            totals[group[row], column] += weight * table[row, column]
+    return totals

@@ -4,8 +4,7 @@ A record is the logarithms of: the days since the last action and since the firs
 ever and of late, of all kinds and of one kind.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,17 +13,21 @@ from earnest.badges.events.traces import Traces
 
 _NEAREST = 12
 _OF_LATE = 90.0
-_FURTHEST = 5000  # actions to look through, on each side of a member's last
+_BAND = 0.25  # in the logarithm of a member's actions so far
+_FURTHEST = 5000  # actions to look through in a band, on each side of a member's last
 _MOST_ACTIONS = 5_000_000  # beyond this, a sample of the members serves
 
 
-@dataclass(frozen=True)
-class Pool:
-    """The community's actions in order of time."""
+class Pool(NamedTuple):
+    """The community's actions in bands by how many came before, and within those by time."""
 
+    bands: Ints
+    """Where each begins."""
     times: Floats
     nexts: Floats
     """When the same member next acted."""
+    firsts: Floats
+    """When they first did."""
     users: Ints
     ever: Floats
     """The logarithm of their actions so far."""
@@ -35,62 +38,92 @@ class Pool:
         nexts = np.append(activity.times[1:], np.inf)
         nexts[activity.offsets[1:][activity.counts > 0] - 1] = np.inf
         kept = np.flatnonzero(users % (1 + len(users) // _MOST_ACTIONS) == 0)
-        kept = kept[np.argsort(activity.times[kept], kind="stable")]
-        ever = np.log1p(kept + 1 - activity.offsets[users[kept]])
-        return cls(activity.times[kept], nexts[kept], users[kept], ever)
+        times, ever = activity.times, np.log1p(kept + 1 - activity.offsets[users[kept]])
+        band = (ever / _BAND).astype(np.int64)
+        order = np.lexsort((times[kept], band))
+        kept, bands = kept[order], np.append(0, np.bincount(band).cumsum())
+        firsts = times[activity.offsets[users[kept]]]
+        return cls(bands, times[kept], nexts[kept], firsts, users[kept], ever[order])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in self)
 
     def nearest(self, activity: Traces, kind: Traces, users: Ints, moments: Floats) -> Ints:
         """A row of other members for each user, the nearest first; -1 for none."""
         traces = (activity.offsets, activity.times), (kind.offsets, kind.times)
-        return _nearest(self.times, self.nexts, self.users, self.ever, *traces, users, moments)
+        return _nearest(self, *traces, users, moments)
 
 
 @compiled
-def _record(traces: tuple[Ints, Floats], user: int, moment: float) -> tuple[float, float, float]:
-    own = traces[1][traces[0][user] : traces[0][user + 1]]
-    ever = np.searchsorted(own, moment)
-    late = ever - np.searchsorted(own, moment - _OF_LATE)
-    tenure = moment - own[0] if ever else 0.0
-    return np.log1p(ever), np.log1p(late), np.log1p(tenure)
+def _before(times: Floats, low: int, high: int, moment: float) -> int:
+    """Where the moment falls in a stretch of times. Slicing would cost more than the search."""
+    while low < high:
+        middle = (low + high) // 2
+        if times[middle] < moment:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@compiled
+def _counts(times: Floats, low: int, high: int, moment: float) -> tuple[float, float]:
+    """The logarithms of a member's actions ever, and of late."""
+    now = _before(times, low, high, moment)
+    return np.log(1 + now - low), np.log(1 + now - _before(times, low, now, moment - _OF_LATE))
 
 
 @compiled
 def _nearest(
-    times: Floats,
-    nexts: Floats,
-    owners: Ints,
-    ever: Floats,
+    pool: Pool,
     activity: tuple[Ints, Floats],
     kind: tuple[Ints, Floats],
     users: Ints,
     moments: Floats,
 ) -> Ints:
-    """Walks away from the user's last action, until that alone puts everyone too far off."""
+    """Walks away from the user's band and last action, until those alone put all too far off."""
+    bands, times, nexts, firsts, owners, totals = pool
+    (starts, acts), (kind_starts, kind_acts) = activity, kind
+    middles = _BAND * (np.arange(len(bands) - 1) + 0.5)
     found, distances = np.full((len(users), _NEAREST), -1), np.empty(_NEAREST)
     for row, user in enumerate(users):
-        moment, own = moments[row], activity[1][activity[0][user] : activity[0][user + 1]]
-        done = np.searchsorted(own, moment)
-        if done == 0:
+        moment = moments[row]
+        ever, late = _counts(acts, starts[user], starts[user + 1], moment)
+        if ever == 0:
             continue
-        centre, end = np.searchsorted(times, own[done - 1]), np.searchsorted(times, moment)
-        wanted = _record(activity, user, moment) + _record(kind, user, moment)
-        rest, worst = np.log1p(moment - own[done - 1]), 0
-        distances[:] = np.inf
-        earlier = centre - 1, max(centre - _FURTHEST, -1), -1
-        later = centre, min(centre + _FURTHEST, end), 1
-        for first, stop, step in (earlier, later):
-            for slot in range(first, stop, step):
-                distance = (ever[slot] - wanted[0]) ** 2
-                if nexts[slot] < moment or distance >= distances[worst] or owners[slot] == user:
-                    continue
-                apart = (np.log1p(moment - times[slot]) - rest) ** 2
-                if apart >= distances[worst]:
-                    break
-                has = _record(activity, owners[slot], moment) + _record(kind, owners[slot], moment)
-                for each in range(1, 5):
-                    distance += (has[each] - wanted[each]) ** 2
-                if distance + apart < distances[worst]:
-                    found[row, worst], distances[worst] = owners[slot], distance + apart
-                    worst = int(np.argmax(distances))
+        wanted = _counts(kind_acts, kind_starts[user], kind_starts[user + 1], moment)
+        last = acts[_before(acts, starts[user], starts[user + 1], moment) - 1]
+        rest, tenure = 1 + moment - last, 1 + moment - acts[starts[user]]
+        distances[:], worst, bound = np.inf, 0, np.inf
+        gaps = np.maximum(np.abs(middles - ever) - _BAND / 2, 0) ** 2
+        for band in np.argsort(gaps, kind="mergesort"):
+            if gaps[band] >= bound:
+                break
+            low, end = bands[band], _before(times, bands[band], bands[band + 1], moment)
+            centre = _before(times, low, end, last)
+            earlier = centre - 1, max(centre - _FURTHEST, low - 1), -1
+            later = centre, min(centre + _FURTHEST, end), 1
+            for first, stop, step in (earlier, later):
+                for slot in range(first, stop, step):
+                    if nexts[slot] < moment:
+                        continue
+                    distance = np.log((1 + moment - times[slot]) / rest) ** 2
+                    if distance + gaps[band] >= bound:
+                        break
+                    distance += (totals[slot] - ever) ** 2
+                    distance += np.log((1 + moment - firsts[slot]) / tenure) ** 2
+                    other = owners[slot]
+                    if distance >= bound or other == user:
+                        continue
+                    has = _counts(kind_acts, kind_starts[other], kind_starts[other + 1], moment)
+                    distance += (has[0] - wanted[0]) ** 2 + (has[1] - wanted[1]) ** 2
+                    if distance < bound:
+                        has = _counts(acts, starts[other], starts[other + 1], moment)
+                        distance += (has[1] - late) ** 2
+                    if distance < bound:
+                        found[row, worst], distances[worst] = other, distance
+                        worst = int(np.argmax(distances))
+                        bound = distances[worst]
         found[row] = found[row][np.argsort(distances, kind="mergesort")]
     return found
