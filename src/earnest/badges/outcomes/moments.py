@@ -7,8 +7,8 @@ import numpy as np
 from earnest.arrays import Floats, Ints, compiled
 from earnest.badges.events.traces import Traces
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
-from earnest.badges.outcomes.actions import actions_between, capped
-from earnest.badges.outcomes.returning import RETURN_DAYS
+from earnest.badges.outcomes.actions import capped
+from earnest.badges.outcomes.returning import RETURN_DAYS, observed_actions
 from earnest.community.days import WEEK
 
 WOKEN = "woken"
@@ -51,17 +51,15 @@ class Moments:
         found = {
             RETURN: self.active(0, RETURN_DAYS),
             RETENTION: self.active(*retention),
-            ACTIONS: self._count(self.rewarded or self.activity, 0, horizon),
+            ACTIONS: capped(self._count(self.rewarded or self.activity, 0, horizon)),
             WOKEN: np.where(idle, self.active(0, WEEK), np.nan),
         }
         return found | (
-            {ALL_ACTIONS: self._count(self.activity, 0, horizon)} if self.rewarded else {}
+            {ALL_ACTIONS: capped(self._count(self.activity, 0, horizon))} if self.rewarded else {}
         )
 
     def _count(self, traces: Traces, opens: float, closes: float) -> Floats:
-        """NaN where observation ends too soon."""
-        counts = actions_between(traces, self.users, self.times + opens, self.times + closes)
-        return np.where(self.times + closes <= traces.end[self.users], capped(counts), np.nan)
+        return observed_actions(traces, self.users, self.times + opens, self.times + closes)
 
 
 @compiled
