@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from earnest.arrays import Floats, Ints
+from earnest.arrays import Floats, Ints, compiled
+
+_ENOUGH = 4000  # rows to foretell others by
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,40 @@ def fit_hazard(
     offset: Floats | float = 0.0,
 ) -> HazardFit:
     """Logistic regression under a normal prior, which keeps sparse data from diverging."""
-    prior_mean = np.broadcast_to(np.asarray(centre, float), design.shape[1])
-    precision = np.broadcast_to(np.asarray(width, float) ** -2, design.shape[1])
-    coefficients = prior_mean.copy()
+    rows, columns = design.shape
+    data = (np.zeros(rows) + each for each in (events, at_risk, offset))
+    prior = (np.zeros(columns) + np.asarray(each, float) for each in (centre, width))
+    return HazardFit(*_newton(np.array(design, float, order="C"), *data, *prior))
+
+
+@compiled
+def _newton(
+    design: Floats, events: Floats, at_risk: Floats, offset: Floats, centre: Floats, width: Floats
+) -> tuple[Floats, Floats]:
+    coefficients, precision, columns = centre.copy(), width**-2.0, np.ascontiguousarray(design.T)
     for _ in range(100):
-        chance = expit(design @ coefficients + offset)
-        curvature = (design.T * (at_risk * chance * (1 - chance))) @ design + np.diag(precision)
-        gradient = design.T @ (events - at_risk * chance) - precision * (coefficients - prior_mean)
-        step = np.linalg.solve(curvature, gradient)
-        coefficients += step / np.abs(design @ step).max(initial=1.0)
+        chance = 1 / (1 + np.exp(-(design @ coefficients + offset)))
+        curvature = (columns * (at_risk * chance * (1 - chance))) @ design + np.diag(precision)
+        covariance = np.linalg.inv(curvature)
+        gradient = columns @ (events - at_risk * chance) - precision * (coefficients - centre)
+        step = covariance @ gradient
+        coefficients += step / np.append(np.abs(design @ step), 1.0).max()
         if np.abs(step).max() < 1e-7:
             break
-    return HazardFit(coefficients, np.linalg.inv(curvature))
+    return coefficients, covariance
+
+
+def foretold(events: Floats, person: Ints, covariates: Floats) -> Floats:
+    """The log odds of each event, by a fit to other people, so that no row foretells itself."""
+    spread = covariates.std(axis=0) if len(covariates) else 1
+    scaled = (covariates - covariates.sum(axis=0) / max(len(covariates), 1)) / (spread + 1e-9)
+    design, odds = np.column_stack([np.ones(len(scaled)), scaled]), np.zeros(len(scaled))
+    for half in (person % 2 == 0, person % 2 == 1):
+        rows = np.flatnonzero(~half & ~np.isnan(events))
+        rows = rows[:: 1 + len(rows) // _ENOUGH]
+        fit = fit_hazard(design[rows], events[rows], np.ones(len(rows)), centre=0, width=1)
+        odds[half] = design[half] @ fit.coefficients
+    return odds
 
 
 def nonnegative(gram: Floats, moments: Floats) -> Floats:
