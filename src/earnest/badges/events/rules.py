@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from earnest.community import Community
 from earnest.errors import InputError, unknown
 from earnest.options.base import checked
+from earnest.provenance import Provenance
 from earnest.rules import Rule, kind_of, rule_of
 from earnest.rules.count import Count
 
@@ -21,7 +22,7 @@ def rules_of(community: Community) -> list[Rule]:
         rules |= {
             rule.badge: rule for rule in _versions([rule_of(**row) for row in own], community)
         }
-    return [_with_caveats(community, rules[name]) for name in sorted(rules)]
+    return [with_caveats(community.provenance, rules[name]) for name in sorted(rules)]
 
 
 def _versions(rules: list[Rule], community: Community) -> Iterator[Rule]:
@@ -59,7 +60,7 @@ def choose_rule(
         asked = chosen(
             badge=name, action=action, threshold=threshold, hypothetical=True, rule_source="given"
         )
-        return _with_caveats(community, asked)
+        return with_caveats(community.provenance, asked)
     rules = {rule.badge: rule for rule in among or rules_of(community)}
     rule = rules[spelled("badge", badge, list(rules))]
     if action is None and threshold is None and kind is None:
@@ -67,12 +68,12 @@ def choose_rule(
     chosen = kind_of(kind) if kind else type(rule) if rule.action else Count
     action, threshold = action or rule.action, threshold or rule.threshold
     restated = rule.restated(chosen, action=action, threshold=threshold, rule_source="given")
-    return _with_caveats(community, restated)
+    return with_caveats(community.provenance, restated)
 
 
-def _with_caveats(community: Community, rule: Rule) -> Rule:
+def with_caveats(source: Provenance, rule: Rule) -> Rule:
     """Add what the source knows of the rule's action, such as a privilege at the same level."""
-    known = community.provenance.caveats
+    known = source.caveats
     level = known.get(f"{rule.action} {rule.goal}") if rule.by_amount else None
     caveats = filter(None, (level, rule.caveat, known.get(str(rule.action))))
     return replace(rule, caveat=" ".join(caveats) or None)

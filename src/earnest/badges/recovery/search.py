@@ -11,6 +11,7 @@ from earnest.badges.events.assignment import TOLERANCE, WIDEST_ZONE, deadline_of
 from earnest.badges.events.attribution import clock_error
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.roster import Roster
+from earnest.badges.events.rules import with_caveats
 from earnest.badges.events.traces import Traces
 from earnest.badges.events.truncation import UNKNOWN
 from earnest.badges.findings import Cause, Refusal
@@ -59,7 +60,8 @@ def infer_rules(log: EventLog, rules: Collection[Rule]) -> dict[Rule, Rule]:
             for rule, holders in badges.items():
                 if fitted := _fit(rule, holders, scores):
                     found.setdefault(rule, []).append(fitted)
-    return {rule: max(candidates, key=_merit) for rule, candidates in found.items()}
+    source = log.community.provenance
+    return {rule: with_caveats(source, max(fits, key=_merit)) for rule, fits in found.items()}
 
 
 def _common_actions(log: EventLog) -> list[str]:
