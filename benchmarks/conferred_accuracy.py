@@ -43,7 +43,9 @@ def simulated(users):
     arrivals = (*worlds.DECLARED, *worlds.UNDECLARED)
     found = {
         "votes": worlds.voted,
-        "votes, courted": partial(worlds.voted, courted=True),
+        "votes, courted": partial(worlds.voted, courted=1),
+        "votes, a fifth courted": partial(worlds.voted, courted=0.2),
+        "votes, courted by the keen": partial(worlds.voted, courted=0.3, keen=True),
         **{each.__name__: partial(worlds.arrived, each) for each in arrivals},
     }
     found = {label: partial(world, users=users) for label, world in found.items()}

@@ -40,10 +40,11 @@ def answered(site, badge, share, seed, action="comment", within=4.0):
     return earnest.Community.from_clean(site.tables | {"actions": actions}, site.provenance)
 
 
-def voted(seed, users=3000, courted=False):
+def voted(seed, users=3000, courted=0.0, keen=False):
     """The busier an author the better their posts do, and old ones gain votes while they are about.
 
-    With `courted`, authors also turn up to ask for the vote that they lack.
+    A share of the earning votes is `courted`: the author turned up to ask for it. With `keen`, only
+    authors who were going to act within a month anyway do that.
     """
     rows, random = acts(seed, users), np.random.default_rng([seed, 1])
     rows = rows.with_columns(busy=pl.len().over("user"), row=pl.int_range(pl.len()))
@@ -60,9 +61,12 @@ def voted(seed, users=3000, courted=False):
     )
     awards = earning.filter(random.random(len(earning)) < 0.9).select("user", pl.col("day") + 0.02)
     kinds = rows.select("user", "day", action=pl.lit("comment"))
-    asked = earning.select("user", pl.col("day") - 1.5, action=pl.lit("comment"))
+    asked = earning.filter(random.random(len(earning)) < courted)
+    if keen:
+        asked = asked.filter(pl.col("next") - pl.col("day") < 30)
+    asked = asked.select("user", pl.col("day") - 1.5, action=pl.lit("comment"))
     return community(
-        pl.concat([kinds, asked]) if courted else kinds,
+        pl.concat([kinds, asked]),
         awards,
         {"kind": "score", "action": "post", "threshold": 10},
         posts=posts.select("user", pl.col("day") + 1e-4, post="row"),
@@ -125,6 +129,15 @@ def often_prompted(rows, random, count):
     return pl.concat([at_random(rows, random, count - len(prompt)), prompt])
 
 
+def mostly_to_one(rows, random, count):
+    """Two thirds go to the busiest member, within one year."""
+    star = rows.filter(pl.col("user") == pl.col("user").mode().min())
+    opens = star["day"].median()
+    own = _some(star, random, count // 6)
+    own = own.with_columns(day=random.uniform(opens, opens + 365, len(own)))
+    return pl.concat([at_random(rows, random, count // 12), own])
+
+
 def by_unseen_action(rows, random, count):
     """Earned by something that the log leaves out, a minute before one that it has."""
     return _some(rows, random, count).with_columns(pl.col("day") - 1 / 1440)
@@ -145,6 +158,7 @@ DECLARED = (
     in_one_batch,
     on_anniversaries,
     often_prompted,
+    mostly_to_one,
 )
 UNDECLARED = (by_unseen_action, by_unseen_visit)
 

@@ -93,7 +93,23 @@ class TestVote:
         assert woken.low < 0.3 * (1 - woken.baseline) < woken.high
 
     def test_votes_that_authors_sought_are_declined(self):
-        assert judged(worlds.voted(0, courted=True)).cause == "holders differed before the award"
+        assert judged(worlds.voted(0, courted=1)).cause == "holders differed before the award"
+
+    @pytest.mark.parametrize("how", [{"courted": 0.2}, {"courted": 0.3, "keen": True}], ids=str)
+    def test_where_some_sought_the_vote_only_idle_authors_are_compared(self, how):
+        result = judged(worlds.voted(0, **how))
+        back = result.effect("return")
+        assert "by authors idle that week" in result.reason
+        assert result.verdict == "inconclusive"
+        assert back.low < 0 < back.high
+        assert back.placebo_error > result.found.lead / 2
+
+    def test_actions_are_for_one_award_even_where_authors_get_many(self, voted):
+        before, after = (
+            judged(site, horizon=2).effect("actions").estimate
+            for site in (voted, worlds.answered(voted, BADGE, 1, 0, action="post", within=1))
+        )
+        assert after - before == pytest.approx(1, abs=0.15)
 
     def test_a_wrong_score_gets_no_estimate(self, voted):
         wrong = changed(voted, badges=voted.badges.with_columns(threshold=16.0))
@@ -140,6 +156,11 @@ class TestArrival:
         )
         assert judged(dated).verdict == "effect"
 
+    def test_no_member_has_more_than_a_twentieth_of_the_awards_compared(self):
+        result = judged(worlds.arrived(worlds.mostly_to_one, 0))
+        assert result.found.most_each <= result.found.covered / 15 < result.found.awards / 30
+        assert f"at most {result.found.most_each} for each member" in result.reason
+
     def test_prompted_awards_are_left_out_and_that_is_said(self):
         result = judged(worlds.arrived(worlds.often_prompted, 0))
         assert "60 days or more after the member's last 'comment'" in result.reason
@@ -174,5 +195,13 @@ class TestTravel:
         hidden = changed(travel, badges=travel.badges.clear())
         assert judged(hidden, badge).verdict == "untestable"
 
+    def test_self_learner_is_tested_on_answers_to_ones_own_question(self, travel):
+        result = judged(worlds.answered(travel, "Self-Learner", 0.8, 0), "Self-Learner")
+        assert (result.method, result.verdict, result.found.score) == ("vote", "effect", 3)
+
     def test_yearling_is_tested_on_anniversaries(self, travel):
         assert "on the anniversary itself" in judged(travel, "Yearling").reason
+
+
+def test_a_badge_whose_posts_seldom_score_higher_has_an_estimate(real):
+    assert judged(real("beer-2020.7z"), "Revival").effect("return").people >= 20

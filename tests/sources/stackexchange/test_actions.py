@@ -10,6 +10,7 @@ EXPECTED = {
     "question:well-received-day": ["1 01-13 12"],
     "answer": ["1 01-14 12", "2 01-13 13"],
     "answer:score-1": ["1 01-14 12", "2 01-13 13"],
+    "answer:own": ["1 01-14 12"],
     "answer:own-score-3": ["1 01-20 00"],
     "answer:refined": ["2 01-13 15"],
     "comment": ["2 01-13 13", "3 01-13 14"],

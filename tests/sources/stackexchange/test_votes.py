@@ -63,6 +63,7 @@ def thread():
 FROM_VOTES = {
     "question:score-1": ["1 01-04 00"],
     "answer:score-1": ["1 05-02 12", "2 01-02 12", "3 02-10 12", "4 04-02 00"],
+    "answer:own": ["1 05-02 12"],
     "answer:own-score-3": ["1 05-09 00"],
     "answer:late-60": ["4 04-01 12"],
     "answer:reviving": ["3 02-10 12"],
@@ -190,7 +191,7 @@ def test_a_privilege_at_the_same_level_is_named(clean):
     def caveat(threshold, kind="sum", action="reputation"):
         return choose_rule(clean, None, action, threshold, kind).caveat
 
-    assert "to edit any post without review, or on a site in beta to use" in caveat(2000)
+    assert "without review, or on a beta or a smaller site to use" in caveat(2000)
     assert "rebuilt" in caveat(2100)
     assert "privilege" not in caveat(2100) + caveat(50, "count")
     assert caveat(50, action="comment") is None

@@ -68,22 +68,24 @@ class Cells:
         A small cell in which nobody happens to act would seem exactly known, so the variance is
         never less than if all residuals were alike and independent, nor than the rule of three
         allows: what none of n people did, 3 in n may do.
+        For a handful of people, the most that a share can vary serves instead.
         """
         alike = self.variance * np.sum(weights**2 / np.maximum(self.sizes, 1))
-        unseen = np.sum((1.5 * weights / np.maximum(self.people, 1)) ** 2)
+        people = np.maximum(self.people, 1)
+        unseen = np.sum(weights**2 * np.minimum((1.5 / people) ** 2, 0.25 / people))
         variance = np.max([weights @ self.covariance @ weights, alike, unseen])
         return float(weights @ self.means), float(variance)
 
 
 def _inverse(gram: Floats) -> Floats:
-    return np.linalg.pinv(gram, rcond=1e-11, hermitian=True)
+    return np.asarray(np.linalg.pinv(gram, rcond=1e-11, hermitian=True), float)
 
 
 @compiled
 def _centred(
     table: Floats, rows: Ints, cell: Ints, sizes: Ints, spare: int
 ) -> tuple[Floats, Floats]:
-    """Each cell's mean of the `rows`, and the rows less that; both with `spare` columns of zeros."""
+    """Each cell's mean of the `rows`, and the rows less that; with `spare` columns of zeros."""
     width = table.shape[1]
     centres, within = np.zeros((len(sizes), width + spare)), np.zeros((len(rows), width + spare))
     for slot, row in enumerate(rows):

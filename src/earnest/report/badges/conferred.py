@@ -26,24 +26,37 @@ def of_vote(found: VoteFinding, result: Assessment) -> tuple[str, dict[str, obje
         "the figures are for the two together."
     )
     reason = f"{against}{beyond}, {_change(found, result)}.{first * found.first_vote}"
-    return f"{reason} {_covers(found, 'on posts that had gone quiet')}", _notes(found) | {
-        f"That vote makes the badge {100 * found.jump:.0f} points likelier within two days, and "
-        "the estimates are scaled by that.": True,
+    lead = found.lead or 0
+    return f"{reason} {coverage(found)}", _notes(found) | {
+        f"In the week before that vote, the share of authors who were active differed from that at "
+        f"other scores by {100 * lead:+.1f} points. Some may have sought the vote, so all who were "
+        "active are left out, and the ranges are widened for it.": lead,
+        f"A hundred such votes bring {100 * found.jump:.0f} more awards within two days than votes "
+        "at nearby scores, and the estimates are scaled by that.": True,
         "Authors at nearby scores get the badge sooner or later too, so this is the effect of "
         "getting it now, not of its being on offer.": True,
     }
 
 
 def of_arrival(found: ArrivalFinding, result: Assessment) -> tuple[str, dict[str, object]]:
-    which = "that reached members seen before"
-    if found.action:
-        which = f"that came {QUIET:.0f} days or more after the member's last '{found.action}'"
-    elif found.anniversaries:
-        which = "that came on the anniversary itself"
     reason = f"Against like members who did not get it that day, {_change(found, result)}."
-    return f"{reason} {_covers(found, which)}", _notes(found) | {
+    return f"{reason} {coverage(found)}", _notes(found) | {
         "Anything else that reached these members with the award is part of the result.": True
     }
+
+
+def coverage(found: ConferredFinding) -> str:
+    """Which awards the estimates speak for."""
+    which = "that reached members seen before"
+    if isinstance(found, VoteFinding):
+        which = "on posts that had gone quiet" + ", by authors idle that week" * bool(found.lead)
+    elif isinstance(found, ArrivalFinding):
+        if found.action:
+            which = f"that came {QUIET:.0f} days or more after the member's last '{found.action}'"
+        elif found.anniversaries:
+            which = "that came on the anniversary itself"
+        which += f", at most {found.most_each} for each member" * bool(found.most_each)
+    return f"This covers the {found.covered:,} of its {found.awards:,} awards {which}."
 
 
 def _change(found: ConferredFinding, result: Assessment) -> str:
@@ -65,10 +78,6 @@ def _told(effect: Effect) -> str:
         return f"{_SHARES[effect.outcome]} differed by {figures}"
     what = "actions of all kinds" if effect.outcome == ALL_ACTIONS else "actions"
     return "{} differed by {:+.2f} an award ({:+.2f} to {:+.2f})".format(what, *effect.interval)
-
-
-def _covers(found: ConferredFinding, which: str) -> str:
-    return f"This covers the {found.covered:,} of its {found.awards:,} awards {which}."
 
 
 def _notes(found: ConferredFinding) -> dict[str, object]:

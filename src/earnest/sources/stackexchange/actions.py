@@ -21,6 +21,7 @@ NEEDS = {
     "question:well-received-day": ("Posts.Score",),
     "answer": ("Posts",),
     "answer:score-1": ("Posts.Score",),
+    "answer:own": _THREADS,
     "answer:own-score-3": ("Posts.Score", "Posts.ParentId"),
     "answer:refined": ("Posts.Score", "Posts.ParentId", "PostHistory"),
     "answer:reviving": _VOTED,
@@ -103,6 +104,7 @@ def derive(facts: Mapping[str, pl.DataFrame]) -> Frames:
     )
     actions = {
         "answer:late-60": placed.filter(_TIME - pl.col("asked") > _LATE),
+        "answer:own": placed.filter(_USER.eq(pl.col("asker"))),
         "edit": edits,
         "edit:any": of_posts.filter(worded),
         "edit:dormant": _after_silence(edits, [owners, answers, revisions]),

@@ -1,5 +1,6 @@
 """The arrival design: those whom an award reached, against like members on the same day."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +10,14 @@ from scipy.special import ndtri
 from earnest.arrays import Floats
 from earnest.badges.designs.conferred.awards import (
     IMBALANCE,
-    RETURN_FIRST,
-    RETURN_REPEAT,
     ConferredFinding,
     as_tests,
     direction_of,
+    first_and_repeat,
     members_of,
     recorded_awards,
 )
+from earnest.badges.designs.conferred.contrast import Contrast, Placebos, apart, stray_of
 from earnest.badges.designs.conferred.matching import LEAD, Matched, gap_of, match
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
@@ -24,9 +25,7 @@ from earnest.badges.events.sittings import longest_gap
 from earnest.badges.events.traces import Traces
 from earnest.badges.findings import Cause, Finding, Refusal, curve
 from earnest.badges.inference import FEWEST_HOLDERS, FEWEST_PLACEBOS, LEVEL
-from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.cells import Cells
-from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import actions_between
 from earnest.badges.outcomes.returning import RETURN_DAYS
@@ -46,6 +45,8 @@ class ArrivalFinding(ConferredFinding):
     """The awards covered are those that came long after any of this action."""
     anniversaries: bool
     """Whether they are those that came on an anniversary of joining."""
+    most_each: int | None
+    """The awards of one member that were used, if some had more."""
 
 
 class Arrival:
@@ -93,14 +94,15 @@ def _leading(log: EventLog, matched: Matched) -> Traces:
     return max(map(log.traces, log.roster.actions), key=lead)
 
 
-def _outcomes(matched: Matched, options: DesignOptions, rewarded: bool) -> dict[str, Cells]:
+def _outcomes(matched: Matched, options: DesignOptions, rewarded: bool) -> dict[str, Floats]:
     found = matched.moments.outcomes(options.horizon, options.retention_days, LEAD + matched.blur)
     if not rewarded:
         found[ACTIONS] = found.pop(ALL_ACTIONS, found[ACTIONS])
-    if matched.repeat.any():
-        for name, repeat in ((RETURN_FIRST, False), (RETURN_REPEAT, True)):
-            found[name] = np.where(matched.repeat == repeat, found[RETURN], np.nan)
-    cells = {name: matched.cells(values) for name, values in found.items()}
+    return first_and_repeat(found, matched.repeat)
+
+
+def _cells(matched: Matched, outcomes: dict[str, Floats]) -> dict[str, Cells]:
+    cells = {name: matched.cells(values) for name, values in outcomes.items()}
     return {name: each for name, each in cells.items() if each.people.min() >= FEWEST_HOLDERS}
 
 
@@ -122,26 +124,27 @@ def _study(
         lead = max(lead, there)
 
     trigger, rewarded, blind = moments.rewarded, bool(rule.action), type(rule) is Conferred
-    placebos = {
-        shift: _outcomes(match(log, rule.badge, awards, trigger, shift), options, rewarded)
-        for shift in _SHIFTS
-    }
-    earlier = [gap_of(each[RETURN]) for day, each in placebos.items() if day < 0 and RETURN in each]
-    gaps, variances = np.array(earlier).reshape(-1, 2).T
-    if not blind and excess_variance(gaps, variances, IMBALANCE):
-        return Refusal(Cause.NOT_FLAT, {"lead": 100 * gaps.mean()})
+    placebos: dict[str, dict[float, tuple[float, float]]] = defaultdict(dict)
+    for shift in _SHIFTS.tolist():
+        moved = match(log, rule.badge, awards, trigger, shift)
+        for name, cells in _cells(moved, _outcomes(moved, options, rewarded)).items():
+            placebos[name][shift] = gap_of(cells)
+    earlier = {shift: gap for shift, gap in placebos[RETURN].items() if shift < 0}
+    if not blind and stray_of(earlier, IMBALANCE):
+        return Refusal(Cause.NOT_FLAT, {"lead": 100 * np.mean([*earlier.values()], axis=0)[0]})
     counts = dict.fromkeys((ACTIONS, ALL_ACTIONS), options.horizon)
     lengths, effects = counts | {RETENTION: options.retention_days[1]}, []
-    for name, cells in _outcomes(matched, options, rewarded).items():
-        others = {shift: each[name] for shift, each in placebos.items() if name in each}
-        if (stray := _stray(others, lengths.get(name, RETURN_DAYS), blind)) is not None:
-            effects.append(_effect(name, cells, stray + max(lead, 0) ** 2 * (name not in counts)))
+    outcomes = _outcomes(matched, options, rewarded)
+    for name, cells in _cells(matched, outcomes).items():
+        if side := _side(placebos[name], lengths.get(name, RETURN_DAYS), blind):
+            worth = apart(outcomes[name], matched.early > 0) if name in counts else 1
+            effects.append(_contrast(cells, side).doubted(max(lead, 0) * worth).effect(name))
     if not effects or effects[0].outcome != RETURN:
         return Refusal(Cause.FEW_OTHER_DATES)
     tests, every = as_tests(effects, options), recorded_awards(log, rule.badge)
     return ArrivalFinding(
         effects=tests,
-        members=members_of(badge, every, covered),
+        members=members_of(badge, covered),
         direction=direction_of(tests),
         horizon=options.horizon,
         tables={"curve": _curve(matched)},
@@ -149,33 +152,32 @@ def _study(
         covered=len(covered),
         action=trigger.action if trigger else None,
         anniversaries=len(awards) < len(every),
+        most_each=matched.most_each,
     )
 
 
-def _stray(placebos: dict[float, Cells], length: float, blind: bool) -> float | None:
-    """The variance of the gap where nothing arrives, for an outcome of so many days.
+def _side(placebos: Placebos, length: float, blind: bool) -> Placebos | None:
+    """The dates that say how far the gap strays, for an outcome of so many days.
 
     A difference between holders and controls that matching has missed shows both before the award
     and after it. A reward for earlier activity shows only before, and a lasting effect only after.
     A giver who knows who is still about shows mostly before, too, and does bias the gap. So the
     later dates may overrule the earlier only for a rule that is `blind` to that.
     """
-    before = [gap_of(cells) for shift, cells in placebos.items() if shift <= -length]
-    after = [gap_of(cells) for shift, cells in placebos.items() if shift > 0]
+    before = {shift: gap for shift, gap in placebos.items() if shift <= -length}
+    after = {shift: gap for shift, gap in placebos.items() if shift > 0}
     sides = [side for side in (before, after) if len(side) >= FEWEST_PLACEBOS][: 1 + blind]
-    return min((excess_variance(*np.array(side).T) for side in sides), default=None)
+    return min(sides, key=stray_of, default=None)
 
 
-def _effect(outcome: str, cells: Cells, stray: float) -> Effect:
-    (estimate, variance), people = gap_of(cells), int(cells.people[0])
-    return Effect.wald(
-        outcome,
-        estimate,
-        np.sqrt(variance),
-        np.sqrt(stray),
-        freedom=people - 1,
-        baseline=max(cells.raw[0] - estimate, 0.0),
-        people=people,
+def _contrast(cells: Cells, placebos: Placebos) -> Contrast:
+    estimate, variance = gap_of(cells)
+    return Contrast(
+        estimate=estimate,
+        variance=variance,
+        placebos=placebos,
+        baseline=cells.raw[0] - estimate,
+        people=int(cells.people[0]),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Floats, Ints
+from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.treatment import conform_members
@@ -47,12 +47,23 @@ def awarded_between(awards: pl.DataFrame, users: Ints, opens: Floats, closes: Fl
     return last - first
 
 
-def members_of(badge: Badge, awards: pl.DataFrame, covered: Ints) -> pl.DataFrame:
+def first_and_repeat(outcomes: dict[str, Floats], repeat: Bools) -> dict[str, Floats]:
+    """The outcomes, with `return` for first awards and for repeats apart if there are both."""
+    parts = {RETURN_FIRST: ~repeat, RETURN_REPEAT: repeat} if repeat.any() else {}
+    return outcomes | {name: np.where(own, outcomes[RETURN], np.nan) for name, own in parts.items()}
+
+
+def members_of(
+    badge: Badge, covered: Ints | None = None, awards: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """The holders, by the recorded `awards` unless given. Any not `covered` have that reason."""
+    awards = recorded_awards(badge.log, badge.rule.badge) if awards is None else awards
     holders = awards["index"].unique().sort()
+    left_out = covered is not None and ~np.isin(holders, covered)
     frame = pl.DataFrame({"user": badge.log.roster.users.gather(holders)}).with_columns(
         badge=pl.lit(badge.rule.badge),
         stage=pl.lit("holder"),
-        reason=pl.when(~pl.lit(np.isin(holders, covered))).then(pl.lit(Exclusion.UNCOVERED.value)),
+        reason=pl.when(pl.lit(left_out)).then(pl.lit(Exclusion.UNCOVERED.value)),
     )
     return conform_members(frame)
 

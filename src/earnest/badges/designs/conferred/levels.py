@@ -1,17 +1,17 @@
 """One score's mean, against a curve through the scores around it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
 from earnest.arrays import Bools, Floats
+from earnest.badges.designs.conferred.contrast import Contrast, Placebos, stray_of
 from earnest.badges.findings import curve
 from earnest.badges.inference import FEWEST_HOLDERS, FEWEST_PLACEBOS, LEVEL
-from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.cells import Cells
-from earnest.badges.inference.effect import Effect
 
 _NEIGHBOURS = 5  # scores on each side, or half the threshold if that is more
 
@@ -38,36 +38,35 @@ class Levels:
         weights = self._weights(score or self.threshold, curved=not self._one_sided)
         return None if weights is None else self.cells.contrast(weights)
 
-    def effect(self, outcome: str) -> Effect | None:
+    def contrast(self) -> Contrast | None:
         found, people = self.departure(), int(self.cells.people[self.threshold])
-        placebos = list(self._placebos().values())
+        placebos = self._placebos()
         if not found or people < FEWEST_HOLDERS or len(placebos) < FEWEST_PLACEBOS:
             return None
-        return Effect.wald(
-            outcome,
-            found[0],
-            np.sqrt(found[1]),
-            np.sqrt(excess_variance(*np.array(placebos).T) + self._bend()),
-            freedom=people - 1,
-            baseline=max(self.cells.raw[self.threshold] - found[0], 0.0),
+        return Contrast(
+            estimate=found[0],
+            variance=found[1],
+            placebos=placebos,
+            bias=self._bend(),
+            baseline=self.cells.raw[self.threshold] - found[0],
             people=people,
         )
 
     def curve(self) -> pl.DataFrame:
         """Each score's departure, in points."""
-        found = self._placebos() | {self.threshold: self.departure() or (0.0, 0.0)}
-        offsets = np.array([*found], float) - self.threshold
+        found = {**self._placebos(), 0: self.departure() or (0.0, 0.0)}
+        offsets = np.array([*found], float)
         estimates, variances = np.array([*found.values()]).T
         margin = -100 * ndtri(LEVEL / 2) * np.sqrt(variances)
         rows = curve("vote", offsets, 100 * estimates, 0 * margin, -margin, margin)
         return rows.filter(pl.col("offset") <= _bandwidth(self.threshold)).sort("offset")
 
-    @property
+    @cached_property
     def _usable(self) -> Bools:
         seen = (self.cells.sizes.reshape(-1, self.count) > 0).all(axis=0)
         return np.asarray(seen & (np.arange(self.count) != self.threshold))
 
-    @property
+    @cached_property
     def _one_sided(self) -> bool:
         return not self._usable[: self.threshold].any()
 
@@ -77,7 +76,7 @@ class Levels:
         near = self._usable & (distance != 0) & (np.abs(distance) <= _bandwidth(self.threshold))
         near = np.flatnonzero(near & ((distance > 0) | (not self._one_sided)))
         sizes, parts = self.cells.sizes.reshape(-1, self.count), []
-        if len(near) <= 3 or not sizes[:, score].all():
+        if len(near) <= 2 + curved or not sizes[:, score].all():
             return None
         design = np.vander(np.log(near / score), 2 + curved, increasing=True)
         for sign, votes in zip((1, -1), sizes, strict=False):
@@ -91,10 +90,10 @@ class Levels:
         line, parabola = (self._weights(self.threshold, curved) for curved in (False, True))
         if not self._one_sided or line is None or parabola is None:
             return 0.0
-        return excess_variance(*np.array([self.cells.contrast(line - parabola)]).T)
+        return float(np.sqrt(stray_of({0: self.cells.contrast(line - parabola)})))
 
-    def _placebos(self) -> dict[int, tuple[float, float]]:
+    def _placebos(self) -> Placebos:
         width = _bandwidth(self.threshold)
         scores = np.flatnonzero(self._usable).tolist()
         near = (each for each in scores if -width <= each - self.threshold <= 2 * width)
-        return {score: found for score in near if (found := self.departure(score))}
+        return {each - self.threshold: found for each in near if (found := self.departure(each))}

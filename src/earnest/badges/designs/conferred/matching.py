@@ -5,15 +5,19 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.designs.conferred.awards import awarded_between, recorded_awards
 from earnest.badges.designs.conferred.neighbours import Pool
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.traces import Traces, dated_in
+from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.inference.cells import Cells
+from earnest.badges.inference.regression import foretold
 from earnest.badges.outcomes.actions import actions_between
 from earnest.badges.outcomes.moments import Moments
+from earnest.badges.outcomes.returning import RETURN_DAYS
 
 QUIET = 60.0
 """The days for which the action that can set an award off must have rested."""
@@ -36,16 +40,25 @@ class Matched:
     """Whether the award that a row stands for was not its holder's first."""
     blur: float
     """The days before each moment within which the award may have come."""
+    most_each: int | None
+    """The awards of one member that were kept, if some had more."""
 
     @cached_property
     def _history(self) -> Floats:
         history = self.moments.history(LEAD + self.blur)
-        return np.column_stack([history, np.log1p(self.earlier), np.sign(self.earlier)])
+        history = np.column_stack([history, np.log1p(self.earlier), np.sign(self.earlier)])
+        # A busy member's nearest are less busy, and a straight fit misjudges what that is worth.
+        odds = foretold(self.moments.active(0, RETURN_DAYS), self.moments.users, history)
+        return np.column_stack([history, expit(odds)])
+
+    @cached_property
+    def early(self) -> Floats:
+        """Who is active between the match and the award."""
+        return self.moments.active(-LEAD - self.blur, -self.blur)
 
     @cached_property
     def lead(self) -> tuple[float, float]:
-        """The `gap` in who is active between the match and the award."""
-        return self.gap(self.moments.active(-LEAD - self.blur, -self.blur))
+        return self.gap(self.early)
 
     def cells(self, values: Floats) -> Cells:
         """Holders, then controls."""
@@ -79,7 +92,10 @@ def match(
         )
         return (busy == 0) & watched
 
-    kept = free(users, times)
+    kept = np.flatnonzero(free(users, times))
+    nth = np.arange(len(kept)) - np.searchsorted(users[kept], users[kept])
+    most_each = _most_each(nth)
+    kept = kept[nth < (most_each or np.inf)]
     users, times, repeat = users[kept], times[kept], repeat[kept]
     pool = log.once(Pool, lambda: Pool.of(activity))
     others = pool.nearest(activity, trigger or activity, users, times - LEAD - blur)
@@ -106,4 +122,13 @@ def match(
         earlier=before,
         repeat=repeat[row],
         blur=blur,
+        most_each=most_each,
     )
+
+
+def _most_each(nth: Ints) -> int | None:
+    """A cap on each member's awards, numbered from 0, if one member would otherwise weigh more
+    than in the smallest test. Controls cannot make up for one person's ways."""
+    totals = np.bincount(nth).cumsum()
+    fair = totals >= FEWEST_HOLDERS * np.arange(1, len(totals) + 1)
+    return None if fair.all() else max(int(fair.sum()), 1)

@@ -2,23 +2,24 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Floats
+from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.designs.conferred.awards import (
     IMBALANCE,
-    RETURN_FIRST,
-    RETURN_REPEAT,
     ConferredFinding,
     as_tests,
     awarded_between,
     direction_of,
+    first_and_repeat,
     members_of,
     recorded_awards,
 )
+from earnest.badges.designs.conferred.contrast import Contrast, apart
 from earnest.badges.designs.conferred.levels import Levels, highest
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
@@ -26,9 +27,9 @@ from earnest.badges.events.scores import climbs, eligible
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.inference.cells import Cells
-from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import RETURN
 from earnest.badges.outcomes.moments import Moments
+from earnest.badges.outcomes.returning import RETURN_DAYS
 from earnest.community.days import WEEK, day_of
 from earnest.options.badges import DesignOptions
 from earnest.rules import Rule
@@ -45,11 +46,13 @@ _STRONG = 10.0  # the first stage's F, under which a ratio to it cannot be trust
 class VoteFinding(ConferredFinding):
     score: int
     jump: float
-    """How much likelier the badge is at that score than its neighbours foretell."""
+    """The awards that a vote to that score brings, beyond what its neighbours foretell."""
     beyond: str | None
     """The badge that the same vote always brings too, and whose effect was taken off."""
     first_vote: bool
     """Whether the badge comes with the first upvote, whose effect is then part of the estimates."""
+    lead: float | None
+    """How many more authors were active the week before, if only the idle could be compared."""
 
 
 class Target(NamedTuple):
@@ -59,11 +62,17 @@ class Target(NamedTuple):
 
 
 def target_of(log: EventLog, rule: Rule) -> Target | None:
-    """The posts and the score that earn a badge. A platform names a first one `answer:score-1`."""
+    """The posts and the score that earn a badge. A platform names a first one for both, as in
+    `answer:score-1` or `answer:own-score-3`."""
     if isinstance(rule, Score) and rule.action in log.roster.traceable and rule.threshold:
         return Target(str(rule.action), rule.goal, once=False)
-    named = re.fullmatch(r"(.+):score-(\d+)", rule.action or "")
-    if named and rule.first_time and rule.action in log.roster.derived:
+    named = re.fullmatch(r"(.+)[:-]score-(\d+)", rule.action or "")
+    if (
+        named
+        and rule.first_time
+        and rule.action in log.roster.derived
+        and named[1] in log.roster.traceable
+    ):
         return Target(named[1], int(named[2]), once=True)
     return None
 
@@ -84,7 +93,8 @@ class Vote:
         if len(awards.join(written, on=["index", "day"], how="anti")) <= len(awards) / 2:
             awards = reached.filter(pl.col("index").is_first_distinct() | (not target.once))
         votes, beyond = _votes(badge, target, reached)
-        return _study(badge, target, votes, awards, beyond, options)
+        compared = _Compared(log, target, votes, wider=bool(beyond))
+        return _study(badge, compared, awards, beyond, options)
 
 
 def _reached(log: EventLog, target: Target) -> pl.DataFrame:
@@ -96,12 +106,13 @@ def _reached(log: EventLog, target: Target) -> pl.DataFrame:
 
 def _votes(badge: Badge, target: Target, reached: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
     """The upvotes to compare: on the badge's `own` posts, and on those that earn only a wider badge
-    at the same score. None of them brings any other badge."""
+    at the same score. None of them brings any other badge, so posts that can earn one are missing
+    at its score, and a column `earns ...` marks them at the rest."""
     log, level = badge.log, pl.col("level")
     posts, wider = eligible(log, target.action), None
     own = pl.col("post").is_in(posts.implode())
     # A post's first upvote is an event of its own.
-    kept, compared = (level > 1) | (target.score == 1), own
+    kept, compared, marks = (level > 1) | (target.score == 1), own, {}
     for rule in log.rules:
         other = target_of(log, rule)
         if not other or rule.badge == badge.rule.badge or not rule.overlaps(badge.rule):
@@ -110,6 +121,7 @@ def _votes(badge: Badge, target: Target, reached: pl.DataFrame) -> tuple[pl.Data
         earning = pl.col("post").is_in(theirs.implode())
         if other.score != target.score:
             kept &= ~(earning & (level == other.score))
+            marks[f"earns {other.action}"] = earning
         elif not posts.is_in(theirs.implode()).all():
             kept &= ~earning
         elif len(theirs) > len(posts):
@@ -120,82 +132,115 @@ def _votes(badge: Badge, target: Target, reached: pl.DataFrame) -> tuple[pl.Data
     users, days = votes["index"].to_numpy(), votes["day"].to_numpy()
     # The post's own award does not make a repeat, or every vote past the threshold would be one.
     earlier = awarded_between(reached, users, 0 * days, days)
-    votes = votes.with_columns(own=own, repeat=pl.lit(earlier) > (own & (level > target.score)))
+    votes = votes.with_columns(
+        own=own, repeat=pl.lit(earlier) > (own & (level > target.score)), **marks
+    )
     watched = days >= np.maximum(log.activity.start[users], day_of(badge.rule.introduced))
     offered = ~log.roster.held_out[users]
     return votes.filter(watched & offered, ~(pl.col("repeat") & target.once)), wider
 
 
+@dataclass(frozen=True)
+class _Compared:
+    """Upvotes by the score that they bring a post to, and what their authors did about then."""
+
+    log: EventLog
+    target: Target
+    votes: pl.DataFrame
+    wider: bool
+    """Whether some are on posts that earn only a wider badge."""
+
+    @cached_property
+    def moments(self) -> Moments:
+        rewarded = self.log.traces(self.log.roster.origin(self.target.action))
+        users, days = (self.votes[name].to_numpy() for name in ("index", "day"))
+        return Moments(activity=self.log.activity, rewarded=rewarded, users=users, times=days)
+
+    def among(self, kept: Bools) -> Self:
+        return replace(self, votes=self.votes.filter(kept))
+
+    def covariates(self, before: float = 0.0) -> Floats:
+        age, marks = pl.col("day") - pl.col("written"), pl.col("^earns .*$")
+        post = self.votes.select(age.log(), pl.col("rested").log(), "repeat", marks)
+        return np.column_stack([self.moments.history(before), post.cast(pl.Float64).to_numpy()])
+
+    def levels(self, values: Floats, covariates: Floats) -> Levels:
+        count = highest(self.target.score) + 1
+        cell = self.votes["level"].to_numpy() + count * ~self.votes["own"].to_numpy()
+        cells = Cells.of(values, cell, self.moments.users, covariates, count * (1 + self.wider))
+        return Levels(cells, self.target.score, count)
+
+    def lead(self, weeks: int) -> Contrast | None:
+        """In who was active in one week, which begins so many before the vote."""
+        active = self.moments.active(-weeks * WEEK, (1 - weeks) * WEEK)
+        return self.levels(active, self.covariates(weeks * WEEK)).contrast()
+
+    def given(self, awards: pl.DataFrame) -> Floats:
+        """The awards that promptly follow each vote."""
+        users, days = self.moments.users, self.moments.times
+        return awarded_between(awards, users, days, days + _PROMPT).astype(float)
+
+    def covered(self, awards: pl.DataFrame) -> Ints:
+        """The author of each earning vote that brought the badge, if they were followed after."""
+        earning = self.votes["own"] & (self.votes["level"] == self.target.score)
+        followed = ~np.isnan(self.moments.active(0, RETURN_DAYS))
+        kept: Bools = earning.to_numpy() & (self.given(awards) > 0) & followed
+        return self.moments.users[kept]
+
+
+def _is_balanced(lead: Contrast | None) -> bool:
+    return lead is not None and (lead.effect("lead").p_value or 0) >= IMBALANCE
+
+
 def _study(
     badge: Badge,
-    target: Target,
-    votes: pl.DataFrame,
+    compared: _Compared,
     awards: pl.DataFrame,
     beyond: str | None,
     options: DesignOptions,
 ) -> Finding | Refusal:
-    log, levels = badge.log, highest(target.score) + 1
-    users, days, own, repeat = (votes[c].to_numpy() for c in ("index", "day", "own", "repeat"))
-    cell = votes["level"].to_numpy() + levels * ~own
-    rewarded = log.traces(log.roster.origin(target.action))
-    moments = Moments(activity=log.activity, rewarded=rewarded, users=users, times=days)
-    ages = np.log(np.column_stack([days - votes["written"].to_numpy(), votes["rested"]]))
-    history = np.column_stack([moments.history(), ages, repeat])
-
-    def compare(values: Floats, covariates: Floats = history) -> Levels:
-        cells = Cells.of(values, cell, users, covariates, levels * (1 + bool(beyond)))
-        return Levels(cells, target.score, levels)
-
-    outcomes = moments.outcomes(options.horizon, options.retention_days)
-    given = np.sign(awarded_between(awards, users, days, days + _PROMPT)).astype(float)
-    covered = users[(cell == target.score) & (given > 0) & ~np.isnan(outcomes[RETURN])]
-    if (usable := len(np.unique(covered))) < FEWEST_HOLDERS:
+    if (usable := len(np.unique(compared.covered(awards)))) < FEWEST_HOLDERS:
         return Refusal(Cause.FEW_QUIET_VOTES, {"usable": usable})
-    earlier = np.column_stack([moments.history(WEEK), ages, repeat])
-    balance = compare(moments.active(-WEEK, 0), earlier).effect("balance")
-    if balance is None:
+    if (lead := compared.lead(1)) is None:
         return Refusal(Cause.FEW_PLACEBO_SCORES)
-    if (balance.p_value or 0) < IMBALANCE:
-        return Refusal(Cause.UNBALANCED_VOTES, {"lead": 100 * balance.estimate})
+    outcomes = compared.moments.outcomes(options.horizon, options.retention_days)
+    outcomes = first_and_repeat(outcomes, compared.votes["repeat"].to_numpy())
+    biases = {}
+    if not (balanced := _is_balanced(lead)):
+        # Authors who did nothing that week cannot have sought the vote.
+        idle = compared.moments.active(-WEEK, 0) == 0
+        compared = compared.among(idle)
+        enough = len(np.unique(compared.covered(awards))) >= FEWEST_HOLDERS
+        if not (enough and _is_balanced(compared.lead(2))):
+            return Refusal(Cause.UNBALANCED_VOTES, {"lead": 100 * lead.estimate})
+        # But those who did seek it are missing from among them, at this score alone.
+        missing = abs(lead.estimate) / max(1 - lead.baseline, abs(lead.estimate))
+        biases = {name: missing * apart(values, ~idle) for name, values in outcomes.items()}
+        outcomes = {name: values[idle] for name, values in outcomes.items()}
 
-    if repeat.any():
-        outcomes[RETURN_FIRST] = np.where(repeat, np.nan, outcomes[RETURN])
-        outcomes[RETURN_REPEAT] = np.where(repeat, outcomes[RETURN], np.nan)
-    jumps, effects = {}, []
+    covariates, given, jumps, effects = compared.covariates(), compared.given(awards), {}, []
     for name, values in outcomes.items():
-        jump = jumps[name] = compare(given + 0 * values).departure()
-        effect = compare(values).effect(name)
-        if effect and jump and jump[0] > np.sqrt(_STRONG * jump[1]):
-            effects.append(_per_award(effect, *jump))
+        jump = jumps[name] = compared.levels(given + 0 * values, covariates).departure()
+        found = compared.levels(values, covariates).contrast()
+        if found and jump and jump[0] > np.sqrt(_STRONG * jump[1]):
+            effects.append(found.doubted(biases.get(name, 0)).per(*jump).effect(name))
+    score = compared.target.score
     if not ((jump := jumps[RETURN]) and effects and effects[0].outcome == RETURN):
-        return Refusal(Cause.NO_JUMP, {"score": target.score})
-    tests = as_tests(effects, options)
-    if first_vote := target.score == 1:
+        return Refusal(Cause.NO_JUMP, {"score": score})
+    tests, covered = as_tests(effects, options), compared.covered(awards)
+    if first_vote := score == 1:
         tests = tuple(replace(each, weight=0.0) for each in tests)
     return VoteFinding(
         effects=tests,
-        members=members_of(badge, awards, covered),
+        members=members_of(badge, covered, awards),
         direction=direction_of(tests),
         horizon=options.horizon,
-        tables={"curve": compare(outcomes[RETURN]).curve()},
+        tables={"curve": compared.levels(outcomes[RETURN], covariates).curve()},
         awards=len(awards),
         covered=len(covered),
-        score=target.score,
+        score=score,
         jump=jump[0],
         beyond=beyond,
         first_vote=first_vote,
-    )
-
-
-def _per_award(effect: Effect, jump: float, variance: float) -> Effect:
-    """Not every such vote brings the badge, and some at other scores are soon followed by it."""
-    estimate = effect.estimate / jump
-    return Effect.wald(
-        effect.outcome,
-        estimate,
-        np.sqrt(effect.sampling_error**2 + estimate**2 * variance) / jump,
-        effect.placebo_error / jump,
-        freedom=effect.people - 1,
-        baseline=effect.baseline,
-        people=effect.people,
+        lead=None if balanced else lead.estimate,
     )
