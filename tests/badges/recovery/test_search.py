@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -43,6 +45,26 @@ def test_an_action_that_is_only_one_way_to_the_badge_is_not_its_rule():
     reached = np.tile([1.0, 1.0, 1.0, 0.0, 0.0], 40)
     standings = Standings(opened=np.zeros(200), waited=np.zeros(200), reached=reached)
     assert threshold_of(standings, 1.0, 0.01) is None
+
+
+def test_few_at_each_edge_are_enough_together():
+    reached, waited = np.repeat([101.0, 130.0], [8, 40]), np.repeat([97.0, 60.0], [4, 44])
+    standings = Standings(opened=np.zeros(48), waited=waited, reached=reached)
+    assert threshold_of(standings, 7.0, 1.5)[0] == 100
+
+
+def test_a_rule_that_fits_first_awards_and_not_later_ones_is_not_named(community):
+    edits = community.actions.filter(action="edit").sort("time").collect()
+    kept = pl.col("user").is_first_distinct() | (np.random.default_rng(0).random(len(edits)) < 0.8)
+    awards = edits.select("user", badge=pl.lit("Badge"), time="time")
+    assert hidden(with_tables(community, awards=awards))["Badge"].terms == ("repeating", "edit", 1)
+    assert hidden(with_tables(community, awards=awards.filter(kept)))["Badge"].kind is None
+
+
+def test_an_inferred_rule_bears_what_the_source_knows_of_its_action(ruleless):
+    source = replace(ruleless.provenance, caveats={"edit": "Edits are rebuilt."})
+    known = earnest.Community.from_clean(ruleless.tables, source)
+    assert hidden(known)["Badge"].caveat == "Edits are rebuilt."
 
 
 def test_of_the_sums_that_fit_alike_the_roundest_is_named():

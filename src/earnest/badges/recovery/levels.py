@@ -17,9 +17,10 @@ from earnest.rules.evidence import Evidence
 
 FEWEST_FITTING = 10
 """Fewer could not beat `_CHANCE`, even with none against."""
+ODDS = 9
+"""Of the award, on meeting the rule."""
 
 _CHANCE = 0.001
-_ODDS = 9  # of the award, on meeting the rule
 _SHARPNESS = 4  # how many times as many members stand on one side of an edge as on the other
 
 
@@ -44,7 +45,7 @@ class Standings:
         """Where fitting awards most outweigh misses, if they do anywhere."""
         levels = np.unique(self.reached[self.reached > 0])
         fitting = self.fitting(levels)
-        support = np.where(fitting >= FEWEST_FITTING, fitting - _ODDS * self.missed(levels), -1)
+        support = np.where(fitting >= FEWEST_FITTING, fitting - ODDS * self.missed(levels), -1)
         return float(levels[support.argmax()]) if (support >= 0).any() else None
 
 
@@ -57,8 +58,10 @@ def threshold_of(standings: Standings, step: float, delay: float) -> tuple[float
     stalled, overstayed = _either_side(waited, level, step)
     undershot, landed = _either_side(reached, level, step)
     # Members who all act alike reach some level or other shortly before any anniversary. Only a
-    # rule makes one action matter: waiting ends there, or awards begin there.
-    if not (_is_edge(stalled, overstayed) or _is_edge(landed, undershot)):
+    # rule makes one action matter: waiting ends there, or awards begin there. Where few members
+    # stand at any one score, it takes the two together to tell.
+    edges = (stalled, overstayed), (landed, undershot), (stalled + landed, overstayed + undershot)
+    if not any(_is_edge(*each) for each in edges):
         return None
     # Early awards are put down to deleted actions, but a record lacks only so many. If it seems to
     # lack more, there are other ways to the badge, or the threshold has been lowered of late.

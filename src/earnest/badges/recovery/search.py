@@ -16,7 +16,7 @@ from earnest.badges.events.traces import Traces
 from earnest.badges.events.truncation import UNKNOWN
 from earnest.badges.findings import Cause, Refusal
 from earnest.badges.recovery.holders import Holders, holders_of
-from earnest.badges.recovery.levels import FEWEST_FITTING, Standings, threshold_of
+from earnest.badges.recovery.levels import FEWEST_FITTING, ODDS, Standings, threshold_of
 from earnest.badges.recovery.scores import Scores, scores_of
 from earnest.rules import Rule
 from earnest.rules.count import Count, First
@@ -100,10 +100,11 @@ def _fit(rule: Rule, holders: Holders, scores: Scores) -> Rule | None:
     threshold, evidence = min(found, key=lambda each: bool(each[1].early or each[1].missed))
     if _anniversaries(holders, traces.roster, evidence.delay) > evidence.fitting:
         return None
-    if threshold <= scores.step and scores.kind is not Count:
+    kind = _kind(holders, scores, threshold, evidence.delay)
+    if kind is None:
         return None
     return rule.restated(
-        _kind_of_count(holders, scores, threshold) if scores.kind is Count else scores.kind,
+        kind,
         action=traces.action,
         threshold=threshold,
         description=rule.description if rule.unstated else None,
@@ -156,10 +157,16 @@ def _standings(
     )
 
 
-def _kind_of_count(holders: Holders, scores: Scores, threshold: float) -> type[Rule]:
-    """It repeats if those who did the actions several times over have as many awards."""
-    due = scores.traces.counts[holders.users] // threshold
-    again = due >= 2
-    if again.any() and abs(np.median(holders.awards[again] / due[again]) - 1) <= TOLERANCE:
-        return Repeating
-    return First if threshold == 1 else Count
+def _kind(holders: Holders, scores: Scores, threshold: float, delay: float) -> type[Rule] | None:
+    """Only first awards have been fitted so far. If there are later ones, they must fit too."""
+    if scores.kind is not Count:
+        return scores.kind if threshold > scores.step else None
+    before, by = (
+        scores.at(holders.users, np.full(len(holders.users), moment)) // threshold
+        for moment in (holders.opens, holders.closes - delay)
+    )
+    due, awards = (by - before)[by - before >= 2], holders.awards[by - before >= 2]
+    if not len(due) or np.median(awards) == 1:
+        return First if threshold == 1 else Count
+    paid = np.sum(awards >= due) >= ODDS * np.sum(awards < due)
+    return Repeating if paid and np.median(awards / due) <= 1 + TOLERANCE else None
