@@ -53,7 +53,7 @@ NEEDS = {
 DERIVED = tuple(action for action, needs in NEEDS.items() if ":" in action or "Votes" in needs)
 """Votes are dated only to the day, so not even an `accept` is taken for a member's activity."""
 
-VOTE_AMOUNT = pl.col("type").replace_strict({layout.UP: 1, layout.DOWN: -1}, default=0)
+VOTE_AMOUNT = (pl.col("type") == layout.UP).cast(pl.Int64) - (pl.col("type") == layout.DOWN)
 
 _DORMANT = timedelta(days=180)
 _LATE = timedelta(days=60)

@@ -15,8 +15,7 @@ def revivals(facts: Mapping[str, pl.DataFrame]) -> Frames:
     """Late answers that no older answer to their question beat to a score of 2."""
     scored = pl.col("second")  # votes' ids give their order within a day
     taken = scored.cum_min().forward_fill().shift().over("question")
-    answers = facts["rivals"].sort("time", "second", "user")
-    reviving = answers.filter(
-        pl.col("time") - pl.col("asked") > _LATE, taken.is_null() | (scored < taken)
-    )
+    late, rivals = pl.col("time") - pl.col("asked") > _LATE, facts["rivals"]
+    answers = rivals.join(rivals.filter(late), "question", "semi").sort("time", "second", "user")
+    reviving = answers.filter(late, taken.is_null() | (scored < taken))
     return {"actions": named({"answer:reviving": reviving})}

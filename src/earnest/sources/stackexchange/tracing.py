@@ -53,7 +53,7 @@ class Tracer:
         for name, frame in frames.items():
             if name == "actions":
                 # Joins keep no order, and a store should not differ from run to run.
-                self._store.add(name, frame.sort("time", "user", "action"))
+                self._store.add(name, frame.sort("time", "user", maintain_order=True))
             elif name not in FACTS:
                 self.counts[name] += frame.height
             else:
