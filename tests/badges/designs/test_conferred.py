@@ -204,4 +204,5 @@ class TestTravel:
 
 
 def test_a_badge_whose_posts_seldom_score_higher_has_an_estimate(real):
-    assert judged(real("beer-2020.7z"), "Revival").effect("return").people >= 20
+    back = judged(real("beer-2020.7z"), "Revival").effect("return")
+    assert -1 <= back.low < back.high <= 1

@@ -1,6 +1,5 @@
 """The arrival design: those whom an award reached, against like members on the same day."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,12 +18,13 @@ from earnest.badges.designs.conferred.awards import (
 )
 from earnest.badges.designs.conferred.contrast import Contrast, Placebos, apart, stray_of
 from earnest.badges.designs.conferred.matching import LEAD, Matched, gap_of, match
+from earnest.badges.designs.conferred.other_dates import OtherDates
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.sittings import longest_gap
 from earnest.badges.events.traces import Traces
 from earnest.badges.findings import Cause, Finding, Refusal, curve
-from earnest.badges.inference import FEWEST_HOLDERS, FEWEST_PLACEBOS, LEVEL
+from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
 from earnest.badges.inference.cells import Cells
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import actions_between
@@ -33,7 +33,6 @@ from earnest.community.days import WEEK
 from earnest.options.badges import DesignOptions
 from earnest.rules.conferred import Conferred
 
-_SHIFTS = 5 * WEEK * np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 _WEEKS = np.arange(-4, 8)
 _YEAR = 365.25
 _SURELY = -float(ndtri(IMBALANCE / 2))
@@ -101,11 +100,6 @@ def _outcomes(matched: Matched, options: DesignOptions, rewarded: bool) -> dict[
     return first_and_repeat(found, matched.repeat)
 
 
-def _cells(matched: Matched, outcomes: dict[str, Floats]) -> dict[str, Cells]:
-    cells = {name: matched.cells(values) for name, values in outcomes.items()}
-    return {name: each for name, each in cells.items() if each.people.min() >= FEWEST_HOLDERS}
-
-
 def _study(
     badge: Badge, awards: pl.DataFrame, matched: Matched, options: DesignOptions
 ) -> Finding | Refusal:
@@ -123,20 +117,19 @@ def _study(
             return Refusal(Cause.PRESENT_AT_AWARD)
         lead = max(lead, there)
 
-    trigger, rewarded, blind = moments.rewarded, bool(rule.action), type(rule) is Conferred
-    placebos: dict[str, dict[float, tuple[float, float]]] = defaultdict(dict)
-    for shift in _SHIFTS.tolist():
-        moved = match(log, rule.badge, awards, trigger, shift)
-        for name, cells in _cells(moved, _outcomes(moved, options, rewarded)).items():
-            placebos[name][shift] = gap_of(cells)
-    earlier = {shift: gap for shift, gap in placebos[RETURN].items() if shift < 0}
-    if not blind and stray_of(earlier, IMBALANCE):
+    trigger, rewarded = moments.rewarded, bool(rule.action)
+    dates = OtherDates(
+        lambda shift: match(log, rule.badge, awards, trigger, shift),
+        lambda moved: _outcomes(moved, options, rewarded),
+        blind=type(rule) is Conferred,
+    )
+    if not dates.blind and stray_of(earlier := dates.earlier[RETURN], IMBALANCE):
         return Refusal(Cause.NOT_FLAT, {"lead": 100 * np.mean([*earlier.values()], axis=0)[0]})
     counts = dict.fromkeys((ACTIONS, ALL_ACTIONS), options.horizon)
     lengths, effects = counts | {RETENTION: options.retention_days[1]}, []
     outcomes = _outcomes(matched, options, rewarded)
-    for name, cells in _cells(matched, outcomes).items():
-        if side := _side(placebos[name], lengths.get(name, RETURN_DAYS), blind):
+    for name, cells in matched.each_in_cells(outcomes).items():
+        if side := dates.placebos(name, lengths.get(name, RETURN_DAYS)):
             worth = apart(outcomes[name], matched.early > 0) if name in counts else 1
             effects.append(_contrast(cells, side).doubted(max(lead, 0) * worth).effect(name))
     if not effects or effects[0].outcome != RETURN:
@@ -154,20 +147,6 @@ def _study(
         anniversaries=len(awards) < len(every),
         most_each=matched.most_each,
     )
-
-
-def _side(placebos: Placebos, length: float, blind: bool) -> Placebos | None:
-    """The dates that say how far the gap strays, for an outcome of so many days.
-
-    A difference between holders and controls that matching has missed shows both before the award
-    and after it. A reward for earlier activity shows only before, and a lasting effect only after.
-    A giver who knows who is still about shows mostly before, too, and does bias the gap. So the
-    later dates may overrule the earlier only for a rule that is `blind` to that.
-    """
-    before = {shift: gap for shift, gap in placebos.items() if shift <= -length}
-    after = {shift: gap for shift, gap in placebos.items() if shift > 0}
-    sides = [side for side in (before, after) if len(side) >= FEWEST_PLACEBOS][: 1 + blind]
-    return min(sides, key=stray_of, default=None)
 
 
 def _contrast(cells: Cells, placebos: Placebos) -> Contrast:

@@ -75,10 +75,20 @@ def as_tests(effects: list[Effect], options: DesignOptions) -> tuple[Effect, ...
     small = dict.fromkeys((RETURN, RETENTION) * both, options.negligible_return)
     return tuple(
         replace(
-            each, weight=_WEIGHTS.get(each.outcome, 0) / total, negligible=small.get(each.outcome)
+            _within_reach(each),
+            weight=_WEIGHTS.get(each.outcome, 0) / total,
+            negligible=small.get(each.outcome),
         )
         for each in effects
     )
+
+
+def _within_reach(effect: Effect) -> Effect:
+    """A share cannot change by more than the whole."""
+    if effect.outcome in (ACTIONS, ALL_ACTIONS):
+        return effect
+    estimate, low, high = np.clip(effect.interval, -1, 1).tolist()
+    return replace(effect, estimate=estimate, low=low, high=high)
 
 
 def direction_of(effects: tuple[Effect, ...]) -> Direction:

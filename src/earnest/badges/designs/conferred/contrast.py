@@ -1,6 +1,5 @@
 """What a conferred badge seems to do to one outcome, and all that could be wrong with that."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +9,7 @@ from earnest.arrays import Bools, Floats
 from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.effect import Effect
 
-Placebos = Mapping[float, tuple[float, float]]
+Placebos = dict[float, tuple[float, float]]
 """Estimates and their variances, by how many points of score or days they lie from the award."""
 
 

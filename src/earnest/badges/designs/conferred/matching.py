@@ -64,6 +64,11 @@ class Matched:
         """Holders, then controls."""
         return Cells.of(values, 1 * self.control, self.moments.users, self._history, 2)
 
+    def each_in_cells(self, outcomes: dict[str, Floats]) -> dict[str, Cells]:
+        """Those that enough people have."""
+        cells = {name: self.cells(values) for name, values in outcomes.items()}
+        return {name: each for name, each in cells.items() if each.people.min() >= FEWEST_HOLDERS}
+
     def gap(self, values: Floats) -> tuple[float, float]:
         """Holders less controls, and the variance of that."""
         return gap_of(self.cells(values))
