@@ -9,9 +9,9 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from earnest.badges import designs
+from earnest.badges.designs.conferred.awards import members_of
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.treatment import conform_members
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.effect import Effect
@@ -113,7 +113,7 @@ def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
     treatment = badge.treatment if badge.traced else None
     members = found.members
     if members is None:
-        members = treatment.members() if treatment else _awarded(badge)
+        members = treatment.members() if treatment else members_of(badge)
     if isinstance(found, Refusal):
         members = members.filter(_HOLDER).with_columns(
             pl.col("reason").fill_null(found.cause.value)
@@ -152,10 +152,3 @@ def adjust(results: Sequence[Assessment]) -> list[Assessment]:
         )
         for result in results
     ]
-
-
-def _awarded(badge: Badge) -> pl.DataFrame:
-    holders = badge.log.community.awards.filter(badge=badge.rule.badge).select("badge", "user")
-    return conform_members(
-        holders.unique().sort("user").with_columns(stage=pl.lit("holder")).collect()
-    )

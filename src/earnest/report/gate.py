@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from earnest.badges.events.rules import with_caveats
 from earnest.badges.members.features import COMPUTED
 from earnest.display import SEVERAL
 from earnest.effort.corpus import Corpus
@@ -149,6 +150,7 @@ class _Gate:
         self._names: dict[str, dict[str, str]] = {
             kind: {name: name for name in names} for kind, names in known.items()
         }
+        self._source = run.provenance
         self._dealt = Counter[str]()
 
     def __call__(self, value: Any, field: str = "") -> Any:
@@ -161,6 +163,7 @@ class _Gate:
             )
         if isinstance(value, Rule) and value.rule_source != "catalogue":
             value = replace(value, description=None, reason=None, caveat=None)
+            value = with_caveats(self._source, value)  # those are Earnest's own words
         if is_dataclass(value) and not isinstance(value, type):
             return replace(
                 value, **{f.name: self(getattr(value, f.name), f.name) for f in fields(value)}

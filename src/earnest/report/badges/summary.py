@@ -123,6 +123,7 @@ def sentences(result: BadgeView) -> str:
             *kept(result).items(),
         ):
             details += [f"{title}: {figure.answer.lower()} ({figure.meaning})."] if figure else []
+        details.append(result.rule.caveat or "")
     details += [
         f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
         for other in result.beside

@@ -17,6 +17,7 @@ from earnest.badges.outcomes import ACTIONS, LOG_RATE, SHARE_MOVED, STOPPING
 from earnest.badges.paper.false_alarms import Check
 from earnest.report.badges import reasons
 from earnest.report.badges.causes import EXCLUSIONS, refusal_in_words
+from earnest.report.badges.conferred import coverage
 
 EFFECTS = pl.Schema(
     dict.fromkeys(("community", "badge", "design", "outcome"), pl.String())
@@ -80,7 +81,7 @@ class BadgeView(Assessment):
             return (
                 "Taken alone this would count as an effect, but among the badges tested together "
                 "one this weak could well be chance."
-            )
+            ) + (f" {coverage(self.found)}" if isinstance(self.found, ConferredFinding) else "")
         return reasons.grounds(self.found, self)[0]
 
     @property

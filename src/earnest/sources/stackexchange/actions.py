@@ -21,6 +21,7 @@ NEEDS = {
     "question:well-received-day": ("Posts.Score",),
     "answer": ("Posts",),
     "answer:score-1": ("Posts.Score",),
+    "answer:own": _THREADS,
     "answer:own-score-3": ("Posts.Score", "Posts.ParentId"),
     "answer:refined": ("Posts.Score", "Posts.ParentId", "PostHistory"),
     "answer:reviving": _VOTED,
@@ -52,7 +53,7 @@ NEEDS = {
 DERIVED = tuple(action for action, needs in NEEDS.items() if ":" in action or "Votes" in needs)
 """Votes are dated only to the day, so not even an `accept` is taken for a member's activity."""
 
-VOTE_AMOUNT = pl.col("type").replace_strict({layout.UP: 1, layout.DOWN: -1}, default=0)
+VOTE_AMOUNT = (pl.col("type") == layout.UP).cast(pl.Int64) - (pl.col("type") == layout.DOWN)
 
 _DORMANT = timedelta(days=180)
 _LATE = timedelta(days=60)
@@ -103,6 +104,7 @@ def derive(facts: Mapping[str, pl.DataFrame]) -> Frames:
     )
     actions = {
         "answer:late-60": placed.filter(_TIME - pl.col("asked") > _LATE),
+        "answer:own": placed.filter(_USER.eq(pl.col("asker"))),
         "edit": edits,
         "edit:any": of_posts.filter(worded),
         "edit:dormant": _after_silence(edits, [owners, answers, revisions]),
