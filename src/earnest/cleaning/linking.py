@@ -10,6 +10,7 @@ from earnest.cleaning.sieve import Sieve
 from earnest.display import listed
 from earnest.errors import InputError, unknown
 from earnest.provenance import Plain
+from earnest.rules.blend import terms_of, unknown_part
 from earnest.schema import conform
 
 Tables = MutableMapping[str, pl.LazyFrame]
@@ -23,6 +24,7 @@ def link(tables: Tables, *, always_write: bool) -> list[str]:
     With `always_write`, posts are actions even where other actions have the same moments.
     """
     ruled, actions = _names(tables["badges"], "action"), _names(tables["actions"], "action")
+    ruled = {term.action for name in ruled for term in terms_of(name, actions)}
     whole = (ruled - actions) & {"post", "topic", "reply"} == {"post"}
     ruled |= {"topic", "reply"} if always_write else set()
     names = {"posts": pl.lit("post") if whole else _BY_PLACE, "comments": pl.lit("comment")}
@@ -83,7 +85,9 @@ def _trace_rules(tables: Tables, actions: set[str]) -> list[str]:
         sole = pl.when(pl.col("threshold").is_not_null()).then(pl.lit(min(actions)))
         rules = rules.with_columns(action=sole)
     for name in sorted(set(rules["action"].drop_nulls()) - actions):
-        reason = str(unknown("action", name, actions))
+        if (lost := unknown_part(name, actions)) is None:
+            continue
+        reason = str(unknown("action", lost, actions))
         notes.append(
             f"{listed(rules.filter(action=name)['badge'].sort())} cannot be traced. {reason}"
         )

@@ -10,6 +10,7 @@ import polars as pl
 from earnest.community import faults, selection
 from earnest.community.days import dates, day_of, days, midnights, wall_clock
 from earnest.community.model import Community
+from earnest.rules.blend import terms_of
 from earnest.schema import ACTIONS, TIME
 
 _FAULTS = pl.Schema(
@@ -53,7 +54,8 @@ class Health:
 
     def outages(self, action: str) -> pl.DataFrame:
         """The gaps and batches that bear on one action."""
-        own = (pl.col("action") == action).fill_null(True)
+        parts = [term.action for term in terms_of(action, self.actions["action"].to_list())]
+        own = pl.col("action").is_in(parts).fill_null(True)
         return self.faults.filter(own, pl.col("fault") != "repeats")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from earnest.badges.assessment import assess_all
+from earnest.badges.events.blends import with_blends
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.rules import choose_rule
 from earnest.badges.members.features import checked_timed_features
@@ -83,7 +84,8 @@ def contribution_effort(community: Community, **options: Any) -> EffortResult:
 
 def event_log(community: Community, options: Seeded) -> EventLog:
     require_community(community)
-    return with_inferred_rules(EventLog(community, options.seed))
+    asked = options.action if isinstance(options, RuleOptions) else None
+    return with_inferred_rules(EventLog(with_blends(community, asked), options.seed))
 
 
 def rule_asked(log: EventLog, badge: str | None, options: Options) -> Rule:

@@ -11,7 +11,9 @@ from earnest.errors import InputError, unknown
 from earnest.options.base import checked
 from earnest.provenance import Provenance
 from earnest.rules import Rule, kind_of, rule_of
+from earnest.rules.blend import gives_points
 from earnest.rules.count import Count
+from earnest.rules.sum import Sum
 
 
 def rules_of(community: Community) -> list[Rule]:
@@ -50,12 +52,16 @@ def choose_rule(
 
     The badge is looked up `among` some rules, by default those that the community states.
     """
+    usual: type[Rule] = Count
     if action is not None:
-        action = spelled("action", action, community.names("actions", "action"))
+        known = community.names("actions", "action")
+        action = spelled("action", action, known)
+        blended = action in community.provenance.derived_actions
+        usual = Sum if blended and gives_points(action) else Count
     if badge is None:
         if action is None or threshold is None:
             raise InputError("Name a badge, or give both an action and a threshold.")
-        chosen = kind_of(kind) if kind else Count
+        chosen = kind_of(kind) if kind else usual
         name = f"{action} {threshold:g}" + ("" if chosen is Count else f" ({kind})")
         asked = chosen(
             badge=name, action=action, threshold=threshold, hypothetical=True, rule_source="given"
@@ -65,7 +71,7 @@ def choose_rule(
     rule = rules[spelled("badge", badge, list(rules))]
     if action is None and threshold is None and kind is None:
         return rule
-    chosen = kind_of(kind) if kind else type(rule) if rule.action else Count
+    chosen = kind_of(kind) if kind else type(rule) if rule.action and usual is Count else usual
     action, threshold = action or rule.action, threshold or rule.threshold
     restated = rule.restated(chosen, action=action, threshold=threshold, rule_source="given")
     return with_caveats(community.provenance, restated)

@@ -12,6 +12,7 @@ import polars as pl
 from earnest.cleaning.names import folded
 from earnest.errors import InputError, unknown
 from earnest.rules import KINDS
+from earnest.rules.blend import unknown_part
 from earnest.schema import BADGES
 from earnest.sources.catalogue.entries import rules_in
 
@@ -102,9 +103,9 @@ class Own:
         for rule in own:
             rule["badge"] = badges.get(folded(rule["badge"]), rule["badge"])
             if rule["action"] is not None:
-                if folded(rule["action"]) not in spelling:
-                    error = unknown("action", rule["action"], actions)
+                rule["action"] = spelling.get(folded(rule["action"]), rule["action"])
+                if (lost := unknown_part(rule["action"], actions)) is not None:
+                    error = unknown("action", lost, actions)
                     raise InputError(f"{self.file}, badge {rule['badge']!r}: {error}")
-                rule["action"] = spelling[folded(rule["action"])]
         kept = rules.filter(~_BADGE.is_in([rule["badge"] for rule in own]))
         return pl.concat([kept, pl.DataFrame(own, BADGES)])

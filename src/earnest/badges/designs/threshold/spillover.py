@@ -10,6 +10,7 @@ from earnest.badges.events.treatment import Treatment
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.regression import clustered_mean
 from earnest.badges.windows.layout import Layout, Windows
+from earnest.rules.blend import terms_of
 
 _BIAS = 0.5  # the part of the placebos' drift that may not carry over to the award
 _FEWEST_ACTIONS = 30
@@ -21,8 +22,9 @@ def other_actions(treatment: Treatment, layout: Layout) -> pl.DataFrame:
     What people do shifts as they settle in. The placebos show how fast, per doubling of the count,
     and that is taken off. The intervals hold for all kinds at once.
     """
-    own = treatment.traces.roster.origin(treatment.traces.action)
-    others = [action for action in treatment.traces.roster.actions if action != own]
+    roster = treatment.traces.roster
+    own = [term.action for term in terms_of(roster.origin(treatment.traces.action), roster.actions)]
+    others = [action for action in roster.actions if action not in own]
     awards, placebos = layout.awards(), layout.placebos()
     rows = []
     for action in others:
