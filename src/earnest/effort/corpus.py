@@ -9,6 +9,7 @@ import polars as pl
 from earnest.arrays import Bools, Ints, compiled
 from earnest.community import Community
 from earnest.effort.settings import PERIODS, Settings
+from earnest.effort.text.boilerplate import without_boilerplate
 from earnest.effort.text.tokens import TEXTS_AT_ONCE, Tokens, WordIds, merge, tokenize_batch
 from earnest.effort.text.vocabulary import NoWordsError, content_words
 from earnest.execution import Executor, step
@@ -61,7 +62,8 @@ def read_corpus(community: Community, settings: Settings, pool: Executor) -> Cor
                 yield batch["text"]
                 advance(len(batch))
 
-        tokens = content_words(merge(pool.map(tokenize_batch, texts())), settings.language)
+        tokens = without_boilerplate(merge(pool.map(tokenize_batch, texts())))
+    tokens = content_words(tokens, settings.language)
 
     since = community.since
     table = (

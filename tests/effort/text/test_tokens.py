@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from earnest import InputError
 from earnest.effort import NoWordsError, tokenize
 from earnest.effort.text import tokens
+from earnest.effort.text.boilerplate import without_boilerplate
 from earnest.effort.text.vocabulary import content_words, language_name
 
 
@@ -36,7 +37,12 @@ CASES = {
     r"if a < b and c > d then $$x = y$$ \alpha": "if a b and c d then",
     "It’s ＷＩＤＥ, cafe\u0301, İzmir, co\u00adop": "it's wide café izmir coop",  # noqa: RUF001
     "Привет, мир! हिन्दी भाषा": "привет мир हिन्दी भाषा",
-    "東京大学 の beer": "東京 京大 大学 の beer",
+    "東京のビール beer": "東京 の ビール beer",
+    "我喜欢喝啤酒": "我 喜欢 喝 啤酒",
+    "ฉันทำงานที่บ้าน": "ฉัน ทำงาน ที่ บ้าน",
+    "<p>(post deleted by author)</p>": "",
+    "[removed]": "",
+    "[removed] the lid": "removed the lid",
     "": "",
     None: "",
 }
@@ -62,6 +68,16 @@ def test_no_texts_give_no_tokens():
 def test_any_text_gives_the_same_words_alone_as_among_others(texts):
     together = spelt(tokens.tokenize_batch(pl.Series(texts)))
     assert together == [spelt(tokens.tokenize_batch(pl.Series([text])))[0] for text in texts]
+
+
+@pytest.mark.parametrize(("copies", "dropped"), [(4, False), (5, True)])
+def test_a_long_passage_in_five_texts_is_boilerplate(copies, dropped):
+    notice = "welcome to the site please take the tour and read the help pages"
+    own = [f"a{n} b{n}" for n in range(copies)]
+    texts = [f"a{n} {notice} b{n}" for n in range(copies)]
+    others = ["thanks a lot"] * 9 + [" ".join(["again"] * 40)]
+    found = spelt(without_boilerplate(tokenize(pl.Series(texts + others))))
+    assert found == (own if dropped else texts) + others
 
 
 def test_a_stem_is_spelt_as_its_commonest_form():

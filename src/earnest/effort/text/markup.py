@@ -16,12 +16,23 @@ _BBCODE_QUOTE = r"(?is)\[quote\b[^\]]*\].*?\[/quote\]"
 _ADDRESS = r"(?i:(?:https?|ftp)://|www\.)[!-~\p{Latin}]+|[A-Za-z0-9._+-]*@[\w.-]+"
 _FORMULA = r"\$\$[^$]+\$\$|\\[A-Za-z]+"
 
+# What Discourse and Reddit show in place of a text that is gone, or post as a notice of their own.
+PLACEHOLDER = (
+    r"(?i)^\s*(?:<p>)?\s*(?:"
+    r"\((?:post|topic) (?:deleted|withdrawn) by author[^)]*\)"
+    r"|\[\s*(?:deleted|removed)(?: by [\w ]+)?\s*\]"
+    r"|This post was flagged by the community and is temporarily hidden\."
+    r"|This topic was automatically (?:closed|opened)[^<\n]*"
+    r")\s*(?:</p>)?\s*$"
+)
+
 _MARKDOWN_PARSER = MarkdownIt("commonmark").disable("emphasis")
 
 
 def prose(texts: pl.Series) -> pl.Series:
-    """Plain, Markdown or HTML texts as plain text. A missing text becomes an empty one."""
-    texts = texts.cast(pl.String).fill_null("").str.replace_all(_BBCODE_QUOTE, " ")
+    """Plain, Markdown or HTML texts as plain text. What is missing or withdrawn is empty."""
+    texts = texts.cast(pl.String).fill_null("").str.replace(PLACEHOLDER, "")
+    texts = texts.str.replace_all(_BBCODE_QUOTE, " ")
     html = texts.str.contains(_HTML)
     markdown = (~html & texts.str.contains(_MARKDOWN)).arg_true()
     texts = _replace(texts, markdown, [_MARKDOWN_PARSER.render(text) for text in texts[markdown]])

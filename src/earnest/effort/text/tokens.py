@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from icu4py.breakers import WordBreaker
 from numpy.typing import NDArray
 
 from earnest.arrays import Ints, compiled
@@ -47,8 +48,8 @@ class Tokens:
 def tokenize(texts: pl.Series, *, workers: int | None = None) -> Tokens:
     """Every word of each text's prose, in lower case, with stop words and without stemming.
 
-    Code, quotations and addresses are left out. Scripts without spaces are cut into overlapping
-    pairs of characters. The vocabulary is sorted.
+    Code, quotations and addresses are left out. Scripts without spaces are cut by ICU's
+    dictionaries. The vocabulary is sorted.
     """
     batches = (texts.slice(start, TEXTS_AT_ONCE) for start in range(0, len(texts), TEXTS_AT_ONCE))
     with executor(workers) as pool:
@@ -62,7 +63,7 @@ def tokenize_batch(texts: pl.Series) -> Tokens:
     plain = plain.str.replace_many(["’", "i\u0307", "\u00ad"], ["'", "i", ""])
     unspaced = plain.str.contains(_UNSPACED).arg_true()
     if len(unspaced):
-        plain.scatter(unspaced, [re.sub(_UNSPACED, _pairs, text) for text in plain[unspaced]])
+        plain.scatter(unspaced, [re.sub(_UNSPACED, _spaced, text) for text in plain[unspaced]])
     found = plain.str.extract_all(_WORD)
     words = found.explode(empty_as_null=False).to_arrow().dictionary_encode()
     return Tokens(
@@ -110,6 +111,7 @@ def regroup(values: NDArray[Any], offsets: Ints, order: Ints) -> NDArray[Any]:
     return result
 
 
-def _pairs(match: re.Match[str]) -> str:
-    run = match[0]
-    return " " + " ".join(run[start : start + 2] for start in range(max(len(run) - 1, 1))) + " "
+def _spaced(run: re.Match[str]) -> str:
+    # NFKC splits the Thai and Lao vowel "am" in two, and the dictionaries know it only whole.
+    whole = run[0].replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    return f" {' '.join(WordBreaker(whole, 'und'))} "

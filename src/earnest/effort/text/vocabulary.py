@@ -75,8 +75,8 @@ def content_words(tokens: Tokens, language: str) -> Tokens:
     if stems.is_empty():
         raise NoWordsError(
             f"No word is left of the {len(tokens.words):,} in these posts once code, quotations, "
-            f"stop words (language: {language}) and very rare or ubiquitous words are removed. "
-            "Effort needs posts with some prose in them."
+            f"boilerplate, stop words (language: {language}) and very rare or ubiquitous words are "
+            "removed. Effort needs posts with some prose in them."
         )
     numbers = forms.join(stems, on="stem", how="left", maintain_order="left")["number"]
     words, offsets = _renumber(
