@@ -191,6 +191,19 @@ def test_by_default_a_word_used_nine_times_weighs_three(written):
     history = [("ann", 1, "malt"), ("ann", 1, "malt"), *[("bob", 1, "hops")] * 9]
     community = written(*history, ("ann", 2, "malt " * 9 + "hops"))
     found = contribution_effort(community, model="astan")
-    prior = dict(found.explain(11)["word", "prior"].rows())
-    assert prior["hops"] > prior["malt"]
-    assert found.posts["effort"][-1] == pytest.approx((3 * prior["malt"] + prior["hops"]) / 4)
+    effort = dict(found.explain(11)["word", "effort"].rows())
+    assert effort["hops"] > effort["malt"]
+    assert found.posts["effort"][-1] == pytest.approx((3 * effort["malt"] + effort["hops"]) / 4)
+
+
+def test_the_ends_of_the_scale_are_neither_the_shortest_posts_nor_the_longest(real):
+    posts = contribution_effort(real("discourse-forum"), sweeps=16, chains=1).posts
+    ranked = posts.drop_nulls("effort").sort("effort")["words"]
+    assert (pl.concat([ranked.head(20), ranked.tail(20)]) < 6).sum() <= 2
+    assert 40 < ranked.arg_max() < len(ranked) - 40
+
+
+def test_volume_does_not_move_the_score_where_nobody_has_habits(real):
+    found = contribution_effort(real("discourse-forum"), model="astan")
+    control = found.hypotheses(shuffles=6)["control_effect_size"][0]
+    assert abs(control) < 0.3  # the stanines alone give 0.8

@@ -11,12 +11,15 @@ from earnest.effort.jet.checkpoint import Checkpoint, Progress
 from earnest.effort.jet.convergence import chain_errors
 from earnest.effort.jet.lanes import Singles
 from earnest.effort.jet.sampler import sample
+from earnest.effort.jet.shrinkage import by_history, reliability, sampler_share
 from earnest.effort.jet.stanines import Bytes, stanines
 from earnest.effort.jet.topics import best_chain, topic_agreement
 from earnest.effort.jet.weighting import repeats, text_effort
 from earnest.effort.settings import LABELS, Settings
 from earnest.effort.text.tokens import Tokens, regroup
 from earnest.execution import Executor
+
+_MIDDLE = (LABELS + 1) / 2
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def _fit_sorted(
         del draws
     else:
         found = _from_stanines(priors.of_word, tokens)
-    effort, choice_variance = text_effort(tokens, found.word_effort, uses)
+    effort, choice_variance, distinct = text_effort(tokens, found.word_effort, uses)
     scores = found.scores.with_columns(
         effort=effort.clip(1, LABELS),  # against rounding
         # The labels are uncertain, and the author could as well have chosen other words.
@@ -82,7 +85,45 @@ def _fit_sorted(
         "evidence",
         "history",
     )
-    return replace(found, scores=scores)
+    found = replace(found, scores=scores)
+    if settings.preset == "paper" or not scores["effort"].count():
+        return found
+
+    raw, share = scores["effort"].to_numpy(), sampler_share(tokens.lengths, settings)
+    plain = text_effort(tokens, _turned(priors.of_word), uses)[0]
+    departure, history = share * (raw - plain), scores["history"].to_numpy()
+    # The pull of volume: what this much history does to stanines with no habit, and to the sampler.
+    pull = by_history(*_at_random(corpus, settings), history)
+    pull += by_history(history, departure, history)
+    mended = plain + departure - pull
+    kept, centre = reliability(mended, choice_variance, distinct), np.nanmean(mended)
+    return _moved(found, tokens, (centre + kept * (mended - centre)).clip(1, LABELS), kept, share)
+
+
+def _at_random(corpus: Corpus, settings: Settings) -> tuple[Ints, Floats]:
+    """With the texts dealt out in one fixed random way: history, and stanines less the middle."""
+    tokens = corpus.tokens.take(np.random.default_rng(0).permutation(len(corpus.texts)))
+    groups = group(corpus.texts, tokens.offsets, settings.by_author)
+    of_word = stanines(tokens, groups, settings).of_word
+    effort = text_effort(tokens, _turned(of_word), repeats(tokens, settings))[0]
+    scored = _count_nonzero(of_word, tokens.offsets) > 0
+    return _history(groups), np.where(scored, effort - _MIDDLE, np.nan)
+
+
+def _moved(found: Fit, tokens: Tokens, effort: Floats, kept: Floats, share: Floats) -> Fit:
+    """Give each text a new `effort`, and move its words and topics so that they still add up."""
+    scale = np.where(np.isnan(effort), 1, kept).astype(np.float32)
+    shift = np.nan_to_num(effort - kept * found.scores["effort"].to_numpy()).astype(np.float32)
+    word_effort = found.word_effort
+    word_effort *= np.repeat(scale, tokens.lengths)
+    word_effort += np.repeat(shift, tokens.lengths)
+    scores = found.scores.with_columns(
+        effort=pl.Series(effort, nan_to_null=True),
+        effort_sd=pl.col("effort_sd") * np.sqrt(kept),
+        sampling_error=pl.col("sampling_error") * (kept * share),
+    )
+    topic_effort = scale[:, None] * found.topic_effort + shift[:, None] * found.topic_sizes
+    return replace(found, scores=scores, topic_effort=topic_effort)
 
 
 def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
@@ -118,14 +159,17 @@ def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
 
 
 def _from_stanines(of_word: Bytes, tokens: Tokens) -> Fit:
-    """A word's effort is its stanine turned round, or else 5, the mean of a uniform prior."""
     texts = len(tokens.lengths)
     scores = pl.DataFrame({"label_variance": np.zeros(texts)}).with_columns(
         sampling_error=np.nan, r_hat=np.nan, topic=pl.lit(None, pl.Int32)
     )
-    effort = np.array([5, *range(LABELS, 0, -1)], np.float32)[of_word]
     no_words, no_topics = np.zeros((0, len(tokens.vocabulary))), np.zeros((texts, 0), np.float32)
-    return Fit(scores, of_word, effort, no_words, no_topics, no_topics, np.zeros(0))
+    return Fit(scores, of_word, _turned(of_word), no_words, no_topics, no_topics, np.zeros(0))
+
+
+def _turned(of_word: Bytes) -> Singles:
+    """A word's effort is its stanine turned round, or else the mean of a uniform prior."""
+    return np.array([_MIDDLE, *range(LABELS, 0, -1)], np.float32)[of_word]
 
 
 def _history(groups: Groups) -> Ints:

@@ -23,8 +23,8 @@ def repeats(tokens: Tokens, settings: Settings) -> Bytes:
     return _uses_in_text(tokens.words, tokens.offsets, len(tokens.vocabulary))
 
 
-def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats, Floats]:
-    """Each text's mean effort, and that mean's squared standard error.
+def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats, Floats, Ints]:
+    """Each text's mean effort, that mean's squared standard error, and its distinct words.
 
     The error treats a word's repeats as one unit, and is NaN with fewer than two distinct words.
     """
@@ -48,9 +48,9 @@ def _uses_in_text(words: WordIds, offsets: Ints, size: int) -> Bytes:
 @compiled
 def _text_effort(
     words: WordIds, offsets: Ints, effort: Singles, repeats: Bytes, size: int
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Floats, Ints]:
     means, variances = np.full(len(offsets) - 1, np.nan), np.full(len(offsets) - 1, np.nan)
-    sums, weights = np.zeros(size), np.zeros(size)
+    sums, weights, counts = np.zeros(size), np.zeros(size), np.zeros(len(means), np.int64)
     for text in range(len(means)):
         total, whole, distinct, squares = 0.0, 0.0, 0, 0.0
         for at in range(offsets[text], offsets[text + 1]):
@@ -63,6 +63,7 @@ def _text_effort(
             if weights[word]:
                 squares += (sums[word] - weights[word] * means[text]) ** 2
                 sums[word], weights[word], distinct = 0, 0, distinct + 1
+        counts[text] = distinct
         if distinct > 1:
             variances[text] = squares / whole**2 * distinct / (distinct - 1)
-    return means, variances
+    return means, variances, counts
