@@ -102,7 +102,7 @@ def test_a_saved_result_is_the_same_result(result, tmp_path):
         result.save(tmp_path / "new" / "effort.zip")
     loaded = EffortResult.load(tmp_path / "new" / "effort.zip")
     assert (loaded.settings, loaded.describe()) == (result.settings, result.describe())
-    for table in ("posts", "users", "topics", "topic_effort"):
+    for table in ("posts", "users", "topics", "topic_effort", "topic_costs"):
         assert_frame_equal(getattr(loaded, table), getattr(result, table), check_exact=True)
     post = result.posts["post"][-1]
     assert_frame_equal(loaded.explain(post), result.explain(post))
@@ -117,6 +117,11 @@ def test_format_1_still_opens():
     assert saved.topics["word"][0] == "gear"
     assert len(saved.topic_effort) == 5
     assert len(saved.hypotheses()) == 3
+    assert (saved.labour, saved.posts["minutes"].count()) == (None, 0)
+    assert "hours" not in saved.describe()
+    assert not saved.plot(Figure().subplots(), by="hours").lines
+    with pytest.raises(InputError, match="saved without minutes"):
+        saved.scorecard()
 
 
 def test_a_failed_save_keeps_the_earlier_file(result, tmp_path, monkeypatch):

@@ -44,14 +44,20 @@ def by_tenure(posts: pl.DataFrame) -> pl.DataFrame:
     return table.select(label, pl.all())
 
 
-def jackknife_mean(rows: pl.DataFrame, by: str, unit: str) -> pl.DataFrame:
+def jackknife_mean(
+    rows: pl.DataFrame,
+    by: str,
+    unit: str,
+    name: str = "effort",
+    bounds: tuple[float, float] = (1, LABELS),
+) -> pl.DataFrame:
     """Σ `total` / Σ `weight` for each `by`, with a jackknife interval that drops one `unit`."""
     # NumPy adds in a fixed order, which keeps the last digit the same on any number of threads.
     rows = rows.filter(pl.col("weight") > 0).drop_nulls(by).sort(by, unit, maintain_order=True)
     in_unit = rows.select(pl.struct(by, unit).rle_id()).to_series().to_numpy()
     units = rows.filter(pl.struct(by, unit).is_first_distinct())[by]
     key = units.rle_id().to_numpy()
-    total, weight = (np.bincount(in_unit, rows[name].to_numpy()) for name in ("total", "weight"))
+    total, weight = (np.bincount(in_unit, rows[part].to_numpy()) for part in ("total", "weight"))
     totals, weights, count = np.bincount(key, total), np.bincount(key, weight), np.bincount(key)
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = totals / weights
@@ -61,8 +67,8 @@ def jackknife_mean(rows: pl.DataFrame, by: str, unit: str) -> pl.DataFrame:
     return pl.DataFrame(
         {
             by: units.unique(maintain_order=True),
-            "effort": mean,
-            "effort_low": np.maximum(mean - margin, 1),
-            "effort_high": np.minimum(mean + margin, LABELS),
+            name: mean,
+            f"{name}_low": np.maximum(mean - margin, bounds[0]),
+            f"{name}_high": np.minimum(mean + margin, bounds[1]),
         }
-    ).with_columns(pl.col("effort_low", "effort_high").fill_nan(None))
+    ).with_columns(pl.col(f"{name}_low", f"{name}_high").fill_nan(None))

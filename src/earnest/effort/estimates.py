@@ -1,6 +1,6 @@
 """What an effort analysis found."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -18,31 +18,43 @@ from earnest.effort.jet.convergence import Convergence, check
 from earnest.effort.jet.fit import Fit, fit
 from earnest.effort.jet.topics import top_words, topic_labels
 from earnest.effort.jet.weighting import WEIGHT, repeats
+from earnest.effort.labour.costs import by_subject
+from earnest.effort.labour.estimates import MINUTES, Labour
+from earnest.effort.scorecard import scorecard
 from earnest.effort.settings import LABELS, Priors, Settings
 from earnest.effort.text.tokens import Tokens
+from earnest.effort.trend import Interval, slope
 from earnest.errors import InputError
 from earnest.execution import executor
 from earnest.folders import Place
 from earnest.options.base import checked
 from earnest.options.effort import EffortOptions, HypothesisOptions
+from earnest.options.running import Threaded
 
 _KIND = "effort result"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class EffortEstimates:
-    """Effort, from 1 to 9: how far a text is from its author's habitual vocabulary.
+    """The minutes that texts took, and `effort`: how far each is from its author's vocabulary.
 
-    Higher means more. It is no measure of quality or of time spent. Every table of means has
-    `effort` with a 95% interval, `effort_low` to `effort_high`.
+    `effort` runs from 1 to 9, and is no measure of quality or of time spent. Every table of means
+    has it with a 95% interval, `effort_low` to `effort_high`.
     """
 
     settings: Settings
     corpus: Corpus
     fit: Fit
+    labour: Labour | None = None
+    """The minutes and their totals. A result saved by an earlier release has none."""
 
     @classmethod
     def of(cls, community: Community, options: EffortOptions) -> Self:
+        scored = cls.without_minutes(community, options)
+        return replace(scored, labour=Labour.of(community, options.workers))
+
+    @classmethod
+    def without_minutes(cls, community: Community, options: EffortOptions) -> Self:
         settings, file = Settings.of(options), options.checkpoint
         saving = Checkpoint(file, options.checkpoint_seconds) if file else None
         with executor(options.workers, options.cluster) as pool:
@@ -55,6 +67,7 @@ class EffortEstimates:
 
         `effort` is empty where nothing is known, and `effort_sd` is its uncertainty. `evidence`
         counts the post's words that have a prior, and `history` the earlier words behind it.
+        `minutes` has a 90% interval, and `minutes_measured` is there if the post was timed.
         """
         return self._table("post")
 
@@ -76,10 +89,9 @@ class EffortEstimates:
     @cached_property
     def tags(self) -> pl.DataFrame:
         """Mean effort under each tag, most used first. An answer has its question's tags."""
-        tagged = self._reported_posts.select(
-            "user", "words", "effort", tag=pl.col("tags").list.unique()
-        ).explode("tag", empty_as_null=False)
-        return averages.average(tagged, "tag").sort("posts", descending=True, maintain_order=True)
+        return averages.average(self._tagged_posts, "tag").sort(
+            "posts", descending=True, maintain_order=True
+        )
 
     @cached_property
     def tenure(self) -> pl.DataFrame:
@@ -117,6 +129,24 @@ class EffortEstimates:
         return labels.hstack(facts).join(means, on="topic", how="left").sort("topic")
 
     @cached_property
+    def trend(self) -> Interval | None:
+        """The yearly change in mean effort. None with under six scored periods."""
+        periods = self.periods.drop_nulls("effort")
+        years = pl.col("period").cast(pl.Int64) / 365.25
+        return slope(*periods.select(years, "effort", "scored").to_numpy().T)
+
+    @cached_property
+    def tag_costs(self) -> pl.DataFrame:
+        """The mean `minutes` of an answer under each tag, costliest first, and the tag's hours."""
+        return by_subject(self._tagged_posts, "tag")
+
+    @cached_property
+    def topic_costs(self) -> pl.DataFrame:
+        """Like `tag_costs`, for the primary topics."""
+        costs = by_subject(self._reported_posts, "topic")
+        return self.topic_effort["topic", "label"].join(costs, on="topic", maintain_order="right")
+
+    @cached_property
     def convergence(self) -> Convergence | None:
         """Whether another seed would give the same scores. None if nothing was sampled."""
         return check(self._reported_posts)
@@ -131,6 +161,17 @@ class EffortEstimates:
         with executor(chosen.workers, chosen.cluster) as pool:
             controls = shuffled(self.corpus, self.settings, chosen.shuffles, pool)
             return assess(self.corpus, self.fit.scores["effort"], controls)
+
+    def scorecard(self, **options: Any) -> pl.DataFrame:
+        """How well minutes, length and the paper's four measures track the timed posts.
+
+        Minutes are held out. The three models that were not asked for are fitted briefly.
+        """
+        if self.labour is None:
+            raise InputError("This result was saved without minutes. Run the analysis again.")
+        with executor(Threaded(**options).workers) as pool:
+            effort = self.fit.scores["effort"]
+            return scorecard(self.labour, self.corpus, self.settings, effort, pool)
 
     def explain(self, post: str | int) -> pl.DataFrame:
         """The words of one post, from those that raised its effort to those that lowered it.
@@ -183,9 +224,10 @@ class EffortEstimates:
             "offsets": tokens.offsets,
             "vocabulary": tokens.vocabulary.to_frame(),
         }
-        write_archive(
-            checked("path", path, Path), _KIND, {"settings": asdict(self.settings)}, parts
-        )
+        facts = {"settings": asdict(self.settings)}
+        if self.labour:
+            facts["labour"], parts["labour"] = self.labour.facts(), self.labour.texts
+        write_archive(checked("path", path, Path), _KIND, facts, parts)
 
     @classmethod
     def load(cls, path: Place) -> Self:
@@ -197,12 +239,13 @@ class EffortEstimates:
             Settings(**chosen | {"priors": Priors(**chosen["priors"])}),
             Corpus(parts["texts"], tokens),
             Fit(*(parts[field.name] for field in fields(Fit))),
+            Labour.from_facts(parts["labour"], facts["labour"]) if "labour" in facts else None,
         )
 
     @cached_property
     def _texts(self) -> pl.DataFrame:
         debut = pl.col("time").filter(~pl.col("is_comment")).min().over("user")
-        return (
+        texts = (
             self.corpus.texts.hstack(self.fit.scores)
             .with_row_index("row")
             .with_columns(
@@ -213,10 +256,23 @@ class EffortEstimates:
             )
             .filter("reported")
         )
+        if self.labour is None:
+            return texts.with_columns(
+                is_answer=False, **dict.fromkeys(MINUTES, pl.lit(None, pl.Float64))
+            )
+        keys = ["id", "is_comment", "user", "time"]  # a comment need not have an id
+        minutes = self.labour.texts.select(*keys, "is_answer", *MINUTES).unique(keys, keep="first")
+        return texts.join(minutes, on=keys, how="left", nulls_equal=True, maintain_order="left")
 
     @property
     def _reported_posts(self) -> pl.DataFrame:
         return self._texts.filter(~pl.col("is_comment"))
+
+    @property
+    def _tagged_posts(self) -> pl.DataFrame:
+        return self._reported_posts.select(
+            "user", "words", "effort", "minutes", "is_answer", tag=pl.col("tags").list.unique()
+        ).explode("tag", empty_as_null=False)
 
     def _table(self, kind: str) -> pl.DataFrame:
         return (
@@ -225,6 +281,7 @@ class EffortEstimates:
                 pl.col("id").alias(kind),
                 *("user", "period", "words", "effort", "topic"),
                 *("time", "effort_sd", "evidence", "history"),
+                *MINUTES,
             )
             .sort("time", kind, maintain_order=True)
         )

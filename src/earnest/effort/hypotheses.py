@@ -78,14 +78,16 @@ def welch(above: Floats, below: Floats) -> dict[str, Any]:
     }
 
 
+def median_split(users: pl.DataFrame, trait: str) -> dict[str, Any]:
+    """`welch` on the `effort` of the users above the median of a trait, and of the others."""
+    value, mean = users.select(trait, "effort").drop_nulls().to_numpy().T
+    above = value > (np.median(value) if len(value) else 0)
+    return welch(mean[above], mean[~above])
+
+
 def _compare(corpus: Corpus, effort: pl.Series) -> dict[str, dict[str, Any]]:
     users = _traits(corpus, effort)
-    tests = {}
-    for name, trait in HYPOTHESES.items():
-        value, mean = users.select(trait, "effort").drop_nulls().to_numpy().T
-        above = value > (np.median(value) if len(value) else 0)
-        tests[name] = welch(mean[above], mean[~above])
-    return tests
+    return {name: median_split(users, trait) for name, trait in HYPOTHESES.items()}
 
 
 def _traits(corpus: Corpus, effort: pl.Series) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from earnest.community import Community
@@ -13,10 +14,11 @@ from earnest.simulate.world import PlantedSimulation
 
 WORKING, IDLE = "Conversationalist", "Storyteller"
 _COMMENTS, _POSTS = 30, 10
+_LETTERS_A_MINUTE = 30
 
 
 def demo_community(seed: int = 0, **options: Any) -> PlantedSimulation:
-    """Three years of a hobby forum, with the text of its posts and comments.
+    """Three years of a hobby forum, with the text of its posts and comments, and posts' minutes.
 
     Conversationalist, for 30 comments, has two members in five commenting five times as fast over
     their last ten, which makes them nearly half of its holders. Storyteller, for 10 posts, moves
@@ -40,6 +42,9 @@ def demo_community(seed: int = 0, **options: Any) -> PlantedSimulation:
     )
     tables = {name: table.collect() for name, table in simulation.community.tables.items()}
     posts = tables["posts"].sort("time")
+    typing = posts["text"].str.len_chars().to_numpy() / _LETTERS_A_MINUTE
+    minutes = (1 + typing) * np.random.default_rng([seed, 17]).lognormal(0, 0.5, len(posts))
+    tables["posts"] = posts.with_columns(minutes=minutes.round(1))
     earning = posts.filter(pl.int_range(1, pl.len() + 1).over("user") == _POSTS)
     awards = earning.select("user", "time", badge=pl.lit(IDLE))
     tables["awards"] = pl.concat([tables["awards"], awards], how="diagonal")
