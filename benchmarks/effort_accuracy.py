@@ -17,6 +17,7 @@ from scipy.stats import spearmanr
 
 import earnest
 from earnest.effort.corpus import Corpus, read_corpus
+from earnest.effort.hypotheses import assess, shuffled
 from earnest.effort.jet.convergence import check
 from earnest.effort.jet.fit import fit
 from earnest.effort.settings import PRESETS, Settings
@@ -84,6 +85,21 @@ def stability(corpus: Corpus) -> Rows:
             "length": rank_correlation(first["effort"], first["words"]),
             "history": rank_correlation(first["effort"], first["history"]),
         }
+
+
+def ends(corpus: Corpus) -> Rows:
+    """Short posts among the 40 most extreme, and the active half's gap on shuffled texts."""
+    settings = Settings.of(EffortOptions())
+    every = scores(corpus, settings)
+    found = every.drop_nulls("effort").sort("effort")
+    with executor() as pool:
+        controls = shuffled(corpus, replace(settings, sweeps=40), 6, pool)
+        tests = assess(corpus, every["effort"], controls)
+    yield {
+        "under_six_words": (pl.concat([found.head(20), found.tail(20)])["words"] < 6).sum(),
+        "longest_post_from_lowest": found["words"].arg_max() + 1,
+        "pull_of_volume": tests["control_effect_size"][0],
+    }
 
 
 def calibration(corpus: Corpus) -> Rows:
@@ -154,7 +170,9 @@ def _recover(size: int, subject_of: dict[str, str], seed: int, **options: str) -
     }
 
 
-PARTS = {part.__name__: part for part in (transplants, stability, calibration, priors, recovery)}
+PARTS = {
+    part.__name__: part for part in (transplants, stability, ends, calibration, priors, recovery)
+}
 
 
 def main(data: Path, parts: list[str]) -> None:

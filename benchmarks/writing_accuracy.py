@@ -27,12 +27,20 @@ REAL = ("beer-2020.7z", "dba-meta-2024.7z", "french-meta-2021.7z", "travel-2017"
 FICTITIOUS = {"comment": (6, 14, 17, 20, 25, 30, 40, 60), "answer": (5, 7, 10, 15, 20, 30)}
 
 
+def findings(writing):
+    """The verdict, and any clear change in minutes."""
+    yield writing.verdict
+    for change, q_value in writing.measures.filter(measure="minutes")["change", "q_value"].rows():
+        if q_value < 0.05:
+            yield "less time" if change < 0 else "more time"
+
+
 def simulated(seeds):
     for name, conditions in SCENARIOS.items():
         verdicts = Counter()
         for seed in range(seeds):
             community = simulate_community(seed=seed, **COMMON | conditions).community
-            verdicts[badge_writing(community, "Badge", seed=seed, workers=1).verdict] += 1
+            verdicts.update(findings(badge_writing(community, "Badge", seed=seed, workers=1)))
         print(f"{name:26} {dict(verdicts)}", flush=True)
 
 
@@ -43,7 +51,7 @@ def real(folder):
         for action, thresholds in FICTITIOUS.items():
             for threshold in thresholds:
                 found = badge_writing(community, action=action, threshold=threshold, workers=1)
-                verdicts[found.verdict] += 1
+                verdicts.update(findings(found))
                 if found.verdict not in ("none-found", "untestable"):
                     print(found)
         print(f"{name:26} {dict(verdicts)}", flush=True)

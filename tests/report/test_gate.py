@@ -58,12 +58,13 @@ def marked_site(folder, seed):
         timezone=some(len(users), 2),
         level=pl.Series([mark(), *map(str, random.integers(9, size=len(users) - 1))]),
     )
-    signature = pl.when(keenest).then(pl.lit(f" {mark()}" * 30)).otherwise(pl.lit(""))
+    # Any longer, and it would be dropped as boilerplate before it reached the gate.
+    signature = pl.when(keenest).then(pl.lit(f"{mark()} " * 8)).otherwise(pl.lit(""))
     mention = pl.lit(f" {MARK}ann" * 10)
     tables["posts"] = posts.with_columns(
         post=mark() + pl.col("post"),
         user=pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(f"{MARK}Ann")).otherwise("user"),
-        text=pl.col("text") + signature + mention,
+        text=signature + pl.col("text") + mention,
         tags=pl.when(keenest).then(pl.lit(mark())).otherwise(pl.lit(f"garden {MARK}ann")),
     ).drop("parent", strict=False)
     tables["comments"] = comments.with_columns(comment=mark() + pl.col("comment")).drop(
@@ -118,7 +119,7 @@ def test_no_marked_string_gets_through_pseudonyms(tmp_path, seed):
         # Nothing but the names is lost.
         assert (
             not name.endswith(".csv")
-            or name.startswith(("topics", "effort_tags"))
+            or name.startswith(("topics", "effort_tags", "minutes_tags"))
             or text.count("\n") == shown[name].count("\n")
         )
     assert seed or "garden" in hidden["effort_tags.csv"]
@@ -127,7 +128,7 @@ def test_no_marked_string_gets_through_pseudonyms(tmp_path, seed):
 def test_by_default_what_one_person_wrote_and_an_exclusion_file_stay_out(tmp_path):
     arguments, *_ = marked_site(tmp_path, 0)
     shown = everything_from(tmp_path / "out", "report", *QUICK, *arguments)
-    for name in ("topics.csv", "effort_topics.csv", "effort_tags.csv"):
+    for name in ("topics.csv", "effort_topics.csv", "effort_tags.csv", "minutes_tags.csv"):
         assert set(re.findall(f"{MARK}[a-z]+", shown[name])) == {f"{MARK}ann"}
     listed = arguments[arguments.index("--exclude") + 1]
     assert not any(listed.read_text() in text for text in shown.values())

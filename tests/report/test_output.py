@@ -46,12 +46,12 @@ def test_the_page_holds_nothing_personal(found, written):
 
 def test_the_page_marks_only_the_measures_that_changed(found, tmp_path):
     (badge, writing), *_ = found.writing.items()
-    measures = writing.measures.with_columns(q_value=pl.Series([0.001, 0.5, 0.5, 0.5]))
+    measures = writing.measures.with_columns(q_value=pl.Series([0.001, 0.5, 0.5, 0.5, 0.5]))
     bare = replace(found[badge], found=replace(found[badge].found, tables={}), profile={})
     changed = {badge: replace(writing, measures=measures)}
     replace(found, badges=(bare,), writing=changed, effort=None, no_words="None.").write(tmp_path)
     marks = re.findall(r'"More than chance\?">(\w+)', (tmp_path / "report.html").read_text())
-    assert marks == ["Yes", "No", "No", "No"]
+    assert marks == ["Yes", "No", "No", "No", "No"]
 
 
 def test_pseudonyms_replace_ids_everywhere_and_alike(found, written, tmp_path):

@@ -7,8 +7,12 @@ import pytest
 import earnest
 from earnest import badge_writing
 from earnest.badges.windows.layout import Windows
+from earnest.effort.labour.estimates import Labour
+from earnest.options.studies import WritingOptions
 from earnest.simulate import simulate_community
+from earnest.studies.questions import event_log
 from earnest.writing.contrast import Series, change_at_award
+from earnest.writing.hours import with_hours
 from earnest.writing.measures import repetition, written
 
 
@@ -32,10 +36,38 @@ def test_cheaper_writing_is_found_even_with_no_hurry(found):
     assert found.verdict == "cheaper"
     assert change["length"] < 0 < change["repetition"]
     assert "posts were shorter" in found.reason
+    assert "minutes less on a post" in found.time_spent
 
 
 def test_hurry_alone_is_not_cheaper_writing():
-    assert badge_writing(forum(pace=5), "Badge").verdict == "none-found"
+    hurried = badge_writing(forum(pace=5), "Badge")
+    assert hurried.verdict == "none-found"
+    assert "did not clearly change" in hurried.time_spent
+
+
+def priced(community, minutes):
+    """The badge's result, where the platform measured every post at so many `minutes`."""
+    tables = community.tables | {"posts": community.posts.with_columns(minutes=minutes)}
+    community = earnest.Community.from_clean(tables, community.provenance)
+    result, writing = earnest.badge_influence(community, "Badge"), badge_writing(community, "Badge")
+    log, labour = event_log(community, WritingOptions()), Labour.of(community)
+    return with_hours(result, log, labour, writing), labour
+
+
+def test_hours_are_the_extra_actions_at_their_price():
+    result, _ = priced(forum(pace=5), pl.lit(6.0))
+    actions, hours = result.effect("actions"), result.effect("hours")
+    assert hours.interval == pytest.approx(np.array(actions.interval) / 10, abs=0.02)
+    outcomes = result.effects["outcome"].to_list()
+    assert outcomes[outcomes.index("actions") + 1] == "hours"
+
+
+def test_thinner_texts_are_taken_off_the_hours_bought(cheap):
+    by_length = pl.col("text").str.len_chars() / 20
+    (thin, less), (full, more) = priced(cheap, by_length), priced(forum(pace=1), by_length)
+    lost = thin.in_total(thin.effect("hours")).value - full.in_total(full.effect("hours")).value
+    assert lost == pytest.approx(less.hours.value - more.hours.value, rel=0.35)
+    assert lost < 0
 
 
 def test_the_order_of_rows_and_the_workers_do_not_matter(cheap, found):
@@ -49,13 +81,13 @@ def test_the_order_of_rows_and_the_workers_do_not_matter(cheap, found):
 @pytest.mark.parametrize(
     ("changes", "verdict"),
     [
-        ({"effort": -1}, "none-found"),
+        ({"effort": -1, "minutes": -1}, "none-found"),
         ({"repetition": 1, "effort": 1}, "cheaper"),
         ({"score": 1}, "fuller"),
         ({"score": 1, "length": -1}, "mixed"),
     ],
 )
-def test_effort_has_no_say_in_the_verdict(found, changes, verdict):
+def test_effort_and_minutes_have_no_say_in_the_verdict(found, changes, verdict):
     change = pl.col("measure").replace_strict(changes, default=0)
     measures = found.measures.with_columns(change=change, q_value=1.0 - change.abs())
     assert replace(found, measures=measures).verdict == verdict

@@ -262,7 +262,8 @@ class EffortEstimates:
             )
         keys = ["id", "is_comment", "user", "time"]  # a comment need not have an id
         minutes = self.labour.texts.select(*keys, "is_answer", *MINUTES).unique(keys, keep="first")
-        return texts.join(minutes, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        texts = texts.join(minutes, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        return texts.with_columns(pl.col(MINUTES[:3]).fill_null(0))  # a bot's texts took no work
 
     @property
     def _reported_posts(self) -> pl.DataFrame:

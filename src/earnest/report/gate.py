@@ -122,7 +122,9 @@ def untraceable(table: pl.LazyFrame) -> pl.LazyFrame:
     groups = [name for name in ("badge", "design", "stage") if name in columns]
     # The faults in a log are nobody's.
     times = cs.datetime() - cs.by_name("start", "end", require_all=False)
-    return table.drop(times).sort(*groups, *ids, maintain_order=True)
+    # The exact gap between two posts would find them as surely as their times.
+    gaps = cs.by_name("minutes_measured", require_all=False) & cs.float()
+    return table.drop(times).with_columns(gaps.round()).sort(*groups, *ids, maintain_order=True)
 
 
 class _Gate:
@@ -133,6 +135,7 @@ class _Gate:
         ]
         people += [run.health.bots["user"]] if run.health else []
         people += [run.effort.corpus.texts["user"]] if run.effort else []
+        people += [run.labour.texts["user"]] if run.labour else []
         self._users = _deal(pl.concat(people), "U")
         actions = (
             run.health.actions.filter(pl.col("users") >= SEVERAL)["action"] if run.health else ()
@@ -178,14 +181,17 @@ class _Gate:
         texts, tokens = effort.corpus.texts, effort.corpus.tokens
         lower = self._users["id"].str.to_lowercase().str.replace("@.*", "")
         names = pl.concat([lower, lower.str.split(" ").explode()])
-        ids = pl.col("id")
+        ids, labour = pl.col("id"), effort.labour
+        every = pl.concat([texts, labour.texts], how="diagonal") if labour else texts
         for is_comment, letter in ((False, "P"), (True, "C")):
-            deal = _deal(texts.filter(is_comment=is_comment)["id"], letter)
+            deal = _deal(every.filter(is_comment=is_comment)["id"], letter)
             ids = pl.when(is_comment=is_comment).then(pl.col("id").replace(*deal)).otherwise(ids)
-        corpus = Corpus(texts.with_columns(pl.col("user").replace(*self._users), id=ids), tokens)
+        hidden = pl.col("user").replace(*self._users), ids.alias("id")
+        corpus = Corpus(texts.with_columns(hidden), tokens)
+        labour = labour and replace(labour, texts=labour.texts.with_columns(hidden))
         tags = texts["tags"].explode().unique()
         named = tags.filter(tags.str.to_lowercase().is_in(names.implode()))
-        return _without(replace(effort, corpus=corpus), names, named)
+        return _without(replace(effort, corpus=corpus, labour=labour), names, named)
 
     def _name(self, kind: str, name: str) -> str:
         names = self._names[kind]

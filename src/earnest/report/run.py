@@ -10,6 +10,7 @@ import polars as pl
 from earnest.badges.ladders import Ladder, ladders_of
 from earnest.community.health import Health
 from earnest.display import shortened
+from earnest.effort.labour.estimates import Labour
 from earnest.effort.text.vocabulary import NoWordsError
 from earnest.options.studies import ReportOptions
 from earnest.provenance import Provenance
@@ -47,6 +48,8 @@ class Run:
     badges: BadgeResults = field(default_factory=BadgeResults)
     effort: EffortResult | None = None
     hypotheses: pl.DataFrame | None = None
+    scorecard: pl.DataFrame | None = None
+    """How well each measure of effort tracks the timed posts."""
     writing: Mapping[str, WritingResult] = field(default_factory=dict)
     """By tested badge."""
     paper_methods: Mapping[str, tuple[BadgeResult, ...]] = field(default_factory=dict)
@@ -60,6 +63,11 @@ class Run:
     def effects(self) -> pl.DataFrame:
         """`effects.csv`."""
         return effects_table(by_interest(self.badges))
+
+    @property
+    def labour(self) -> Labour | None:
+        """The hours given: `hours_a_month`, `trend`, `concentration` and the rest."""
+        return self.effort.labour if self.effort else None
 
     @property
     def ladders(self) -> list[Ladder]:

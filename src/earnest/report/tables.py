@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from earnest.badges.events.treatment import MEMBERS
+from earnest.effort.labour.estimates import MINUTES
 from earnest.report.badges.ladders import ladders_table
 from earnest.report.badges.rules import rules_table
 from earnest.report.badges.summary import summary_table
@@ -37,10 +38,17 @@ _OF_EFFORT = {
     "effort_topics.csv": "topic_effort",
     "effort_tags.csv": "tags",
     "effort_tenure.csv": "tenure",
+    "minutes_tags.csv": "tag_costs",
+    "minutes_topics.csv": "topic_costs",
+}
+_OF_LABOUR = {
+    "minutes_comments.csv": "comments",
+    "minutes_months.csv": "months",
+    "minutes_members.csv": "members",
 }
 # Scripts rely on these files, so they are there even when they have no rows.
 _ALWAYS = {
-    "effort.csv": ("post", "user", "period", "words", "effort", "topic"),
+    "effort.csv": ("post", "user", "period", "words", "effort", "topic", *MINUTES),
     "topics.csv": ("topic", "word", "weight"),
 }
 NAMES = {
@@ -54,7 +62,7 @@ NAMES = {
         *_OF_DESIGNS,
         *_OF_PROFILES,
     ],
-    "effort": [*_OF_EFFORT, "hypotheses.csv"],
+    "effort": [*_OF_EFFORT, *_OF_LABOUR, "hypotheses.csv", "scorecard.csv"],
 }
 """The files that each part of a run usually writes."""
 
@@ -104,7 +112,10 @@ def effort_tables(result: Run) -> Tables:
             for name, columns in _ALWAYS.items()
         }
     tables = {name: getattr(result.effort, part) for name, part in _OF_EFFORT.items()}
+    if result.labour:
+        tables |= {name: getattr(result.labour, part) for name, part in _OF_LABOUR.items()}
     tables["hypotheses.csv"] = pl.DataFrame(result.hypotheses)
+    tables["scorecard.csv"] = pl.DataFrame(result.scorecard)
     return {name: tables[name].lazy() for name in _ALWAYS} | _with_rows(tables)
 
 

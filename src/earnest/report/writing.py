@@ -57,8 +57,19 @@ class WritingResult(Result, Writing):
         """What was seen, as in "comments were shorter and scored lower"."""
         if seen := [_SEEN[name][cheaper] for name, cheaper in self.changed().items()]:
             return f"{self.kind}s {_joined(seen, 'and')}"
-        names = [name for name in self.measures["measure"] if name != "effort"]
+        names = self.deciding["measure"].to_list()
         return f"{self.kind}s showed no clear change in {_joined(names or ['anything'], 'or')}"
+
+    @property
+    def time_spent(self) -> str | None:
+        """Whether holders spend less time on a text on the approach, in a sentence."""
+        if (change := self.change_in("minutes")) is None:
+            return None
+        bounds = f"range {_step('minutes', change.low)} to {_step('minutes', change.high)}"
+        if self.measures.filter(measure="minutes")["q_value"].item() >= LEVEL:
+            return f"The time spent on a {self.kind} did not clearly change ({bounds})."
+        way = "less" if change.value < 0 else "more"
+        return f"Holders spent {abs(change.value):.1f} minutes {way} on a {self.kind} ({bounds})."
 
     def summary(self) -> pl.DataFrame:
         """This badge's rows of `writing.csv`."""
@@ -109,6 +120,7 @@ def _level(measure: str, value: float) -> str:
         "length": f"{np.expm1(min(value, 20)):,.0f} words",
         "score": f"{value:.2f}",
         "repetition": f"{value:.1%} of phrases",
+        "minutes": f"{value:.1f} minutes",
         "effort": f"{value:.2f} of 9",
     }[measure]
 
@@ -117,6 +129,7 @@ def _step(measure: str, value: float) -> str:
     return {
         "length": f"{np.expm1(min(value, 20)):+.0%}",
         "repetition": f"{100 * value:+.1f} pts",
+        "minutes": f"{value:+.1f} min",
     }.get(measure, f"{value:+.2f}").replace("-", "−")
 
 

@@ -18,14 +18,16 @@ from earnest.execution import executor, step
 from earnest.options.badges import BadgeOptions, BadgesOptions
 from earnest.options.base import Options, documents
 from earnest.options.effort import HypothesisOptions
+from earnest.options.running import Threaded
 from earnest.options.studies import EffortRunOptions, ReportOptions, WritingOptions
-from earnest.report.badges.result import BadgeResult
+from earnest.report.badges.result import BadgeResult, BadgeResults
 from earnest.report.community import CommunityResult
 from earnest.report.effort.result import EffortResult
 from earnest.report.writing import WritingResult
 from earnest.rules import Rule
 from earnest.studies.questions import event_log, judge_badges, rules_asked
 from earnest.writing.analysis import compare_writing
+from earnest.writing.hours import with_hours
 
 _SIDE_BY_SIDE = 20  # the paper's five methods cost more than the verdict, and only illustrate it
 
@@ -36,8 +38,8 @@ def analyse(
 ) -> CommunityResult:
     """Everything that the data allow. What they do not allow is left out, and `limits` says why.
 
-    Effort is a feature for who is moved, and each tested badge has its holders' writing compared
-    and the badge paper's methods run beside its verdict.
+    Effort is a feature for who is moved, and each tested badge has its holders' writing compared,
+    its extra actions priced in hours, and the badge paper's methods run beside its verdict.
 
     >>> from earnest.simulate import demo_community
     >>> result = analyse(demo_community().community, model="astan")
@@ -60,10 +62,17 @@ def analyse(
     asked = {rule.badge: rule for rule in rules}
     tested = [asked[each.badge] for each in result.tested]
     paced = [asked[e.badge] for e in result.tested if not isinstance(e.found, ConferredFinding)]
-    writing = compare_writing(log, tested, WritingOptions(**chosen.of(WritingOptions)))
+    labour = result.labour
+    compared = compare_writing(log, tested, WritingOptions(**chosen.of(WritingOptions)), labour)
+    writing = {each.badge: WritingResult(**vars(each)) for each in compared}
+    priced = (
+        with_hours(each, log, labour, writing.get(each.badge)) if labour else each
+        for each in result.badges
+    )
     return replace(
         result,
-        writing={each.badge: WritingResult(**vars(each)) for each in writing},
+        badges=BadgeResults(priced),
+        writing=writing,
         paper_methods=_side_by_side(log, paced[:_SIDE_BY_SIDE], chosen),
     )
 
@@ -79,8 +88,14 @@ def analyse_badges(community: Community, options: BadgesOptions) -> CommunityRes
 
 def analyse_effort(community: Community, options: EffortRunOptions) -> CommunityResult:
     effort = EffortResult.of(community, options)
-    hypotheses = effort.hypotheses(**options.of(HypothesisOptions))
-    return _blank(community, options, command="effort", effort=effort, hypotheses=hypotheses)
+    return _blank(
+        community,
+        options,
+        command="effort",
+        effort=effort,
+        hypotheses=effort.hypotheses(**options.of(HypothesisOptions)),
+        scorecard=effort.scorecard(**options.of(Threaded)),
+    )
 
 
 def _side_by_side(

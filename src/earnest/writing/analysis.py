@@ -16,6 +16,7 @@ from earnest.badges.windows.layout import People
 from earnest.community import Community
 from earnest.effort import NoWordsError
 from earnest.effort.estimates import EffortEstimates
+from earnest.effort.labour.estimates import Labour
 from earnest.execution import step
 from earnest.options.effort import EffortOptions, Language
 from earnest.options.running import Threaded
@@ -23,17 +24,19 @@ from earnest.options.studies import WritingOptions
 from earnest.rules import Rule
 from earnest.writing.changes import CHEAPER, MEASURES, NoTexts, Writing
 from earnest.writing.contrast import Series, change_at_award
-from earnest.writing.measures import measured, written
+from earnest.writing.measures import KEYS, measured, written
 
 _MOST_PEOPLE = 10_000  # of the holders, and as many of the others; more would add little but time
 
 
-def compare_writing(log: EventLog, rules: Sequence[Rule], options: WritingOptions) -> list[Writing]:
+def compare_writing(
+    log: EventLog, rules: Sequence[Rule], options: WritingOptions, labour: Labour | None = None
+) -> list[Writing]:
     """All the badges' measures share one false-alarm rate."""
-    effort, results = _effort(log.community, options), []
+    estimates, results = _estimates(log.community, options, labour), []
     with step("Comparing writing", len(rules)) as advance:
         for rule in rules:
-            results.append(_compare(Badge(log, rule), effort, options))
+            results.append(_compare(Badge(log, rule), estimates, options))
             advance(1)
     p_values = np.array([p for result in results for p in result.measures["p_value"]])
     q_values = np.split(holm(p_values), np.cumsum([len(each.measures) for each in results]))
@@ -44,7 +47,7 @@ def compare_writing(log: EventLog, rules: Sequence[Rule], options: WritingOption
 
 
 def _compare(
-    badge: Badge, effort: Callable[[str], pl.DataFrame], options: WritingOptions
+    badge: Badge, estimates: Callable[[str], pl.DataFrame], options: WritingOptions
 ) -> Writing:
     rule = badge.rule
     nothing = Writing(rule=rule, measures=pl.DataFrame(schema=MEASURES))
@@ -68,7 +71,7 @@ def _compare(
     if writing is None:
         return replace(nothing, obstacle=NoTexts.NOT_WRITING)
 
-    texts = measured(writing, effort, options.workers).join(
+    texts = measured(writing, estimates, options.workers).join(
         people, on="user", maintain_order="left"
     )
     person, nth, shift = (texts[name].to_numpy() for name in ("person", "nth", "shift"))
@@ -91,17 +94,24 @@ def _sample(people: People) -> Ints:
     return np.concatenate([rows[:: 1 + len(rows) // _MOST_PEOPLE] for rows in groups])
 
 
-def _effort(community: Community, options: WritingOptions) -> Callable[[str], pl.DataFrame]:
-    """Gives the `id` and `effort` of posts or comments, by ASTAN: no sampler, so no noise."""
+def _estimates(
+    community: Community, options: WritingOptions, labour: Labour | None
+) -> Callable[[str], pl.DataFrame]:
+    """Gives the `minutes` and `effort` of posts or comments. ASTAN has no sampling noise."""
+    minutes = cache(lambda: labour or Labour.of(community, options.workers))
 
     @cache
-    def scores(kind: str) -> pl.DataFrame:
-        shared = options.of(Language) | options.of(Threaded)
+    def of(kind: str) -> pl.DataFrame:
+        is_comment, shared = kind == "comment", options.of(Language) | options.of(Threaded)
+        timed = minutes().texts.filter(is_comment=is_comment).select(*KEYS, minutes="by_form")
         try:
-            chosen = EffortOptions(model="astan", comments=kind == "comment", **shared)
-            found = EffortEstimates.of(community, chosen)
+            chosen = EffortOptions(model="astan", comments=is_comment, **shared)
+            found = EffortEstimates.without_minutes(community, chosen)
         except NoWordsError:
-            return pl.DataFrame(schema={"id": pl.String, "effort": pl.Float64})
-        return (found.comments if kind == "comment" else found.posts).select("effort", id=kind)
+            return timed
+        scores = (found.comments if is_comment else found.posts).select(
+            "user", "time", "effort", id=kind
+        )
+        return timed.join(scores, on=KEYS, how="left", nulls_equal=True, maintain_order="left")
 
-    return scores
+    return of

@@ -8,12 +8,17 @@ import polars as pl
 
 from earnest.badges.findings import Refusal
 from earnest.badges.inference import LEVEL
+from earnest.badges.inference.effect import Estimate
 from earnest.rules import Rule
 
 WritingVerdict = Literal["cheaper", "fuller", "mixed", "none-found", "untestable"]
 
-CHEAPER = {"length": -1, "score": -1, "repetition": 1, "effort": -1}
+CHEAPER = {"length": -1, "score": -1, "repetition": 1, "minutes": -1, "effort": -1}
 """Each measure, and the sign of its change where writing gets cheaper."""
+
+ASIDE = ("minutes", "effort")
+"""These have no say in the verdict. Minutes mostly repeat length, and pasted text scores as high
+effort."""
 
 MEASURES = pl.Schema(
     {"measure": pl.String(), "holders": pl.Int64()}
@@ -39,9 +44,9 @@ class Writing:
     window: int | None = None
     """The actions on each side of the award that were compared."""
     measures: pl.DataFrame
-    """A row for each `measure`: `length` (log of 1 + words), `score`, `repetition` (a share) and
-    `effort`. Its mean on the `approach` is `change` more than `expected`, between `low` and
-    `high`. `spread` is its deviation among texts; `q_value` allows for everything tested."""
+    """A row for each `measure`: `length` (log of 1 + words), `score`, `repetition` (a share),
+    `minutes` and `effort`. Its mean on the `approach` is `change` more than `expected`, between
+    `low` and `high`. `spread` is its deviation among texts; `q_value` allows for all tested."""
     obstacle: Refusal | NoTexts | None = None
     """Why nothing could be measured."""
 
@@ -50,16 +55,24 @@ class Writing:
         return self.rule.badge
 
     @property
+    def deciding(self) -> pl.DataFrame:
+        """The `measures` that have a say in the verdict."""
+        return self.measures.filter(~pl.col("measure").is_in(ASIDE))
+
+    @property
     def verdict(self) -> WritingVerdict:
-        """Effort has no say in it, since pasted text scores as high effort."""
-        if self.measures.filter(pl.col("measure") != "effort").is_empty():
+        if self.deciding.is_empty():
             return "untestable"
         ways = set(self.changed().values())
         if len(ways) != 1:
             return "mixed" if ways else "none-found"
         return "cheaper" if ways.pop() else "fuller"
 
+    def change_in(self, measure: str) -> Estimate | None:
+        rows = self.measures.filter(measure=measure)["change", "low", "high"].rows()
+        return Estimate(*rows[0]) if rows else None
+
     def changed(self) -> dict[str, bool]:
         """The measures that clearly changed, and whether each did so toward the cheap."""
-        clear = self.measures.filter(pl.col("q_value") < LEVEL, pl.col("measure") != "effort")
+        clear = self.deciding.filter(pl.col("q_value") < LEVEL)
         return {name: step * CHEAPER[name] > 0 for name, step in clear["measure", "change"].rows()}

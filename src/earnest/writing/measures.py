@@ -1,4 +1,4 @@
-"""The text behind each action, and four measures of the care that went into it."""
+"""The text behind each action, and the measures of the care that went into it."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,12 +8,18 @@ import polars as pl
 
 from earnest.community import Community
 from earnest.effort import tokenize
+from earnest.effort.text.markup import PLACEHOLDER
 
 RECENT = 3
 """Repetition looks back over this many texts, however many there are, so that it cannot grow
 with the count alone."""
 
-_FEWEST_MATCHED = 0.5
+FEWEST_MATCHED = 0.5
+"""An action is one of writing if more than this share of them have a text."""
+
+KEYS = ["id", "user", "time"]
+"""What finds a text, since a comment need not have an id."""
+
 _CAPPED = 0.02
 
 
@@ -23,7 +29,7 @@ class Written(NamedTuple):
     kind: str
     """`post` or `comment`."""
     texts: pl.DataFrame
-    """`user`, `nth` (which of their actions it is, from 1), `id`, `text` and `score`, in order."""
+    """`user`, `nth` (which of their actions it is, from 1), `id`, `time`, `text` and `score`."""
 
 
 def written(community: Community, action: str, users: pl.Series, most: int) -> Written | None:
@@ -40,7 +46,7 @@ def written(community: Community, action: str, users: pl.Series, most: int) -> W
     tables = {"post": community.posts, "comment": community.comments}
     found = [Written(kind, _matched(table, kind, moments)) for kind, table in tables.items()]
     best = max(found, key=lambda each: (len(each.texts), each.kind == action))
-    return best if len(best.texts) > _FEWEST_MATCHED * int(moments["count"].sum()) else None
+    return best if len(best.texts) > FEWEST_MATCHED * int(moments["count"].sum()) else None
 
 
 def _matched(table: pl.LazyFrame, kind: str, moments: pl.DataFrame) -> pl.DataFrame:
@@ -51,34 +57,35 @@ def _matched(table: pl.LazyFrame, kind: str, moments: pl.DataFrame) -> pl.DataFr
         .filter(pl.len().over("user", "time") == pl.col("count"))
         .sort("user", "time", pl.col("id").str.len_bytes(), "id")
         .with_columns(nth=pl.col("earlier") + pl.int_range(1, pl.len() + 1).over("user", "time"))
-        .select("user", "nth", "id", "text", "score")
+        .select("user", "nth", "id", "time", "text", "score")
         .collect()
     )
 
 
 def measured(
-    writing: Written, effort: Callable[[str], pl.DataFrame], workers: int | None
+    writing: Written, estimates: Callable[[str], pl.DataFrame], workers: int | None
 ) -> pl.DataFrame:
-    """`length` (log words), `score`, `repetition` and `effort` of each text; null where unknown."""
+    """`length` (log words), `score`, `repetition` and the `estimates` of each text, if known."""
     texts = writing.texts
     score = pl.col("score")
     # One post that went round the world would otherwise outweigh all the rest.
     capped = score.clip(score.quantile(_CAPPED), score.quantile(1 - _CAPPED))
-    table = texts.select("user", "nth", "id", score=capped)
+    table = texts.select("user", "nth", "id", "time", score=capped)
     if not texts["text"].count():
-        return table.drop("id")
+        return table.drop("id", "time")
     tokens = tokenize(texts["text"], workers=workers)
+    known = estimates(writing.kind).unique(KEYS, keep="first")
     lengths = pl.Series(tokens.lengths, dtype=pl.Int64)
     words = pl.DataFrame(
         {"row": np.repeat(np.arange(len(texts)), tokens.lengths), "word": tokens.words}
     )
     return (
         table.with_columns(
-            length=pl.when(texts["text"].is_not_null()).then(lengths.log1p()),
+            length=pl.when(~texts["text"].str.contains(PLACEHOLDER)).then(lengths.log1p()),
             repetition=repetition(words, texts["user"]),
         )
-        .join(effort(writing.kind), on="id", how="left", maintain_order="left")
-        .drop("id")
+        .join(known, on=KEYS, how="left", nulls_equal=True, maintain_order="left")
+        .drop("id", "time")
     )
 
 

@@ -164,6 +164,18 @@ def test_every_text_has_minutes_and_a_copy_has_few():
     assert found.texts["minutes"].count() == 7 == len(found.posts) + len(found.comments)
 
 
+def test_a_bot_gives_no_hours():
+    people = simulate_minutes(Workplace(sittings=60))[0].posts.collect()
+    notices = posts_at(*range(1_000), user="bot", post=[f"b{n}" for n in range(1_000)])
+    posts = pl.concat([people.select(notices.columns), notices])
+    with_bot, without = (
+        earnest.contribution_effort(earnest.Community(posts=each), model="astan")
+        for each in (posts, posts.head(len(people)))
+    )
+    assert with_bot.labour.hours == without.labour.hours
+    assert with_bot.posts.filter(user="bot")["minutes"].to_list() == [0] * 1_000
+
+
 def test_comments_without_ids_have_minutes_too():
     comments = posts_at(5, 9, 400).drop("post")
     community = earnest.Community(posts=posts_at(0), comments=comments)

@@ -21,6 +21,7 @@ def by_subject(posts: pl.DataFrame, by: str) -> pl.DataFrame:
     The costliest come first. Where no post answers another, all count as answers.
     """
     is_answer = pl.col("is_answer") | ~pl.col("is_answer").any()
+    posts = posts.drop_nulls(["is_answer", "minutes"])
     posts = posts.with_columns(is_answer=is_answer).drop_nulls(by)
     counts = posts.group_by(by).agg(
         posts=pl.len().cast(pl.Int64),

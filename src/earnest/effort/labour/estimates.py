@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
 from earnest.community import Community
+from earnest.community.health import check_health
 from earnest.effort.labour.clock import SITTING
 from earnest.effort.labour.costs import Newcomers
 from earnest.effort.labour.defaults import Prior
@@ -58,10 +59,13 @@ class Labour:
 
     @classmethod
     def of(cls, community: Community, workers: int | None = None) -> Self:
-        """For a community that has posts or comments."""
+        """For a community that has posts or comments. Bots are left out, unless only they write."""
         acts, parts, bases = moments(community).collect(), [], {}
         with executor(workers) as pool:
             texts = read_texts(community, acts, pool)
+        bots = check_health(community).bots["user"].unique()
+        is_bot = pl.col("user").is_in(bots.implode()).fill_null(False)
+        texts, acts = texts.filter(~is_bot | is_bot.all()), acts.filter(~is_bot)
         with threadpool_limits(1):  # the same last digit on any machine, and no slower
             for (is_comment,), own in sorted(
                 texts.partition_by("is_comment", as_dict=True).items()

@@ -33,16 +33,32 @@ def over_time(periods: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def compared(table: pl.DataFrame, label: str, ax: "Axes | None" = None) -> "Axes":
-    """The rows of a table of mean effort, from the top down, each named by its `label`."""
+def hours_by_month(months: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    """The hours of each month, in a band of their interval."""
     ax = axes(ax)
-    scored = table.drop_nulls("effort")
+    if months.is_empty():
+        return blank(ax, "The data hold no whole month of minutes.")
+    when, hours, low, high = months["month", "hours", "hours_low", "hours_high"]
+    ax.plot(when, hours, color=BLUE, marker="o", markersize=2.5, linewidth=1.2)
+    ax.fill_between(when, low, high, color=BLUE, alpha=0.18, linewidth=0)
+    ax.set_ylim(bottom=0)
+    date_axis(ax)
+    ax.set_ylabel("Hours a month")
+    return ax
+
+
+def compared(
+    table: pl.DataFrame, label: str, ax: "Axes | None" = None, of: str = "effort"
+) -> "Axes":
+    """Means `of` effort or minutes, from the top down, each named by its `label`."""
+    ax = axes(ax)
+    scored = table.drop_nulls(of)
     if scored.is_empty():
-        return blank(ax, "No post has a score.")
+        return blank(ax, "No post has a score." if of == "effort" else "There are too few answers.")
     rows = range(len(scored))
-    ax.hlines(rows, scored["effort_low"].to_numpy(), scored["effort_high"].to_numpy(), color=BLUE)
-    ax.plot(scored["effort"].to_numpy(), rows, "o", color=BLUE)
+    ax.hlines(rows, scored[f"{of}_low"].to_numpy(), scored[f"{of}_high"].to_numpy(), color=BLUE)
+    ax.plot(scored[of].to_numpy(), rows, "o", color=BLUE)
     ax.set_yticks(rows, [literal(shortened(name, 32)) for name in scored[label]])
     ax.set_ylim(len(scored) - 0.5, -0.5)
-    ax.set_xlabel(_SCALE)
+    ax.set_xlabel(_SCALE if of == "effort" else "Minutes an answer")
     return ax

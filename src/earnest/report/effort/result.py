@@ -4,14 +4,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
-from earnest.display import counted
+from earnest.display import SEVERAL, counted
 from earnest.effort import averages
 from earnest.effort.estimates import EffortEstimates
 from earnest.effort.jet.convergence import ENOUGH_AGREEMENT, MOST_UNSETTLED, Convergence
 from earnest.effort.settings import MODELS, Settings
 from earnest.options.base import Options, documents, option
 from earnest.options.effort import HypothesisOptions
+from earnest.options.running import Threaded
 from earnest.report.effort import figures
+from earnest.report.effort.labour import basis_in_words, headlines, total_in_words
 from earnest.report.result import Result
 
 if TYPE_CHECKING:
@@ -23,32 +25,49 @@ _CLAIMS = {
     "HT2": "Fast answerers write with less effort",
     "HT3": "Users who keep to familiar words write with less effort",
 }
-_TAGS_DRAWN = 15
+TAGS_DRAWN = 15
+FEWEST_ANSWERS = 10
+"""A subject's cost is drawn only with this many answers, by several people."""
 
 
 class EffortFigure(Options):
-    by: Literal["period", "topic", "tenure", "tag"] = option("period", "The groups.", noun="figure")
+    by: Literal["period", "topic", "tenure", "tag", "hours", "topic_cost", "tag_cost"] = option(
+        "period", "The groups of mean effort, or a figure of minutes.", noun="figure"
+    )
 
 
 class EffortResult(Result, EffortEstimates):
-    """Effort, from 1 to 9: how far a text is from its author's habitual vocabulary."""
+    """The minutes that texts took, and `effort`: how far each is from its author's vocabulary."""
 
     @documents(HypothesisOptions)
     def hypotheses(self, **options: Any) -> pl.DataFrame:
         """The paper's HT1 to HT3, each beside a control with the texts shuffled."""
         return with_claims(super().hypotheses(**options))
 
+    @documents(Threaded)
+    def scorecard(self, **options: Any) -> pl.DataFrame:
+        """How well minutes, length and the paper's four measures track the timed posts."""
+        return super().scorecard(**options)
+
     @documents(EffortFigure)
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Mean effort by `period`, `topic`, `tenure` or `tag`."""
+        """Mean effort by `period`, `topic`, `tenure` or `tag`; or `hours`, or a subject's cost."""
         match EffortFigure(**options).by:
+            case "hours":
+                months = self.labour.months.filter("whole") if self.labour else pl.DataFrame()
+                return figures.hours_by_month(months, ax)
+            case "topic_cost":
+                return figures.compared(well_answered(self.topic_costs), "label", ax, "minutes")
+            case "tag_cost":
+                costliest = well_answered(self.tag_costs).head(TAGS_DRAWN)
+                return figures.compared(costliest, "tag", ax, "minutes")
             case "period":
                 return figures.over_time(self.periods, ax)
             case "topic":
                 return figures.compared(self.topic_effort, "label", ax)
             case "tenure":
                 return figures.compared(self.tenure, "tenure", ax)
-        return figures.compared(self.tags.head(_TAGS_DRAWN), "tag", ax)
+        return figures.compared(self.tags.head(TAGS_DRAWN), "tag", ax)
 
     def summary(self) -> pl.DataFrame:
         """One row: the model, what it read, the mean effort, and whether it converged."""
@@ -70,8 +89,9 @@ class EffortResult(Result, EffortEstimates):
         row = self.summary().row(0, named=True)
         whose = "its author's" if self.settings.by_author else "the community's"
         lines = [
-            f"Effort by {MODELS[row['model']]} ({row['preset']} preset): {row['scored']:,} of "
-            f"{counted(row['posts'], 'post')} by {counted(row['users'], 'user')} have a score."
+            f"Vocabulary novelty (`effort`) by {MODELS[row['model']]} ({row['preset']} preset): "
+            f"{row['scored']:,} of {counted(row['posts'], 'post')} by "
+            f"{counted(row['users'], 'user')} have a score."
         ]
         if row["scored"] < row["posts"]:
             lines[0] += " The others have too little earlier writing to be compared with."
@@ -81,15 +101,22 @@ class EffortResult(Result, EffortEstimates):
                 if row["effort_low"] is not None
                 else ""
             )
-            lines.append(f"Mean effort is {row['effort']:.2f} on a scale of 1 to 9{interval}.")
+            lines.append(f"The mean is {row['effort']:.2f} on a scale of 1 to 9{interval}.")
         if self.convergence:
             lines.append(convergence_in_words(self.convergence, self.settings))
         lines += [f"Topic {t}: {words}" for t, words in self.topic_effort["topic", "label"].rows()]
         lines.append(
-            f"Effort is a post's distance from {whose} habitual vocabulary, "
+            f"This score is a post's distance from {whose} habitual vocabulary, "
             "and no measure of quality or time spent."
         )
+        if self.labour:
+            facts = [f"{fact.answer} {fact.meaning}." for fact in headlines(self.labour).values()]
+            lines = [*facts, total_in_words(self.labour), basis_in_words(self.labour), "", *lines]
         return "\n".join(lines)
+
+
+def well_answered(costs: pl.DataFrame) -> pl.DataFrame:
+    return costs.filter(pl.col("answers") >= FEWEST_ANSWERS, pl.col("answerers") >= SEVERAL)
 
 
 def with_claims(tests: pl.DataFrame) -> pl.DataFrame:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
+from scipy.special import ndtri
 
 from earnest.display import counted, shortened
 from earnest.report.badges.figures import DRIVERS_DRAWN, curve_axes, plot_result, probabilities
 from earnest.report.badges.summary import noun, of_people
 from earnest.report.badges.view import BadgeView
-from earnest.report.effort.result import EffortResult
+from earnest.report.effort.labour import amount, headlines
+from earnest.report.effort.result import FEWEST_ANSWERS, TAGS_DRAWN, EffortResult, well_answered
 from earnest.report.page.charts import Chart, chart
 
 if TYPE_CHECKING:
@@ -75,17 +76,48 @@ def badge_charts(result: BadgeView, key: str) -> Iterator[Chart]:
         yield drawn("Awards over time", caption, "awards")
 
 
+def minutes_charts(effort: EffortResult) -> Iterator[Chart]:
+    if effort.labour is None:
+        return
+    if trend := headlines(effort.labour).get("trend"):
+        caption = f"{trend.answer} {trend.meaning}."
+        yield chart("Hours given each month", caption, partial(effort.plot, by="hours"), "hours")
+    for by, costs, label in (
+        ("topic", effort.topic_costs, "label"),
+        ("tag", effort.tag_costs, "tag"),
+    ):
+        if len(shown := well_answered(costs)) > 1:
+            caption = _extremes(shown, label, "minutes")
+            if by == "tag":
+                drawn = f", and the {TAGS_DRAWN} costliest are drawn" * (len(shown) > TAGS_DRAWN)
+                caption += (
+                    f" Of {counted(len(costs), 'tag')}, {len(shown):,} have {FEWEST_ANSWERS} "
+                    f"answers or more by several people{drawn}."
+                )
+            draw = partial(effort.plot, by=f"{by}_cost")
+            yield chart(f"What an answer takes, by {by}", caption, draw, f"minutes-{by}")
+
+
 def effort_charts(effort: EffortResult) -> Iterator[Chart]:
+    def drawn(title: str, caption: str, by: str) -> Chart:
+        return chart(title, caption, partial(_draw_effort, effort, by), f"effort-{by}")
+
+    if effort.periods["effort"].count() > 1:
+        yield drawn("Over time", _drift(effort), "period")
     tables = {
-        "period": ("Over time", effort.periods, "period"),
         "tenure": ("By time since the author’s first post", effort.tenure, "tenure"),
         "topic": ("By topic", effort.topic_effort, "label"),
-        "tag": ("By tag", effort.tags.head(15), "tag"),
+        "tag": ("By tag", effort.tags, "tag"),
     }
     for by, (title, table, label) in tables.items():
         if len(scored := table.drop_nulls("effort")) > 1:
-            draw = partial(_draw_effort, effort, by)
-            yield chart(title, _extremes(scored, label), draw, f"effort-{by}")
+            caption = _extremes(scored, label, "effort")
+            if by == "tag" and len(table) > TAGS_DRAWN:
+                caption = (
+                    f"The {TAGS_DRAWN} most used are drawn. Among all {len(table):,} tags that "
+                    f"several people use: {caption[0].lower()}{caption[1:]}"
+                )
+            yield drawn(title, caption, by)
 
 
 def _strays(result: BadgeView, axis: str) -> str:
@@ -129,19 +161,31 @@ def _drivers(drivers: pl.DataFrame) -> str:
 
 def _draw_effort(effort: EffortResult, by: str, ax: "Axes") -> None:
     effort.plot(ax, by=by)
-    (ax.set_ylabel if by == "period" else ax.set_xlabel)("Mean effort, with its range")
+    (ax.set_ylabel if by == "period" else ax.set_xlabel)("Mean novelty, with its range")
 
 
-def _extremes(scored: pl.DataFrame, label: str) -> str:
-    if label == "period":
-        halves = scored.head(len(scored) // 2), scored.tail(-(len(scored) // 2))
-        early, late = (np.average(half["effort"], weights=half["scored"]) for half in halves)
-        return f"The mean was {early:.2f} in the earlier half and {late:.2f} in the later."
-    ordered = scored.sort("effort", maintain_order=True)
-    low, high = ordered.row(0, named=True), ordered.row(-1, named=True)
-    words = (
-        f"From {low['effort']:.2f} (“{shortened(low[label], 40)}”) "
-        f"to {high['effort']:.2f} (“{shortened(high[label], 40)}”)."
+def _drift(effort: EffortResult) -> str:
+    if (trend := effort.trend) is None:
+        return "There are too few periods to tell a trend."
+    verdict = {1: "It is rising", -1: "It is falling", 0: "There is no clear trend"}[trend.sign]
+    figures = "{:+.3f} a year (range {:+.3f} to {:+.3f})".format(*trend).replace("-", "−")
+    return f"{verdict}: {figures}."
+
+
+def _extremes(table: pl.DataFrame, label: str, of: str) -> str:
+    ordered = table.sort(of, maintain_order=True)
+    low, high = ends = ordered.row(0, named=True), ordered.row(-1, named=True)
+    words = "From {} to {}.".format(
+        *(
+            (f"{row[of]:.2f}" if of == "effort" else f"{amount(row[of])} minutes")
+            + f" (“{shortened(row[label], 40)}”)"
+            for row in ends
+        )
     )
-    apart = (low["effort_high"] or 9) < (high["effort_low"] or 1)
-    return words if apart else f"{words} Their ranges overlap, so this may be chance."
+    if low[f"{of}_high"] is not None and high[f"{of}_low"] is not None:
+        # The ends of a long list lie far apart by chance, so their ranges are widened to match.
+        widening = ndtri(1 - 0.05 / len(table)) / ndtri(0.975)
+        doubt = low[f"{of}_high"] - low[of] + high[of] - high[f"{of}_low"]
+        if high[of] - low[of] > widening * doubt:
+            return words
+    return f"{words} That gap may be chance."

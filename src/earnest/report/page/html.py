@@ -15,8 +15,9 @@ from earnest.execution import step
 from earnest.report.badges import advice, summary
 from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.view import BadgeView
+from earnest.report.effort import labour
 from earnest.report.effort.result import convergence_in_words
-from earnest.report.page.captions import badge_charts, effort_charts
+from earnest.report.page.captions import badge_charts, effort_charts, minutes_charts
 from earnest.report.page.charts import Chart, sparkline
 from earnest.report.run import Run
 from earnest.report.words import percent
@@ -42,6 +43,7 @@ def page(result: Run, record: Mapping[str, Any]) -> str:
             cards.append(Card(each, list(badge_charts(each, f"badge-{number}"))))
             advance(1)
         charts = list(effort_charts(result.effort)) if result.effort else []
+        timed = list(minutes_charts(result.effort)) if result.effort else []
     script = _asset("script.js")
     context = {
         "result": result,
@@ -50,6 +52,7 @@ def page(result: Run, record: Mapping[str, Any]) -> str:
         "causes": list(_by_cause(result.badges)),
         "months": max((len(each.profile.get("monthly", ())) for each in result.badges), default=0),
         "effort_charts": charts,
+        "minutes_charts": timed,
         "style": _asset("style.css"),
         "script": script,
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
@@ -117,6 +120,7 @@ def _templates() -> Environment:
     environment.globals |= {
         "words": summary,
         "advice": advice,
+        "hours": labour,
         "ladder_in_words": ladder_in_words,
         "sparkline": sparkline,
         "convergence_in_words": convergence_in_words,
