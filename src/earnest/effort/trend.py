@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.optimize import brentq
+from scipy.special import softmax, stdtr
 
 from earnest.arrays import Floats
 
 _FEWEST_PERIODS = 6
+_LIKENESS = np.linspace(0, 0.99, 34)  # the autocorrelations that are averaged over
 
 
 class Interval(NamedTuple):
@@ -24,18 +26,28 @@ class Interval(NamedTuple):
 
 
 def slope(times: Floats, values: Floats, weights: Floats) -> Interval | None:
-    """By weighted least squares, with the error of AR(1) residuals. None for a short series."""
-    count = len(values)
-    if count < _FEWEST_PERIODS:
+    """A line's slope under AR(1) errors, whose autocorrelation is integrated out.
+
+    A short series says little about that, so no one estimate of it would do. None if too short.
+    """
+    if len(values) < _FEWEST_PERIODS:
         return None
-    root = np.sqrt(weights)
-    x, y = (root * (each - np.average(each, weights=weights)) for each in (times, values))
-    value = float(x @ y / (x @ x))
-    residuals = y - value * x
-    squares = float(residuals @ residuals)
-    seen = float(residuals[1:] @ residuals[:-1]) / max(squares, 1e-300)
-    # Residuals about a fitted line look less alike than they are, by about (2 + 4ρ) / n.
-    likeness = float(np.clip(seen + (2 + 4 * seen) / count, 0, 0.95))
-    freedom = max(count * (1 - likeness) / (1 + likeness) - 2, 2)
-    margin = float(stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / (x @ x)))
-    return Interval(value, value - margin, value + margin)
+    columns = np.column_stack([np.ones(len(times)), times - times.mean(), values])
+    columns *= np.sqrt(weights)[:, None]
+    rho, freedom = _LIKENESS[:, None, None], len(values) - 2
+    whitened = np.hstack([np.sqrt(1 - rho**2) * columns[:1], columns[1:] - rho * columns[:-1]])
+    root = np.linalg.qr(whitened, mode="r")  # (autocorrelation, 3, 3)
+    level, spread, misfit = np.abs(root.diagonal(axis1=1, axis2=2)).clip(1e-12).T
+    slopes, errors = root[:, 1, 2] / root[:, 1, 1], misfit / spread / np.sqrt(freedom)
+    # The restricted likelihood.
+    chances = softmax(
+        np.log(1 - _LIKENESS**2) / 2 - np.log(level * spread) - freedom * np.log(misfit)
+    )
+
+    def quantile(share: float) -> float:
+        reach = np.abs(slopes).max() + 10 * errors.max()
+        return brentq(
+            lambda at: chances @ stdtr(freedom, (at - slopes) / errors) - share, -reach, reach
+        )
+
+    return Interval(*map(quantile, (0.5, 0.025, 0.975)))

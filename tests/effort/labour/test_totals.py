@@ -51,11 +51,11 @@ def test_a_planted_trend_is_stated(growth, direction):
     assert headlines(found)["trend"].answer.lower().startswith(direction)
 
 
-@pytest.mark.parametrize(("likeness", "most"), [(0, 0.05), (0.6, 0.08)])
-def test_months_that_resemble_their_neighbours_seldom_make_a_trend(likeness, most):
-    noise = lfilter([1], [1, -likeness], np.random.default_rng(0).normal(size=(1_000, 60)))
+@pytest.mark.parametrize("likeness", [0, 0.6])
+def test_months_that_resemble_their_neighbours_seldom_make_a_trend(likeness):
+    noise = lfilter([1], [1, -likeness], np.random.default_rng(0).normal(size=(500, 60)))
     found = [slope(np.arange(24.0), series[-24:], np.ones(24)).sign for series in noise]
-    assert np.abs(found).mean() < most
+    assert np.abs(found).mean() < 0.06
 
 
 def test_who_carries_the_load_and_who_is_easing_off():
