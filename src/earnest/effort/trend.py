@@ -36,7 +36,7 @@ def slope(times: Floats, values: Floats, weights: Floats) -> Interval | None:
     columns *= np.sqrt(weights)[:, None]
     rho, freedom = _LIKENESS[:, None, None], len(values) - 2
     whitened = np.hstack([np.sqrt(1 - rho**2) * columns[:1], columns[1:] - rho * columns[:-1]])
-    root = np.linalg.qr(whitened, mode="r")  # (autocorrelation, 3, 3)
+    root = np.linalg.qr(whitened).R  # (autocorrelation, 3, 3)
     level, spread, misfit = np.abs(root.diagonal(axis1=1, axis2=2)).clip(1e-12).T
     slopes, errors = root[:, 1, 2] / root[:, 1, 1], misfit / spread / np.sqrt(freedom)
     # The restricted likelihood.

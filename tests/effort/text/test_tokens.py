@@ -78,6 +78,7 @@ def test_a_long_passage_in_five_texts_is_boilerplate(copies, dropped):
     others = ["thanks a lot"] * 9 + [" ".join(["again"] * 40)]
     found = spelt(without_boilerplate(tokenize(pl.Series(texts + others))))
     assert found == (own if dropped else texts) + others
+    assert spelt(without_boilerplate(tokenize(pl.Series(texts)))) == texts
 
 
 def test_a_stem_is_spelt_as_its_commonest_form():

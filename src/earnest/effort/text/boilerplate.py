@@ -11,12 +11,16 @@ _MIXER = 0x5851F42D4C957F2D
 
 
 def without_boilerplate(tokens: Tokens) -> Tokens:
+    """If that would be most of the words, it is how this community writes, and all stay."""
     passages = _passages(tokens.words, tokens.offsets)
     passages.sort()
     later = passages[_TEXTS - 1 :]
     common = np.unique(later[later == passages[: len(later)]])
     del passages, later
-    return Tokens(*_without(tokens.words, tokens.offsets, common), tokens.vocabulary)
+    words, offsets = _without(tokens.words, tokens.offsets, common)
+    return (
+        Tokens(words, offsets, tokens.vocabulary) if 2 * len(words) > len(tokens.words) else tokens
+    )
 
 
 @compiled
