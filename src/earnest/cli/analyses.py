@@ -35,7 +35,7 @@ def badges(options: BadgesOptions, **rest: Any) -> None:
 
 @command(SOURCE, OUTPUT, options=EffortRunOptions, **_SHARED)
 def effort(options: EffortRunOptions, **rest: Any) -> None:
-    """Score each post from 1 to 9 by its distance from its author's habitual vocabulary."""
+    """Estimate the minutes that each post took, and score how novel its vocabulary is."""
     from earnest.studies.run import analyse_effort
 
     _run("effort", "effort.csv", partial(analyse_effort, options=options), **rest)

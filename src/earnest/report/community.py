@@ -13,6 +13,7 @@ from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.result import BadgeResult
 from earnest.report.badges.summary import CAUTION
 from earnest.report.drawing import BLUE, GREY, axes, blank, literal
+from earnest.report.effort.labour import hours_bought
 from earnest.report.output import publish_result
 from earnest.report.result import Result
 from earnest.report.run import Run
@@ -78,9 +79,12 @@ class CommunityResult(Run, Result):
 
     def _account(self, result: BadgeResult) -> str:
         writing = self.writing.get(result.badge)
-        if writing is None or writing.verdict == "untestable":
-            return result.describe()
-        return f"{result.describe()}\n  Writing: {writing.reason}"
+        lines = [result.describe()]
+        if hours := hours_bought(result):
+            lines.append(f"Time: {hours.answer.lower()} {hours.meaning}.")
+        if writing and writing.verdict != "untestable":
+            lines.append(f"Writing: {writing.reason}")
+        return "\n  ".join(lines)
 
 
 def truth_in_words(truth: pl.DataFrame) -> str:

@@ -12,6 +12,7 @@ from earnest.options.paper import PaperOptions
 from earnest.options.reading import LoadOptions
 from earnest.options.running import OutputOptions
 from earnest.options.studies import ReportOptions
+from earnest.report.effort.labour import headline_figures
 from earnest.report.run import Run
 from earnest.version import __version__
 
@@ -42,6 +43,8 @@ def record(result: Run, output: OutputOptions) -> dict[str, Any]:
         found["verdicts"] = dict(sorted(Counter(each.verdict for each in result.badges).items()))
     if result.effort:
         found["effort"] = result.effort.summary().fill_nan(None).row(0, named=True)
+    if result.labour:
+        found["minutes"] = headline_figures(result.labour)
     return found
 
 

@@ -77,7 +77,7 @@ def plan_badge(community: Community, action: str, **options: Any) -> Plan:
 
 @documents(EffortOptions)
 def contribution_effort(community: Community, **options: Any) -> EffortResult:
-    """Score each post from 1 to 9 by its distance from the author's habitual vocabulary."""
+    """Estimate the minutes that each post took, and score its vocabulary's novelty from 1 to 9."""
     require_community(community)
     return EffortResult.of(community, EffortOptions(**options))
 

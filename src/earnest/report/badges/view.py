@@ -12,7 +12,7 @@ from earnest.badges.assessment import Assessment
 from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.designs.experiment import ExperimentFinding
 from earnest.badges.findings import Direction, Finding, Refusal
-from earnest.badges.inference.effect import Estimate
+from earnest.badges.inference.effect import Effect, Estimate
 from earnest.badges.outcomes import ACTIONS, LOG_RATE, SHARE_MOVED, STOPPING
 from earnest.badges.paper.false_alarms import Check
 from earnest.report.badges import reasons
@@ -142,8 +142,9 @@ class BadgeView(Assessment):
     def extra_actions(self) -> Estimate | None:
         """Net over `horizon` days, summed over the people who could be moved."""
         effect = self.effect(ACTIONS)
-        if effect is None:
-            return None
+        return self.in_total(effect) if effect else None
+
+    def in_total(self, effect: Effect) -> Estimate:
         people = effect.people
         if isinstance(self.found, ExperimentFinding):
             people = self.found.treated
