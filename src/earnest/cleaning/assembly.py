@@ -8,15 +8,18 @@ import polars as pl
 from earnest.cleaning import discourse, threads, votes
 from earnest.cleaning.cells import is_simple
 from earnest.cleaning.checks import check
-from earnest.cleaning.columns import candidates, check_mapping, find_columns, key
+from earnest.cleaning.columns import candidates, find_columns, key
 from earnest.cleaning.features import features_of
 from earnest.cleaning.ids import restore_zeros, tidy_ids
 from earnest.cleaning.linking import link, name_actions
+from earnest.cleaning.logs.layout import as_one_log
+from earnest.cleaning.logs.splitting import Log, check_log
 from earnest.cleaning.names import unify_names
-from earnest.cleaning.parsing import FEATURE, Parser
+from earnest.cleaning.parsing import FEATURE, OR_SKIP, BadRowError, Parser
 from earnest.cleaning.raw import RawTable
 from earnest.cleaning.sieve import Sieve
 from earnest.display import listed
+from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 from earnest.provenance import Plain, Provenance
 from earnest.schema import TABLES, conform
@@ -28,7 +31,6 @@ _EXPORT_LIMITS = {
 }
 # Columns that name the same things, and so must spell them alike.
 _IDS = (("user",), ("post", "parent"), ("comment",), ("thread",))
-_DISPENSABLE = ("id", "timezone")
 _CLOCK = r"^(?:1899-12-3[01] )?\s*(\d\d?:\d\d.*)$"
 
 
@@ -36,11 +38,20 @@ def assemble(
     raws: Mapping[str, RawTable], options: ReadOptions
 ) -> tuple[dict[str, pl.LazyFrame], Provenance]:
     """Check and normalise a community's tables, and account for every row and column."""
-    check_mapping(options.columns, raws)
+    try:
+        return _assemble(as_one_log(raws, options), options)
+    except BadRowError as bad:
+        raise InputError(f"{bad} {OR_SKIP}" if _has_good_rows(bad.parser) else str(bad)) from None
+
+
+def _assemble(
+    raws: Mapping[str, RawTable], options: ReadOptions
+) -> tuple[dict[str, pl.LazyFrame], Provenance]:
     forum = discourse.fields_of(raws["posts"]) if "posts" in raws else {}
-    sieves = {table: _sieve(table, raw, options, forum) for table, raw in raws.items()}
+    sieves = _sieves(raws, options, forum)
     notes = _unify(sieves)
     if posts := sieves.get("posts"):
+        threads.number_posts(posts)
         threads.link_replies(posts)
         discourse.skip_unwritten(posts)
         notes += discourse.unsorted(posts) if forum else []
@@ -73,13 +84,39 @@ def assemble(
     )
 
 
-def _sieve(table: str, raw: RawTable, options: ReadOptions, forum: Mapping[str, str]) -> Sieve:
-    raw = _with_clock(raw)
-    columns = find_columns(
-        table, raw, options.columns, discourse.HEADERS.get(table, ()) if forum else ()
+def _sieves(
+    raws: Mapping[str, RawTable], options: ReadOptions, forum: Mapping[str, str]
+) -> dict[str, Sieve]:
+    check_log(raws, options)
+    raws = {table: _with_clock(raw) for table, raw in raws.items()}
+    sieves = {t: _sieve(t, raw, options, forum) for t, raw in raws.items() if t != "actions"}
+    if "actions" in raws:
+        preferred = discourse.HEADERS["actions"] if forum else ()
+        sieves |= Log(raws["actions"], options, raws, preferred).sieves(sieves.get("badges"))
+    return {table: sieves[table] for table in dict.fromkeys([*raws, *sieves])}
+
+
+def _has_good_rows(parser: Parser) -> bool:
+    """Whether skipping bad rows would leave any, to judge by a trial on the first of them."""
+    rows = next(parser.raw.batches(), None)
+    trial = RawTable(
+        label=parser.raw.label, frame=pl.LazyFrame(rows), separator=parser.raw.separator
     )
-    types = raw.repair(raw.frame).collect_schema()
-    columns = {c: h for c, h in columns.items() if c not in _DISPENSABLE or is_simple(types[h])}
+    try:
+        sieve = Sieve(
+            replace(parser, raw=trial, options=replace(parser.options, skip_bad_rows=True))
+        )
+        _unify({sieve.table: sieve})
+        check(sieve)
+    except InputError:
+        return False
+    return True
+
+
+def _sieve(table: str, raw: RawTable, options: ReadOptions, forum: Mapping[str, str]) -> Sieve:
+    # No name for the awards of a log says nothing of the table of rules.
+    mapping = {c: to for c, to in options.columns.items() if to or c != "badge"}
+    columns = find_columns(table, raw, mapping, discourse.HEADERS.get(table, ()) if forum else ())
     # A time zone is also a feature, as it is written.
     taken = {header for column, header in columns.items() if column != "timezone"}
     rest = [header for header in raw.headers if header not in taken]
@@ -89,9 +126,9 @@ def _sieve(table: str, raw: RawTable, options: ReadOptions, forum: Mapping[str, 
         columns |= {f"{FEATURE}{place}": header for place, header in enumerate(rest)}
     elif table == "posts":
         columns |= forum
-    elif table == "votes" and "amount" in columns:
+    elif table == "votes" and columns.get("amount") in raw.headers:
         raw = votes.with_words_as_amounts(raw, columns["amount"])
-    return Sieve(table, Parser(raw, columns, options))
+    return Sieve(Parser(table, raw, columns, options))
 
 
 def _with_clock(raw: RawTable) -> RawTable:
@@ -100,8 +137,8 @@ def _with_clock(raw: RawTable) -> RawTable:
     if "date" not in headers or "time" not in headers:
         return raw
     date, time = (pl.col(headers[name]).cast(pl.String) for name in ("date", "time"))
-    first = next(raw.batches(), None)
-    if first is None or not all(is_simple(first.schema[headers[n]]) for n in ("date", "time")):
+    first = raw.sample
+    if not all(is_simple(first.schema[headers[n]]) for n in ("date", "time")):
         return raw
     if not first.select(time.str.contains(_CLOCK).any()).item():
         return raw
@@ -133,7 +170,7 @@ def _remarks(sieve: Sieve) -> list[str]:
     raw, read, notes = sieve.raw, sieve.count.read, []
     # Whatever a table of rules says of their source, they are the user's.
     unused = [each for each in raw.headers if key(each) not in ("", "rulesource")]
-    if unused := [each for each in unused if each not in sieve.columns.values()]:
+    if unused := [each for each in unused if each not in sieve.parser.used]:
         notes.append(f"{raw.label}: columns not used: {listed(unused)}.")
     table = f"{'Each file' if raw.heights else 'The table'} of {sieve.table}"
     if (rows := min(raw.heights, default=read)) in _EXPORT_LIMITS:

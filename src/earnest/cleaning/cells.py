@@ -30,6 +30,12 @@ def is_blank(text: pl.Expr) -> pl.Expr:
     return text.is_null() | text.is_in(NULL_WORDS) | text.str.starts_with("0000-00-00")
 
 
+def fingerprint(ids: pl.Expr) -> pl.Expr:
+    """Eight bytes that stand for a row's id, which is only ever compared; null if it has none."""
+    text = ids.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+    return pl.when(~text.is_in([*NULLS, *NULL_WORDS, "None", "NaN", "NA", "N/A"])).then(text.hash())
+
+
 def code(column: str) -> pl.Expr:
     """A flag or a small number as plain text, however it was typed or written."""
     text = pl.col(column).cast(pl.String).str.strip_chars().str.to_lowercase()

@@ -33,7 +33,7 @@ def check(sieve: Sieve) -> None:
     table = sieve.table
     # The post of a deleted user still dates its replies.
     optional = ("user", "text") if table in ("posts", "comments") else ()
-    for column in REQUIRED[table]:
+    for column in ("post", *REQUIRED[table]) if table == "posts" else REQUIRED[table]:
         if column not in optional:
             sieve.require(column)
     for column in sieve.columns:
@@ -172,7 +172,10 @@ def _check_posts(sieve: Sieve) -> None:
             # <a><b>, |a|b|, a, b and ["a", "b"] alike.
             tags = trimmed(tags.cast(pl.String)).str.extract_all(r"""[^\s<>|,;\[\]{}"']+""")
         sieve.set(tags=tags.cast(pl.List(pl.String)))
-    sieve.keep_one("post")
+    if "id" in sieve.columns or "post" not in sieve.columns:
+        skip_repeats(sieve)
+    if "post" in sieve.columns:
+        sieve.keep_one("post")
     _withhold_restricted(sieve)
 
 

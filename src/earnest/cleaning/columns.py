@@ -2,8 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from unicodedata import normalize
 
+import polars as pl
+
+from earnest.cleaning.cells import is_simple
+from earnest.cleaning.paths import fields_in, roots
 from earnest.cleaning.raw import RawTable
 from earnest.display import listed
 from earnest.errors import InputError, unknown
@@ -57,7 +62,7 @@ _SYNONYMS = {
         "timezone": "tz timezone_name tz_name iana_timezone | utc_offset tz_offset gmt_offset",
     },
     "posts": {
-        "post": "post_id | id",
+        "post": "post_id | id | message_id msg_id",
         "user": _USER,
         "time": _WRITTEN,
         "text": f"{_TEXT} post_text selftext",
@@ -96,12 +101,13 @@ REQUIRED = {
     "awards": ("user", "badge", "time"),
     "badges": ("badge",),
     "users": ("user",),
-    "posts": ("post", "user", "time"),
+    "posts": ("user", "time"),
     "comments": ("user", "time", "text"),
     "votes": ("post", "time"),
 }
 
 
+@lru_cache(4096)
 def key(header: str) -> str:
     """A header without its letter case, spacing and punctuation."""
     return re.sub(r"[\W_]", "", normalize("NFKC", header).casefold())
@@ -110,24 +116,30 @@ def key(header: str) -> str:
 def candidates(table: str, column: str, headers: Iterable[str], *, vague: bool = True) -> list[str]:
     """The headers that have the best claim to be a column: its own name beats any synonym."""
     keys = {header: key(header) for header in headers}
-    plain, _, vaguer = _SYNONYMS[table][column].partition("|")
-    for tier in (column, plain, vaguer if vague else ""):
+    for tier in (column, *_SYNONYMS[table][column].split("|")[: None if vague else 1]):
         names = {key(name) for name in tier.split()}
         if found := [header for header in keys if keys[header] in names]:
             return found
     return []
 
 
+def meant(wanted: str, headers: Collection[str]) -> list[str]:
+    """The headers that a user's word could mean; or that word, if it is a path into them."""
+    alike = [each for each in headers if key(each) == key(wanted)]
+    spelled = wanted.casefold() in (each.strip().casefold() for each in alike)
+    return [wanted] if wanted in alike or (not spelled and roots(wanted, headers)) else alike
+
+
 def known_headers(mapping: Mapping[str, str]) -> set[str]:
     """Every name by which a row of headers can be told from a title above it."""
     words = [f"{name} {other}" for table in _SYNONYMS.values() for name, other in table.items()]
-    return {*" ".join(words).replace("|", "").split(), *mapping.values()}
+    outermost = (re.split(r"[.|]", path)[0] for path in mapping.values())
+    return {*" ".join(words).replace("|", "").split(), *mapping.values(), *outermost}
 
 
 def table_like(headers: list[str], mapping: Mapping[str, str]) -> str | None:
     """The table that these headers are most likely to be."""
-    present = {key(header) for header in headers}
-    mapped = {name.rpartition(".")[2] for name, to in mapping.items() if to and key(to) in present}
+    mapped = {name.rpartition(".")[2] for name, to in mapping.items() if to and meant(to, headers)}
     for table, telling in (
         ("badges", ("threshold",)),
         ("awards", ("user", "badge", "time")),
@@ -155,22 +167,33 @@ def check_mapping(mapping: Mapping[str, str], raws: Mapping[str, RawTable]) -> N
         if not tables:
             raise unknown("column", column, {name for each in among for name in _SYNONYMS[each]})
         headers = [found for each in tables for found in raws[each].headers]
-        if header and key(header) not in map(key, headers):
-            raise unknown("header", header, headers)
+        if header and not meant(header, headers):
+            nested = [path for each in tables for path in fields_in(raws[each].sample)]
+            raise unknown("header", header, {*headers, *nested})
+
+
+def mapped_to(table: str, column: str, mapping: Mapping[str, str]) -> str | None:
+    return mapping.get(f"{table}.{column}", mapping.get(column))
+
+
+def named_in(table: str, mapping: Mapping[str, str]) -> dict[str, str]:
+    """The columns of a table that the mapping speaks of, with what it says."""
+    said = {column: mapped_to(table, column, mapping) for column in _SYNONYMS[table]}
+    return {column: wanted for column, wanted in said.items() if wanted is not None}
 
 
 def find_columns(
     table: str, raw: RawTable, mapping: Mapping[str, str], preferred: Collection[str] = ()
 ) -> dict[str, str]:
-    """The header of each column that the table has. A platform's `preferred` ones break ties."""
+    """The header or path of each column that it has. A platform's `preferred` ones break ties."""
     headers = raw.headers
     claims: dict[str, list[str]] = {}
     for column in _SYNONYMS[table]:
-        wanted = mapping.get(f"{table}.{column}", mapping.get(column))
+        wanted = mapped_to(table, column, mapping)
         if wanted == "":
             claims[column] = []
-        elif wanted and (found := [each for each in headers if key(each) == key(wanted)]):
-            claims[column] = [wanted] if wanted in found else found
+        elif wanted and (found := meant(wanted, headers)):
+            claims[column] = found
     free = [each for each in headers if not any(each in found for found in claims.values())]
     favourites = [each for each in free if key(each) in map(key, (*preferred, *_PREFERRED))]
     for column in _SYNONYMS[table]:
@@ -181,10 +204,15 @@ def find_columns(
         if len(claims[column]) > 1 and column not in _ANY_ONE:
             raise _undecided(table, raw, column, claims[column])
         if not claims[column] and column in REQUIRED[table]:
+            inner = [path for path in fields_in(raw.sample) if path not in headers]
             raise InputError(
-                f"{raw.label} has no column for {column!r}. Its headers are {listed(headers)}. "
+                f"{raw.label} has no column for {column!r}. Its headers are {listed(headers)}"
+                f"{f', and they hold {listed(inner)}' if inner else ''}. "
                 f"Name the right one with --column {table}.{column}=HEADER."
             )
+    types = raw.repair(raw.frame).collect_schema()
+    for column in claims.keys() & set(_ANY_ONE):
+        claims[column] = [h for h in claims[column] if is_simple(types.get(h, pl.String()))]
     return {column: claims[column][0] for column in _SYNONYMS[table] if claims[column]}
 
 

@@ -18,7 +18,6 @@ _ROUNDED = (
     "Export the column again, as text."
 )
 _NO_IDS = {
-    r'^\{"': "is a list or a record, where an id belongs.",
     r"^\d([.,]\d+)?[eE]\+\d+$": _ROUNDED,
     r"\n": "runs over several lines, and is no id. Is a quotation mark left open?",
 }
@@ -34,11 +33,9 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     sieve.as_text(column)
     if dtype.is_integer():
         return False
-    _refuse_rounded(sieve, column)
-    if not sieve.how_many(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
-        return False
     # Each step is tried on the distinct ids, and reaches the rows only if it finds something.
     distinct = sieve.rows.select(ids.unique()).collect()
+    _refuse_rounded(sieve, column, distinct.to_series())
 
     def found(condition: pl.Expr) -> bool:
         return bool(distinct.select(condition.any()).item())
@@ -49,9 +46,12 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
             sieve.set(**{column: spelling})
             distinct = distinct.select(spelling.alias(column))
 
+    if not found(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
+        return False
     rewrite(trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1"))
     digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
     rewrite(pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids))
+    sieve.refuse_nested(column, distinct.to_series())
     for pattern, problem in _NO_IDS.items():
         if found(ids.str.contains(pattern)):
             sieve.refuse(column, ids.str.contains(pattern), problem)
@@ -63,13 +63,12 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     return found(ids.str.contains(_PADDED))
 
 
-def _refuse_rounded(sieve: Sieve, column: str) -> None:
+def _refuse_rounded(sieve: Sieve, column: str, distinct: pl.Series) -> None:
     """Long ids that a float could all hold exactly have been through one, as in a spreadsheet."""
-    ids = pl.col(column)
-    long = sieve.rows.select(ids).filter(ids.str.len_bytes() > 17).head(1000).collect()
-    numbers = {int(each) for each in long.to_series() if each.isdecimal() and len(each) < 40}
+    long = distinct.filter(distinct.str.contains(r"^[0-9]{18,39}$"))
+    numbers = set(map(int, long.bottom_k(1000)))
     if len(numbers) >= 5 and all(float(number) == number for number in numbers):
-        sieve.refuse(column, ids.str.contains(r"^\d{18,}$"), _ROUNDED)
+        sieve.refuse(column, pl.col(column).str.contains(r"^\d{18,}$"), _ROUNDED)
 
 
 def restore_zeros(columns: Sequence[tuple[Sieve, str]]) -> list[str]:

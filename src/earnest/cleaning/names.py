@@ -51,4 +51,6 @@ def unify_names(sieves: Sequence[Sieve], column: str, *, lower: bool = False) ->
 
 def _uses(sieve: Sieve, column: str) -> Counter[str]:
     sieve.as_text(column)
-    return Counter(dict(sieve.rows.group_by(column).len().drop_nulls().collect().iter_rows()))
+    uses = sieve.rows.group_by(column).len().drop_nulls().collect()
+    sieve.refuse_nested(column, uses[column])
+    return Counter(dict(uses.iter_rows()))

@@ -1,17 +1,20 @@
 """One pass over a raw table that turns its text into times and numbers."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from shlex import quote
 
 import polars as pl
 
-from earnest.cleaning.cells import SPACES, is_blank, is_simple
+from earnest.cleaning.cells import SPACES, fingerprint, is_blank, is_simple
 from earnest.cleaning.numbers import decimal_marks, parse_numbers
+from earnest.cleaning.paths import extract, fields_in, roots
 from earnest.cleaning.raw import RawTable
 from earnest.cleaning.spill import kept
 from earnest.cleaning.times import date_orders, from_numbers, in_utc, parse_times
+from earnest.display import listed
 from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
 
@@ -20,6 +23,8 @@ WHOLE_NUMBERS = ("count", "prior_count", "threshold")
 NUMBERS = (*WHOLE_NUMBERS, "amount", "score", "minutes")
 FEATURE = "feature "
 """Starts the name of each further column of `users`."""
+AWARDS = "awards."
+"""Starts the name of each column of an event log that only its awards have."""
 
 SKIP = "(skip)"
 """The column that says why a row is left out. Rows keep their places, so messages can name them."""
@@ -29,39 +34,78 @@ OR_SKIP = "To leave out and count such rows, use --skip-bad-rows."
 MAX_CELL_BYTES = 4_000_000
 
 
+class BadRowError(InputError):
+    """A fault in one row, which `--skip-bad-rows` would leave out."""
+
+    def __init__(self, fault: InputError, parser: "Parser") -> None:
+        super().__init__(str(fault))
+        self.parser = parser
+
+
 @dataclass(frozen=True)
 class Parser:
-    """Reads the `columns` of a raw table, each given with its header."""
+    """Reads the `columns` of a raw table, each given with its header or its path."""
 
+    table: str
     raw: RawTable
     columns: Mapping[str, str]
     options: ReadOptions
+    is_award: Callable[[pl.Series], pl.Series] | None = None
+    """Tells by their actions which rows have the columns of `AWARDS`."""
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return set(self.columns.values()).difference(self.raw.headers)
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The headers that the columns come from."""
+        outer = (root for path in self.paths for root in roots(path, self.raw.headers))
+        return {*self.columns.values(), *outer} - self.paths
 
     def parsed(self) -> pl.LazyFrame:
         """The renamed columns. Typed columnar data is not copied; the rest gains `SKIP`."""
         frame = self.raw.repair(self.raw.frame)
         schema = frame.collect_schema()
-        for name, header in self.columns.items():
-            if name != "tags" and not name.startswith(FEATURE) and not is_simple(schema[header]):
-                raise self._not_simple(frame, header)
-        typed = [self._typed(name, schema[header]) for name, header in self.columns.items()]
-        if self.raw.columnar and all(column is not None for column in typed):
+        flat = {name: header for name, header in self.columns.items() if header in schema}
+        for name, header in flat.items():
+            listing = name.endswith("tags") or name.startswith(FEATURE)
+            if not listing and not is_simple(schema[header]):
+                raise self._not_simple(header)
+        places = {header: pl.nth(place) for place, header in enumerate(schema)}
+        typed = [self._typed(name, places[header], schema[header]) for name, header in flat.items()]
+        if self.raw.columnar and not self.paths and all(column is not None for column in typed):
             return frame.select(typed)
         return kept(self._batches(schema))
+
+    def cells(self) -> Iterator[pl.DataFrame]:
+        """The raw rows, a part at a time, with a further column for each path."""
+        return map(self._with_paths, self._rows())
+
+    def inside(self, header: str) -> str:
+        """What to do about a column that holds lists or records."""
+        inner = [path for path in fields_in(self.raw.sample) if path.startswith(f"{header}.")]
+        name = next(name for name, each in self.columns.items() if each == header)
+        if not inner:
+            return "Export this column as text, numbers or times."
+        likely = min(inner, key=lambda path: not path.lower().endswith("id"))
+        option = f"{name if '.' in name else f'{self.table}.{name}'}={likely}"
+        return f"It holds {listed(inner, 8)}. Choose one, as in --column {quote(option)}."
 
     def numbers(self, text: pl.Series, offset: int = 0) -> pl.Series:
         """The text of one of the raw table's columns as numbers, null where it is none."""
         return parse_numbers(text, partial(self._decimal_mark, text, offset))
 
-    def _not_simple(self, frame: pl.LazyFrame, header: str) -> InputError:
-        cells = frame.select(header).head(1).collect().to_series()
+    def _not_simple(self, header: str) -> InputError:
+        cells = self.raw.sample[header]
         what = "a list or a record" if cells.dtype.is_nested() else f"of type {cells.dtype}"
-        problem = f"is {what}. Export this column as text, numbers or times."
+        problem = f"is {what}. {self.inside(header)}"
         return self.raw.fault(0, header, next(iter(cells.to_list()), None), problem)
 
-    def _typed(self, name: str, dtype: pl.DataType) -> pl.Expr | None:
+    def _typed(self, name: str, column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
         """How to get a column whose type leaves nothing to parse."""
-        column = pl.nth(self.raw.headers.index(self.columns[name]))
+        if name == "id":
+            return fingerprint(column).alias(name)
         if name in TIMES:
             dated = dtype in (pl.Date, pl.Datetime, pl.Null)
             return in_utc(column, dtype, self.options.timezone).alias(name) if dated else None
@@ -71,9 +115,23 @@ class Parser:
             )
         return column.alias(name)
 
+    def _rows(self) -> Iterator[pl.DataFrame]:
+        return self.raw.batches(only=self.used if self.paths or self.raw.pick else ())
+
+    def _with_paths(self, batch: pl.DataFrame) -> pl.DataFrame:
+        if not self.paths:
+            return batch
+        common = {path for name, path in self.columns.items() if not name.startswith(AWARDS)}
+        whole = batch.with_columns(extract(batch, self.paths & common))
+        if self.is_award and (rare := self.paths - common):
+            at = self.is_award(whole[self.columns["action"]]).arg_true()
+            for found in extract(batch[at], rare):
+                whole = whole.with_columns(found.clear(batch.height).scatter(at, found))
+        return whole
+
     def _batches(self, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         offset = 0
-        for batch in self.raw.batches():
+        for batch in self._rows():
             yield self._batch(batch, offset)
             offset += batch.height
         if not offset:
@@ -81,13 +139,14 @@ class Parser:
 
     def _batch(self, batch: pl.DataFrame, offset: int) -> pl.DataFrame:
         skip = self._furniture(batch)
+        batch = self._with_paths(batch)
         columns = []
         for name, header in self.columns.items():
             cells = batch[header]
             if cells.dtype == pl.String:
                 self._refuse_huge(cells, offset)
-            if (typed := self._typed(name, cells.dtype)) is not None:
-                columns.append(batch.select(typed).to_series())
+            if (typed := self._typed(name, pl.first(), cells.dtype)) is not None:
+                columns.append(cells.to_frame().select(typed).to_series())
                 continue
             values = self._values(name, cells, offset)
             lost = (values.is_null() & cells.is_not_null() & skip.is_null()).arg_true()
@@ -95,20 +154,23 @@ class Parser:
             if len(lost := lost.filter(~blank.to_series())):
                 if not self.options.skip_bad_rows:
                     cell = cells[lost[0]]
-                    raise self.raw.fault(offset + lost[0], header, cell, self._not(name, cell))
+                    fault = self.raw.fault(offset + lost[0], header, cell, self._not(name, cell))
+                    raise BadRowError(fault, self)
                 skip.scatter(lost, f"unreadable {name}")
             columns.append(values.alias(name))
         return pl.DataFrame([*columns, skip.alias(SKIP)])
 
     def _furniture(self, batch: pl.DataFrame) -> pl.Series:
         """Marks the rows that hold nothing, or the headers again, as when pages are joined."""
+        skip = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+        if batch.width < len(self.raw.headers):
+            return skip
         empty, repeat = [], []
         for place, cells in enumerate(batch):
             written = cells.dtype == pl.String
             cell = pl.nth(place).str.strip_chars(SPACES).fill_null("")
             empty.append(cell == "" if written else pl.nth(place).is_null())
             repeat.append(cell == cells.name.strip(SPACES) if written else pl.lit(False))
-        skip = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
         # The first column rules out nearly every row, at a fraction of the cost.
         suspects = batch.select((empty[0] | repeat[0]).arg_true()).to_series()
         reason = pl.when(*empty).then(pl.lit(EMPTY)).when(*repeat).then(pl.lit("repeated header"))
@@ -124,22 +186,22 @@ class Parser:
             return self.numbers(cells.cast(pl.String), offset)
         zone, form = self.options.timezone, self.options.date_format
         if cells.dtype.is_numeric() and not form:
-            return cells.to_frame().select(from_numbers(pl.first(), zone)).to_series()
+            return from_numbers(cells, zone)
         text = cells.cast(pl.String)
         return parse_times(text, zone, form, partial(self._date_order, text, offset))
 
     def _not(self, name: str, cell: object) -> str:
         if name in NUMBERS:
-            return f"is not a number. Correct it. {OR_SKIP}"
+            return "is not a number. Correct it."
         if not self.options.dates and re.fullmatch(r"[\d.]+", str(cell)):
             return (
                 "is not a date or time, unless it is Unix time from before 1973. If the column "
-                f"counts seconds from 0, say --dates %s. {OR_SKIP}"
+                "counts seconds from 0, say --dates %s."
             )
         read_as = f" with --dates {self.options.dates}" if self.options.dates else ""
         return (
             f"is not a date or time{read_as}. Write it like 2024-01-31 14:05:00, or give its "
-            f'format, as in --dates "%d %b %Y". {OR_SKIP}'
+            'format, as in --dates "%d %b %Y".'
         )
 
     def _date_order(self, text: pl.Series, offset: int, place: int) -> str:
@@ -179,7 +241,7 @@ class Parser:
         return decimal_marks(self._text(evidence))
 
     def _text(self, names: Sequence[str]) -> Iterator[pl.Series]:
-        for batch in self.raw.batches():
+        for batch in self.cells():
             columns = (batch[self.columns[name]] for name in names)
             yield from (
                 cells.cast(pl.String).unique()

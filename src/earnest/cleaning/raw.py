@@ -1,8 +1,9 @@
 """A table as its owner has it, before any check."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,11 @@ from earnest.display import quoted
 from earnest.errors import InputError
 
 BATCH_ROWS = 150_000
+SAMPLE_ROWS = 500
+
+
+def _as_they_are(rows: pl.LazyFrame) -> pl.LazyFrame:
+    return rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,33 +34,54 @@ class RawTable:
     separator: str | None = None
     read: Callable[[], Iterator[pl.DataFrame]] | None = None
     """Gives every row, in order, in frames of any size."""
+    pick: Callable[[Sequence[str]], Iterator[pl.DataFrame]] | None = None
+    """Like `read`, but with only the columns named, where that saves work."""
+    locate: Callable[[int], str] | None = None
+    """Stands in for `row`, where the rows are scattered in another table."""
     parts: Sequence["RawTable"] = ()
     """Its files, if there are several."""
     heights: Sequence[int] = ()
     """The rows of each of them, as far as they have been read."""
-    repair: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda rows: rows
+    repair: Callable[[pl.LazyFrame], pl.LazyFrame] = _as_they_are
     """Applied to the rows as they are read."""
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
         return self.repair(self.frame).collect_schema().names()
 
-    def batches(self, rows: int = BATCH_ROWS) -> Iterator[pl.DataFrame]:
-        """Every row, in order, a part at a time."""
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The first rows."""
+        source = self if self.read else replace(self, frame=self.frame.head(SAMPLE_ROWS))
+        first = next(source._batches(SAMPLE_ROWS, ahead=False), None)
+        return self.repair(self.frame.clear() if first is None else first.lazy()).collect()
+
+    def batches(
+        self, rows: int = BATCH_ROWS, *, only: Collection[str] = ()
+    ) -> Iterator[pl.DataFrame]:
+        """Every row, in order, a part at a time. Columns but those in `only` may be left out."""
+        if self.repair is _as_they_are:
+            return self._batches(rows, [each for each in self.headers if each in only])
         return (self.repair(batch.lazy()).collect() for batch in self._batches(rows))
 
-    def _batches(self, rows: int) -> Iterator[pl.DataFrame]:
+    def _batches(
+        self, rows: int, only: Sequence[str] = (), *, ahead: bool = True
+    ) -> Iterator[pl.DataFrame]:
         try:
             if self.read is None:
-                yield from self.frame.collect_batches(chunk_size=rows)
+                frame = self.frame.select(pl.selectors.by_name(only)) if only else self.frame
+                yield from frame.collect_batches(chunk_size=rows)
             else:
-                for frame in _ahead(self.read()):
-                    yield from frame.iter_slices(rows)
+                parts = self.pick(only) if only and self.pick else self.read()
+                for part in _ahead(parts) if ahead else parts:
+                    yield from part.iter_slices(rows)
         except (pl.exceptions.PolarsError, OSError) as error:
             raise damaged(self.label, error) from error
 
     def row(self, index: int) -> str:
         """Where the user finds a row, given its place among the rows of data."""
+        if self.locate:
+            return self.locate(index)
         for part, height in zip(self.parts, self.heights, strict=True):
             if index < height:
                 return part.row(index)

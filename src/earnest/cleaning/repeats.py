@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earnest.cleaning.cells import NULL_WORDS, NULLS
+from earnest.cleaning.cells import fingerprint
 from earnest.cleaning.sieve import Sieve
 from earnest.provenance import Plain
 
@@ -10,7 +10,8 @@ REDELIVERED = 0.05
 """Of one user's ids, the share that can come again at another time and still be actions' own."""
 
 _ROW, _ID, _USER, _TIME = pl.col("(row)"), pl.col("id"), pl.col("user"), pl.col("time")
-_NO_ID = [*NULLS, *NULL_WORDS, "None", "NaN", "NA", "N/A"]
+_AT_ONCE = 4_000_000
+"""How many rows are compared in memory. A longer table takes several passes."""
 
 
 def skip_repeats(sieve: Sieve) -> None:
@@ -20,7 +21,7 @@ def skip_repeats(sieve: Sieve) -> None:
     named = "id" in sieve.columns and _skip_by_id(sieve, rows, kind)
     if len(sieve.raw.heights) > 1:
         rows = sieve.frame.with_row_index("(row)").filter(sieve.passed)
-        _skip_overlaps(sieve, rows.filter(_ids().is_null()) if named else rows, ["user", *kind])
+        _skip_overlaps(sieve, rows.filter(_ID.is_null()) if named else rows, ["user", *kind])
 
 
 def skip_repeated_votes(sieve: Sieve) -> None:
@@ -29,44 +30,42 @@ def skip_repeated_votes(sieve: Sieve) -> None:
     rows = sieve.frame.with_row_index("(row)").filter(sieve.passed)
     if "id" in sieve.columns:
         whole = pl.struct(*alike, "time")
-        named = rows.filter(_ids().is_not_null())
-        if len(again := _twice(named.select(whole.hash()).collect().to_series())):
+        named = rows.filter(_ID.is_not_null())
+        if len(again := _twice(named, whole.hash())):
             suspects = named.filter(whole.hash().is_in(again.implode())).collect()
             _skip(sieve, "repeated id", suspects.filter(~whole.is_first_distinct()))
-        rows = rows.filter(_ids().is_null())
+        rows = rows.filter(_ID.is_null())
     if len(sieve.raw.heights) > 1:
         _skip_overlaps(sieve, rows, alike)
 
 
-def _twice(hashes: pl.Series) -> pl.Series:
-    hashes = hashes.sort()
-    return hashes.filter(hashes == hashes.shift()).unique()
-
-
-def _ids() -> pl.Expr:
-    text = _ID.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
-    return pl.when(~text.is_in(_NO_ID)).then(text)
+def _twice(rows: pl.LazyFrame, hashes: pl.Expr) -> pl.Series:
+    """The hashes that more than one row has."""
+    passes, found = 1 + rows.select(pl.len()).collect().item() // _AT_ONCE, []
+    for share in range(passes):
+        some = rows.select(hash=hashes).filter(pl.col("hash") % passes == share)
+        ordered = some.collect().to_series().sort()
+        found.append(ordered.filter(ordered == ordered.shift()).unique())
+    return pl.concat(found)
 
 
 def _skip_by_id(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> bool:
     """Tells whether the ids are the actions' own, and not a user's, a post's or a row's number."""
-    ids = _ID if sieve.dtype("id").is_integer() else _ids()
-    hashes = rows.select(ids.drop_nulls().hash()).collect().to_series()
-    if (again := _twice(hashes)).is_empty():
+    if (again := _twice(rows, _ID)).is_empty():
         return True
     sizes = [column for column in ("count", "amount") if column in sieve.columns]
     suspects = (
-        rows.filter(ids.hash().is_in(again.implode()))
+        rows.filter(_ID.is_in(again.implode()))
         # Exports differ in how much of a second they keep.
-        .select(_ROW, _USER, *kind, *sizes, _TIME.dt.truncate("1s"), id=ids.cast(pl.String))
+        .select(_ROW, _USER, *kind, *sizes, _TIME.dt.truncate("1s"), _ID)
         .collect()
     )
     action = ["id", *kind, "user"]
     things, actions, moments = (
         suspects.n_unique(columns) for columns in (action[:-1], action, [*action, "time"])
     )
-    distinct = len(hashes) - suspects.height + actions
-    if moments - actions > max(1, REDELIVERED * distinct) or _is_users(rows, ids):
+    distinct = rows.select(_ID.count()).collect().item() - suspects.height + actions
+    if moments - actions > max(1, REDELIVERED * distinct) or _is_users(rows):
         sieve.notes.append(
             Plain(
                 f"The ids in the table of {sieve.table} come again at other times, or are the "
@@ -82,13 +81,14 @@ def _skip_by_id(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> bool:
     return own
 
 
-def _is_users(rows: pl.LazyFrame, ids: pl.Expr) -> bool:
+def _is_users(rows: pl.LazyFrame) -> bool:
     """Whether each user has one id, although some acted at several times, or it is their name."""
     users = rows.group_by("user").agg(
-        ids=ids.n_unique(), times=_TIME.n_unique(), same=(ids.cast(pl.String) == _USER).all()
+        id=_ID.min(), other=_ID.max(), none=_ID.null_count(), first=_TIME.min(), last=_TIME.max()
     )
-    alike = pl.col("same").all() | (pl.col("times") > 1).any()
-    return bool(users.select((pl.col("ids") == 1).all() & alike).collect().item())
+    one = _ID.is_null() | ((pl.col("other") == _ID) & (pl.col("none") == 0))
+    alike = (fingerprint(_USER) == _ID).all() | (pl.col("first") < pl.col("last")).any()
+    return bool(users.select(one.all() & alike).collect().item())
 
 
 def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, columns: list[str]) -> None:
@@ -102,14 +102,16 @@ def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, columns: list[str]) -> None
     if not (spans["first"] <= spans["last"].cum_max().shift()).any():
         return
     alike = pl.struct(_TIME.dt.truncate("1s"), *columns).hash()
-    keyed = rows.select(_ROW, "file", _TIME, key=alike).collect()
-    keyed = keyed.with_columns(nth=pl.int_range(pl.len()).over("file", "key"))
-    again = ~pl.struct("key", "nth").is_first_distinct()
-    keyed = keyed.with_columns(again=again)
-    twice = _TIME.filter("again")
-    share = pl.col("again").filter(_TIME.is_between(twice.min(), twice.max())).mean()
-    files = keyed.group_by("file").agg(share=share).filter(pl.col("share") > 0.5)
-    _skip(sieve, "also in another file", keyed.filter("again").join(files, on="file"))
+    twice = _twice(rows, alike)
+    keyed = rows.select(_ROW, "file", _TIME, key=alike).filter(pl.col("key").is_in(twice.implode()))
+    numbered = keyed.collect().with_columns(nth=pl.int_range(pl.len()).over("file", "key"))
+    again = numbered.filter(~pl.struct("key", "nth").is_first_distinct())
+    stretches = again.group_by("file").agg(first=_TIME.min(), last=_TIME.max(), held=pl.len())
+    within = rows.join(stretches.lazy(), on="file").filter(_TIME.is_between("first", "last"))
+    shares = within.group_by("file").agg(share=pl.col("held").first() / pl.len()).collect()
+    _skip(
+        sieve, "also in another file", again.join(shares.filter(pl.col("share") > 0.5), on="file")
+    )
 
 
 def _skip(sieve: Sieve, reason: str, rows: pl.DataFrame) -> None:

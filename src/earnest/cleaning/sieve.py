@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from earnest.cleaning.parsing import EMPTY, OR_SKIP, SKIP, Parser
+from earnest.cleaning.parsing import AWARDS, EMPTY, SKIP, BadRowError, Parser
+from earnest.cleaning.paths import NESTED, fields_in
+from earnest.errors import InputError, unknown
 from earnest.provenance import RowCount
 
 
@@ -15,8 +17,8 @@ class Sieve:
     A check that finds nothing adds nothing to the query, so clean data stays cheap to read.
     """
 
-    def __init__(self, table: str, parser: Parser) -> None:
-        self.table, self.parser, self.raw = table, parser, parser.raw
+    def __init__(self, parser: Parser) -> None:
+        self.table, self.parser, self.raw = parser.table, parser, parser.raw
         self.columns: Mapping[str, str] = parser.columns
         self.frame = parser.parsed()
         self.notes: list[str] = []
@@ -28,6 +30,21 @@ class Sieve:
         self._read = self.frame.select(pl.len()).collect().item() - self._skipped.pop(EMPTY, 0)
         nulls = self.frame.select(pl.exclude("text").null_count()).collect().row(0, named=True)
         self._full = {column for column, count in nulls.items() if not count}
+        self._check_paths()
+
+    def _check_paths(self) -> None:
+        """Refuse a path of the user's that leads nowhere in any row."""
+        given = self.parser.paths.intersection(self.parser.options.columns.values())
+        for column, path in self.columns.items():
+            if path not in given or column in self._full or column.startswith(AWARDS):
+                continue
+            if self._read and not self._skipped[f"unreadable {column}"] and self._is_empty(column):
+                raise InputError(
+                    f"{self.raw.label}: {unknown('field', path, fields_in(self.raw.sample))}"
+                )
+
+    def _is_empty(self, column: str) -> bool:
+        return self.frame.select(column).drop_nulls().head(1).collect().is_empty()
 
     @property
     def passed(self) -> pl.Expr:
@@ -65,6 +82,11 @@ class Sieve:
             self.frame = self.frame.with_columns((~condition.fill_null(False)).alias(verdict))
             self._kept.append(pl.col(verdict))
 
+    def hand_over(self, condition: pl.Expr) -> None:
+        """Leave out rows that belong to another table, which counts them."""
+        self.skip(EMPTY, condition)
+        self._read -= self._skipped.pop(EMPTY, 0)
+
     def require(self, column: str) -> None:
         """Leave out the rows that have nothing in a column."""
         if column not in self._full:
@@ -78,7 +100,14 @@ class Sieve:
             numbered = self.frame.with_row_index("(row)").filter(*self._kept, condition)
             index = numbered.select(pl.col("(row)").min()).collect().item()
             header = self.columns.get(column, column)
-            raise self.raw.fault(index, header, self._cell(index, header), f"{problem} {OR_SKIP}")
+            fault = self.raw.fault(index, header, self._cell(index, header), problem)
+            raise BadRowError(fault, self.parser)
+
+    def refuse_nested(self, column: str, distinct: pl.Series) -> None:
+        """Refuse JSON text where an id or a name belongs, given the column's distinct values."""
+        if distinct.str.contains(NESTED).any():
+            problem = f"is a list or a record. {self.parser.inside(self.columns[column])}"
+            self.refuse(column, pl.col(column).str.contains(NESTED), problem)
 
     def keep_one(self, column: str, *more: str) -> None:
         """Skip the repeats of a row, and refuse rows that differ but share an id and any `more`."""
@@ -97,7 +126,7 @@ class Sieve:
         return pl.col(name)
 
     def _cell(self, index: int, header: str) -> object:
-        for batch in self.raw.batches():
+        for batch in self.parser.cells():
             if index < batch.height:
                 return batch[header][index] if header in batch else None
             index -= batch.height

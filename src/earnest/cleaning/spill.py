@@ -1,28 +1,32 @@
 """Where parsed rows are kept, so that no analysis parses them again."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import accumulate, chain, pairwise
-from mmap import ACCESS_READ, mmap
+from itertools import accumulate, chain, pairwise, starmap
 from tempfile import TemporaryFile, gettempdir
+from threading import Lock
+from weakref import finalize
 
 import polars as pl
 
 from earnest.errors import InputError
 
-MEMORY_BYTES = 500_000_000
+MEMORY_BYTES = 150_000_000
 """A table that outgrows this goes to a temporary Parquet file."""
 
 
 def kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
     """All the batches as one table: in memory while they are few, and else on disk."""
-    held, size = [], 0.0
+    held, size = deque[pl.DataFrame](), 0.0
     for batch in batches:
         held.append(batch)
         # Polars' estimate leaves out the sixteen bytes that point at each string.
         size += batch.estimated_size() + 16 * batch.height * batch.width
         if size > MEMORY_BYTES:
-            return _spilled(batch.clear(), chain(held, batches))
+            return _spilled(
+                batch.clear(), chain((held.popleft() for _ in range(len(held))), batches)
+            )
     return pl.concat(held).lazy()
 
 
@@ -40,11 +44,19 @@ def _spilled(empty: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> pl.LazyFra
 
 def replayed(blocks: Iterable[bytes]) -> Callable[[], Iterator[bytes]]:
     """Keep blocks that were slow to get in a file with no name, to be read again and again."""
-    with _on_disk(), TemporaryFile(prefix="earnest-") as file:
+    lock = Lock()
+
+    def block(start: int, end: int) -> bytes:
+        with lock:
+            file.seek(start)
+            return file.read(end - start)
+
+    with _on_disk():
+        file = TemporaryFile(prefix="earnest-")  # noqa: SIM115 (it goes with its last reader)
+        finalize(block, file.close)
         ends = list(accumulate(map(file.write, blocks), initial=0))
         file.flush()
-        held = mmap(file.fileno(), 0, access=ACCESS_READ) if ends[-1] else b""
-    return lambda: (held[start:end] for start, end in pairwise(ends))
+    return lambda: starmap(block, pairwise(ends))
 
 
 @contextmanager

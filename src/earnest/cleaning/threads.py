@@ -4,6 +4,23 @@ import polars as pl
 
 from earnest.cleaning.cells import NULL_WORDS, code
 from earnest.cleaning.sieve import Sieve
+from earnest.provenance import Plain
+
+
+def number_posts(posts: Sieve) -> None:
+    """Give posts that have no ids numbers in order of time, which no order of rows can change."""
+    if "post" in posts.columns:
+        return
+    if "parent" in posts.columns:
+        note = "The posts have no ids, so no reply is linked to its parent. If a column holds them,"
+        posts.notes.append(Plain(f"{note} name it with --column posts.post=HEADER."))
+    order = [
+        pl.col("time"),
+        pl.col("user"),
+        *([pl.col("text").hash()] if "text" in posts.columns else []),
+    ]
+    places = posts.frame.select(pl.arg_sort_by(order, maintain_order=True).arg_sort()).collect()
+    posts.set(post="#" + pl.lit(places.to_series() + 1).cast(pl.String))
 
 
 def link_replies(posts: Sieve) -> None:

@@ -55,9 +55,11 @@ def in_utc(time: pl.Expr, dtype: pl.DataType, zone: str) -> pl.Expr:
     return pl.coalesce(readings).dt.convert_time_zone("UTC")
 
 
-def from_numbers(number: pl.Expr, zone: str) -> pl.Expr:
+def from_numbers(numbers: pl.Series, zone: str) -> pl.Series:
     """Spreadsheet days, 20240131, or Unix time in any unit: between 1973 and 2200 none overlap."""
-    whole, number = number.cast(pl.Int64, strict=False), number.cast(pl.Float64)
+    whole, number = pl.first().cast(pl.Int64, strict=False), pl.first().cast(pl.Float64)
+    cells = numbers.to_frame("n")
+    ends = cells.select(least=number.min(), most=number.max()).fill_null(0).row(0)
     local = pl.Datetime("us")
     # A spreadsheet's fraction of a day is good to a millisecond or so; day 25,569 is 1970-01-01.
     sheet = ((number - 25_569) * 86_400_000).round().cast(pl.Int64, strict=False) * 1000
@@ -71,10 +73,12 @@ def from_numbers(number: pl.Expr, zone: str) -> pl.Expr:
     for per_second in (1, 10**3, 10**6, 10**9):
         micros = (number * (1e6 / per_second)).round().cast(pl.Int64, strict=False)
         unix = (whole // 1000 if per_second > 1e6 else micros).cast(TIME)
+        if all(1e8 <= end / per_second <= LATEST.timestamp() for end in ends):
+            return cells.select(unix).to_series()
         readings.append(
             pl.when((number / per_second).is_between(1e8, LATEST.timestamp())).then(unix)
         )
-    return pl.coalesce(readings)
+    return cells.select(pl.coalesce(readings)).to_series()
 
 
 def parse_times(
@@ -99,7 +103,7 @@ def parse_times(
         found = _formatted(rest, _format_of(shape), "UTC" if shape["utc"] else zone)
         times = found if rest is text else times.scatter(left, found)
     numbers = _numbers(rest)
-    found = numbers.to_frame("n").select(from_numbers(pl.col("n"), zone)).to_series()
+    found = from_numbers(numbers, zone)
     if numbers.null_count():
         parts = _parts(rest)
         unordered = parts.select((_NEEDS_ORDER & (_A != _B)).arg_true()).to_series()

@@ -42,6 +42,8 @@ class Community:
     comments: pl.LazyFrame
     votes: pl.LazyFrame
     provenance: Provenance
+    location: str | None = None
+    """The source as it was named to `load`. It is no part of `provenance`, which is shared."""
 
     def __init__(
         self,
@@ -157,7 +159,9 @@ class Community:
         if not record:
             return self
         selections = (*self.provenance.selections, record)
-        return self.from_clean(tables, replace(self.provenance, notes=notes, selections=selections))
+        part = self.from_clean(tables, replace(self.provenance, notes=notes, selections=selections))
+        part.location = self.location
+        return part
 
     def sizes(self) -> dict[str, int]:
         """How many rows each table has, with a row's `count` as so many actions, unless derived."""

@@ -1,7 +1,7 @@
 """How to read a source, and which part of it to analyse."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -27,9 +27,12 @@ class ReadOptions(Options):
 
     columns: Mapping[str, str] = option(
         {},
-        "The header that holds a column; none says that there is no such column.",
+        "The header that holds a column, or a dotted path into it; none says that there is none.",
         "[TABLE.]COLUMN=HEADER",
         flag="column",
+    )
+    award_event: tuple[str, ...] | str | None = option(
+        None, "In one event log, the action whose rows are awards; '' says that none is.", "NAME"
     )
     dates: str | None = option(
         None, "day-first, month-first, year-first, or like '%d %b %Y'.", "ORDER"
@@ -57,6 +60,11 @@ class ReadOptions(Options):
                 f"There is no encoding {self.encoding!r}. Common ones are cp1252 (Windows in "
                 "western Europe and the Americas), mac-roman, shift-jis and utf-16-le."
             ) from None
+
+    @property
+    def award_events(self) -> tuple[str, ...]:
+        given = self.award_event or ()
+        return tuple(filter(str.strip, [given] if isinstance(given, str) else given))
 
     @property
     def date_format(self) -> str | None:
@@ -89,3 +97,16 @@ class Selection(Options):
     segment: tuple[str, ...] | str | Mapping[str, Any] | None = option(
         None, "Only these users, as in country=FR or 'age>=30'.", "CONDITION"
     )
+
+
+def flags(options: Mapping[str, Any], group: type[Options] = LoadOptions) -> Iterator[str]:
+    """The words that give these keyword arguments on the command line."""
+    for name, value in options.items():
+        flag = group.flag(name)
+        if isinstance(value, bool):
+            yield flag if value else f"--no-{flag[2:]}"
+            continue
+        if isinstance(value, Mapping):
+            value = [f"{key}={each}" for key, each in value.items()]
+        for each in value if isinstance(value, list | tuple) else [value]:
+            yield from (flag, str(each))

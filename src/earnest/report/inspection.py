@@ -1,5 +1,6 @@
 """The result of `inspect`."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,8 +10,10 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from earnest.badges.findings import Cause, Refusal
+from earnest.cleaning.logs.splitting import Rereading
 from earnest.community.health import Health
 from earnest.display import listed
+from earnest.options.reading import Selection, flags
 from earnest.provenance import Provenance
 from earnest.report.badges.result import BadgeResult, BadgeResults
 from earnest.report.badges.rules import inference_in_words
@@ -25,7 +28,8 @@ _ADVICE = {
     "badges": "Add `badges` (badge, action, threshold) to test badges. Without it, ask about any "
     "threshold with --action and --threshold.",
     "rules": "Add the action and threshold of {ruleless} to `badges`.",
-    "awards": "Add `awards` (user, badge, time), to profile every badge and check its rule.",
+    "awards": "Add `awards` (user, badge, time), to profile every badge and check its rule. If "
+    "they are among the actions, say which with --award-event.",
     "joined": "Add `joined` or `prior_count` to `users`, to show whose count is known.",
     "introduced": "Add `introduced` to `badges`: a launch within the data can test a first-time "
     "badge.",
@@ -40,6 +44,7 @@ class Inspection(Result):
     """What `inspect` found. It prints as an account in words."""
 
     provenance: Provenance
+    location: str
     since: datetime | None
     tables: pl.DataFrame
     """Each table that has rows: `table`, `count`, and its `first` and `last` time."""
@@ -70,6 +75,18 @@ class Inspection(Result):
         ruleless = listed((each.badge for each in self.results if each.rule.kind is None), 4)
         return tuple(_ADVICE[name].format(ruleless=ruleless) for name in self.lacks)
 
+    @property
+    def next_command(self) -> str | None:
+        """The whole command that tests a log's likely awards, if it has any that were not read."""
+        for note in self.provenance.notes:
+            if isinstance(note, Rereading):
+                given = self.provenance.options
+                columns = {**note.options["columns"], **given.get("columns", {})}
+                words = [*flags({**note.options, **given, "columns": columns})]
+                words += [w for each in self.provenance.selections for w in flags(each, Selection)]
+                return shlex.join(["earnest", "report", self.location, *words, "-o", "out"])
+        return None
+
     def summary(self) -> pl.DataFrame:
         """One row per badge: whether it can be tested, and how small an effect would show."""
         return self.badges
@@ -91,7 +108,10 @@ class Inspection(Result):
             ),
             "Badges that can be tested": self._testable(),
             "Badges that cannot": self._untestable(),
-            "To test more": _points(self.advice),
+            "To test more": [] if self.next_command else _points(self.advice),
+            "To test the awards in this log, run": [f"  {self.next_command}"]
+            if self.next_command
+            else [],
         }
         return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
 

@@ -21,6 +21,7 @@ def inspect(community: Community, **options: Any) -> Inspection:
     results = BadgeResults(BadgeResult.of(assess(log, rule, chosen)) for rule in log.rules)
     return Inspection(
         provenance=community.provenance,
+        location=community.location or community.provenance.source,
         since=community.since,
         tables=_tables(community),
         health=log.health,

@@ -26,7 +26,9 @@ class Tables(Source):
         return cls(path, options, own)
 
     def read(self) -> Community:
-        return self.with_own_rules(read_plain(self.path, self.options.reading))
+        community = self.with_own_rules(read_plain(self.path, self.options.reading))
+        community.location = str(self.path)
+        return community
 
 
 def read_plain(path: Path, options: ReadOptions) -> Community:

@@ -3,18 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from earnest.cleaning.columns import candidates, known_headers, table_like
+from earnest.cleaning.columns import candidates, known_headers, mapped_to, table_like
+from earnest.cleaning.logs.layout import guess_columns, table_of
 from earnest.cleaning.parts import joined
+from earnest.cleaning.paths import fields_in
 from earnest.cleaning.raw import RawTable, damaged
 from earnest.display import listed
 from earnest.errors import InputError
 from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
-from earnest.sources.plain.json_lines import open_json
+from earnest.sources.plain.json_lines import NoObjectsError, open_json
 from earnest.sources.plain.series import series_of, stem_of
 from earnest.sources.plain.streams import COMPRESSIONS
 from earnest.sources.plain.workbooks import open_sheets
@@ -47,7 +51,8 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         # Many platforms call their awards "badges".
         if table == "badges" and candidates("awards", "user", raw.headers):
             table = options.table or "awards"
-        for other in parts[table]:
+        # Files are in the order of their names, so the same one in two formats comes in a row.
+        for other in parts[table][-1:]:
             one_series = series_of(other.label) == series_of(raw.label)
             if not one_series or stem_of(other.label) == stem_of(raw.label):
                 raise InputError(
@@ -79,12 +84,23 @@ def find_named(folder: Path, names: Iterable[str], options: ReadOptions) -> dict
 
 def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable]], list[str]]:
     entries = [each for each in sorted(folder.iterdir()) if not each.name.startswith((".", "~$"))]
-    files = {each.name: each for each in entries if _format(each)}
+    files = {each.name: each for each in entries if _format(each) and not _is_any_zip(each)}
     # Archives of anything are named so too, and give way to files that say what they hold.
     declared = {name: file for name, file in files.items() if not _is_bare(file)}
     named = _by_name(list(declared))
     named |= {n: table for n, table in _by_name(list(files)).items() if table not in named.values()}
     files = files if named else declared or files
+    if (
+        "actions" not in named.values()
+        and not options.table
+        and (not named or options.award_events)
+    ):
+        rest = [each for each in entries if each.name not in named]
+        if log := _scattered_log(rest, options):
+            found, ignored = _named_files(entries, named, options)
+            return [*found, ("actions", log[0])], [name for name in ignored if name not in log[1]]
+        if named and len(set(map(series_of, unnamed := files.keys() - named.keys()))) == 1:
+            named |= dict.fromkeys(sorted(unnamed), "actions")
     if not named and len(set(map(series_of, files))) == 1:
         read = [_in_file(file, options) for file in files.values()]
         ignored = [each.name for each in entries if each.name not in files]
@@ -96,7 +112,46 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
             f"{', '.join(_STANDALONE)} with an ending such as .csv, .jsonl, .parquet or .xlsx. "
             + holds
         )
-    found, ignored = [], [each.name for each in entries if each.name not in named]
+    return _named_files(entries, named, options)
+
+
+def _scattered_log(entries: list[Path], options: ReadOptions) -> tuple[RawTable, set[str]] | None:
+    """One log in files of JSON of any names and depth, and the entries that it takes up."""
+    if any(_format(each) not in (None, *_JSON) for each in entries):
+        return None
+    held = {each.name: files for each in entries if (files := _json_in(each))}
+    parts = []
+    for file in chain.from_iterable(held.values()):
+        with suppress(NoObjectsError):
+            parts.append(open_json(file, options))
+    if not parts or table_of(log := joined(None, parts, {}), options) not in ("actions", "awards"):
+        return None
+    named = mapped_to("actions", "action", options.columns)
+    if (
+        named
+        or candidates("actions", "action", log.headers)
+        or "action" in guess_columns(log, options)
+    ):
+        return log, set(held)
+    return None
+
+
+def _json_in(entry: Path) -> list[Path]:
+    """The entry, or all the files beneath it, if they are JSON."""
+    files = []
+    for each in entry.rglob("[!._]*") if entry.is_dir() else [entry]:
+        if each.is_file():
+            if _format(each) not in _JSON:
+                return []
+            files.append(each)
+    return sorted(files)
+
+
+def _named_files(
+    entries: list[Path], named: dict[str, str], options: ReadOptions
+) -> tuple[list[tuple[str, RawTable]], list[str]]:
+    files = {each.name: each for each in entries}
+    found, ignored = [], [name for name in files if name not in named]
     for name, table in named.items():
         sheets = _open(files[name], options)
         own = [sheet for sheet, kind in _by_name(list(sheets)).items() if kind == table]
@@ -113,10 +168,11 @@ def _in_file(path: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable
     named = _by_name(list(sheets)) if len(sheets) > 1 or not options.table else {}
     if not named:
         declared = options.table or _by_name([path.name]).get(path.name)
-        alike = {name: table_like(raw.headers, options.columns) for name, raw in sheets.items()}
+        alike = {name: table_of(raw, options) for name, raw in sheets.items()}
         named = {name: declared or table for name, table in alike.items() if table}
         if not named and not declared:
-            headers = listed(next(iter(sheets.values())).headers)
+            raw = next(iter(sheets.values()))
+            headers = listed(fields_in(raw.sample) or raw.headers, 40)
             raise InputError(
                 f"{path.name} is no dump, and its headers ({headers}) do not show which table it "
                 "is. Say so with --table, and name its columns as in --column user=HEADER."
@@ -167,8 +223,13 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _is_bare(path: Path) -> bool:
-    """Archives of JSON Lines, such as Reddit's, are named for their compression alone."""
-    return path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") and "." not in path.stem
+    """Archives of JSON Lines, such as Reddit's and Segment's, are named for their compression."""
+    return path.suffix.lower() in COMPRESSIONS and not re.search(r"\.[^\W\d_]\w{0,6}$", path.stem)
+
+
+def _is_any_zip(path: Path) -> bool:
+    """Among other files, a zip whose name gives no format could hold anything."""
+    return path.suffix.lower() == ".zip" and _is_bare(path)
 
 
 def _format(path: Path) -> str | None:

@@ -1,7 +1,7 @@
 """JSON Lines, with one object to a line, and a JSON array of the same objects."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,20 @@ from typing import Any
 import polars as pl
 
 from earnest.cleaning.raw import RawTable
+from earnest.cleaning.records import IRREGULAR, keys_in, members_in, members_of
 from earnest.cleaning.spill import replayed
 from earnest.display import quoted
 from earnest.errors import InputError
 from earnest.options.reading import ReadOptions
-from earnest.sources.plain.json_arrays import as_lines
+from earnest.sources.plain.json_arrays import as_lines, needs_lines
 from earnest.sources.plain.streams import TextFile, count
+
+REPLAYED_BYTES = 4 << 20
+"""A smaller file is unpacked again, since a log may have more pages than can be held open."""
+
+
+class NoObjectsError(InputError):
+    """A file of JSON with nothing in it, as a quiet hour of a log leaves."""
 
 
 def open_json(path: Path, options: ReadOptions) -> RawTable:
@@ -25,39 +33,36 @@ def open_json(path: Path, options: ReadOptions) -> RawTable:
         decode = text.newlines == "\r"
     # The keys take one pass and the rows another, and what is slow to unpack is unpacked once.
     blocks: Callable[[], Iterator[bytes]] = partial(file.blocks, decode=decode)
-    if start.startswith("["):
-        blocks = replayed(as_lines(file))
-    elif path.suffix.lower() in (".bz2", ".xz", ".zip"):
+    if arrayed := needs_lines(start):
+        blocks = partial(as_lines, file)
+    slow = arrayed or path.suffix.lower() in (".bz2", ".xz", ".zip")
+    if slow and path.stat().st_size > REPLAYED_BYTES:
         blocks = replayed(blocks())
     keys: dict[str, None] = {}
-    irregular: dict[int, int] = {}
-    line = 1
-    for number, block in enumerate(blocks()):
+    lines = [1]
+    for block in blocks():
         try:
-            names: Iterable[str] = pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
-        except (pl.exceptions.PolarsError, OSError):
-            names = {name: None for record in _records(file, block, line) for name in record}
-            irregular[number] = line
-        keys |= dict.fromkeys(names)
-        line += count(block, "\n")
+            keys |= dict.fromkeys(keys_in(block))
+        except IRREGULAR:
+            keys |= {name: None for record in _records(file, block, lines[-1]) for name in record}
+        lines.append(lines[-1] + count(block, "\n"))
     if not keys:
-        raise InputError(f"{path.name} is empty. Export it again.")
-    schema = dict.fromkeys(keys, pl.String)
+        raise NoObjectsError(f"{path.name} is empty. Export it again.")
 
-    def read() -> Iterator[pl.DataFrame]:
-        for number, block in enumerate(blocks()):
-            if number in irregular:
-                records = _records(file, block, irregular[number])
-                rows = [[_text(record.get(name)) for name in keys] for record in records]
-                yield pl.DataFrame(rows, schema, orient="row")
-            else:
-                yield pl.read_ndjson(block, schema=schema)
+    def pick(names: Sequence[str]) -> Iterator[pl.DataFrame]:
+        for block, line in zip(blocks(), lines, strict=False):
+            try:
+                columns = members_in(block, names)
+            except IRREGULAR:
+                columns = members_of(list(_records(file, block, line)), names)
+            yield pl.DataFrame(columns)
 
-    return RawTable(label=path.name, frame=pl.LazyFrame(schema=schema), read=read)
+    frame = pl.LazyFrame(schema=dict.fromkeys(keys, pl.String))
+    return RawTable(label=path.name, frame=frame, read=partial(pick, list(keys)), pick=pick)
 
 
 def _records(file: TextFile, block: bytes, first_line: int) -> Iterator[dict[str, Any]]:
-    """Read line by line. Unlike Polars, this can name the line that is at fault."""
+    """Read line by line, which bears with NaN, and can name the line that is at fault."""
     try:
         lines = block.decode().split("\n")
     except UnicodeError as error:
@@ -77,11 +82,3 @@ def _records(file: TextFile, block: bytes, first_line: int) -> Iterator[dict[str
                 "actions.csv or actions.csv.gz."
             )
         yield record
-
-
-def _text(value: object) -> str | None:
-    if value is None:
-        return None
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    # Text that was cut to length can end in half an emoji.
-    return text.encode(errors="replace").decode()

@@ -5,11 +5,14 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,13 +27,15 @@ else:
     from backports import zstd
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
+FIRST_BLOCK_BYTES = 1 << 20  # enough for any title and headers, and quick to sample
 MAX_LINE_BYTES = 32 << 20
 MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can leave a million under its last row
 
 _NOTHING = b' \t\r\n,;|"\0'
 _FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
 _ENCRYPTED = 1
+_JSON_PART = re.compile(r"\.(nd)?jsonl?(\.gz)?$", re.IGNORECASE)
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
@@ -81,7 +86,8 @@ class TextFile:
             as_it_is = self.encoding in ("utf-8", "utf-8-sig") and not decode
             stream: Any = text.buffer if as_it_is else text
             stream.read(len(codecs.BOM_UTF8) if as_it_is and self._marked else 0)
-            while start := stream.read(BLOCK_BYTES):
+            sizes = chain([min(FIRST_BLOCK_BYTES, BLOCK_BYTES)], repeat(BLOCK_BYTES))
+            while start := stream.read(next(sizes)):
                 if len(rest := stream.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
                     raise self.beyond(f"a line of over {MAX_LINE_BYTES >> 20} MB")
                 block = start + rest if as_it_is else (start + rest).encode()
@@ -129,11 +135,42 @@ def _unpacked(path: Path, stack: ExitStack) -> Any:
     if suffix == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(path))
         # macOS adds a folder of its own to every archive.
-        members = [each for each in archive.infolist() if not each.filename.startswith("__MACOSX")]
-        if len(members) != 1 or members[0].flag_bits & _ENCRYPTED:
-            raise InputError(
-                f"{path.name} holds several files, or has a password. Unpack it first."
-            )
-        return archive.open(members[0])
+        members = [
+            each
+            for each in archive.infolist()
+            if not each.is_dir() and not re.search(r"^__MACOSX|\.DS_Store$", each.filename)
+        ]
+        if not any(each.flag_bits & _ENCRYPTED for each in members):
+            if members and all(_JSON_PART.search(each.filename) for each in members):
+                return io.BufferedReader(_Joined(_pieces(archive, members)))
+            if len(members) == 1 and "." in path.stem:
+                return archive.open(members[0])
+        raise InputError(
+            f"{path.name} holds several files that are not all JSON, or a table whose format its "
+            "own name does not give, or has a password. Unpack it first."
+        )
     openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
     return openers.get(suffix, open)(path, "rb")
+
+
+def _pieces(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Iterator[bytes]:
+    """Files of JSON end to end, each perhaps packed again, as Amplitude exports them."""
+    for member in sorted(members, key=lambda each: each.filename):
+        with archive.open(member) as packed:
+            stream = gzip.open(packed) if member.filename.endswith(".gz") else packed  # noqa: SIM115
+            yield from iter(partial(stream.read, FIRST_BLOCK_BYTES), b"")
+        yield b"\n" if len(members) > 1 else b""
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._left = filter(None, pieces), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._pieces, b""))
+        size = min(len(buffer), len(left))
+        buffer[:size], self._left = left[:size], left[size:]
+        return size

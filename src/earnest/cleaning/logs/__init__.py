@@ -1,0 +1,1 @@
+"""One event log, whose rows are actions, awards and perhaps posts."""
