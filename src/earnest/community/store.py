@@ -1,15 +1,16 @@
 """The store: a community's tables as Parquet, converted once and scanned many times.
 
 It is a folder with `earnest-store.json` and, for each table that has rows, a subfolder of
-numbered Parquet parts. A part of `actions` holds one kind of action, so a filter on `action`
-skips every other part on its statistics alone. Format 2 added `votes`, and kinds of rule that a
-reader of format 1 does not know. What the first stores lack is filled in as they are opened.
+numbered Parquet parts. A part of `actions` holds one common kind of action, or rare ones in order,
+so a filter on `action` skips nearly all else on statistics alone. Format 2 added `votes`, and kinds
+of rule that a reader of format 1 does not know. What the first stores lack is filled in as they
+are opened.
 """
 
 import hashlib
 import io
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -31,7 +32,10 @@ FIRST_FILES = (INDEX, *(f"{table}/00000.parquet" for table in TABLES))
 CHECKED_BYTES = 1 << 30
 """In a larger store, only parts that are newer than the index are checked as it is opened."""
 _WAITING_ACTIONS = 1_000_000
-_TEXT_ROWS = 50_000
+_COMMON = 1 / 32
+"""An action with this share of the waiting rows gets a part of its own."""
+_BATCH_ROWS = 50_000
+"""Polars reads many batches ahead, so large ones would fill the memory."""
 
 
 def encode(table: str, frame: pl.DataFrame) -> bytes:
@@ -50,17 +54,17 @@ class StoreWriter:
         self._folder = folder
         self._sizes: dict[str, list[int]] = defaultdict(list)
         self._digests: dict[str, str] = {}
-        self._waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)
-        self._heights: Counter[str] = Counter()
+        self._waiting: list[pl.DataFrame] = []
 
     def add(self, table: str, frame: pl.DataFrame) -> None:
         """Append rows. Actions wait for others of their kind, so that parts are few and large."""
+        if frame.is_empty():
+            return
         if table == "actions":
-            for (action,), rows in frame.partition_by("action", as_dict=True).items():
-                self._waiting[action].append(rows)
-                self._heights[action] += rows.height
-            self._flush(down_to=_WAITING_ACTIONS)
-        elif not frame.is_empty():
+            self._waiting.append(conform(table, frame.lazy()).collect())
+            if sum(map(len, self._waiting)) >= _WAITING_ACTIONS:
+                self._flush()
+        else:
             self.add_part(table, encode(table, frame))
 
     def add_part(self, table: str, part: bytes) -> None:
@@ -73,7 +77,7 @@ class StoreWriter:
 
     def finish(self, provenance: Provenance) -> None:
         """Write the index, without which the folder is no store."""
-        self._flush(down_to=0)
+        self._flush()
         index = {
             "format": FORMAT,
             "written_by": __version__,
@@ -83,18 +87,27 @@ class StoreWriter:
         }
         (self._folder / INDEX).write_text(json.dumps(index, indent=1) + "\n")
 
-    def _flush(self, down_to: int) -> None:
-        while self._heights.total() > down_to:
-            ((action, _),) = self._heights.most_common(1)
-            self.add_part("actions", encode("actions", pl.concat(self._waiting.pop(action))))
-            del self._heights[action]
+    def _flush(self) -> None:
+        if not self._waiting:
+            return
+        rows, self._waiting = pl.concat(self._waiting), []
+        action = pl.col("action")
+        shares = rows["action"].value_counts(normalize=True, name="share")
+        common = shares.filter(pl.col("share") >= _COMMON)["action"].sort()
+        queries = [rows.lazy().filter(action == name) for name in common]
+        if len(common) < len(shares):
+            rare = rows.lazy().filter(~action.is_in(common.implode()))
+            order = action.cast(pl.Enum(shares["action"].sort()))
+            queries.append(rare.sort(order, maintain_order=True))
+        for query in queries:
+            self.add_part("actions", encode("actions", query.collect()))
 
 
 def write_store(community: Community, folder: Path) -> None:
     """Fill an empty folder with a community's store."""
     writer = StoreWriter(folder)
     for name, table in community.tables.items():
-        rows = _TEXT_ROWS if "text" in TABLES[name] else _WAITING_ACTIONS
+        rows = _BATCH_ROWS if name == "actions" or "text" in TABLES[name] else _WAITING_ACTIONS
         for batch in table.collect_batches(chunk_size=rows):
             writer.add(name, batch)
     writer.finish(community.provenance)
