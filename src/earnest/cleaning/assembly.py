@@ -107,6 +107,8 @@ def _has_good_rows(parser: Parser) -> bool:
             replace(parser, raw=trial, options=replace(parser.options, skip_bad_rows=True))
         )
         _unify({sieve.table: sieve})
+        if sieve.table == "posts":
+            threads.number_posts(sieve)
         check(sieve)
     except InputError:
         return False

@@ -171,8 +171,13 @@ class Parser:
             cell = pl.nth(place).str.strip_chars(SPACES).fill_null("")
             empty.append(cell == "" if written else pl.nth(place).is_null())
             repeat.append(cell == cells.name.strip(SPACES) if written else pl.lit(False))
-        # The first column rules out nearly every row, at a fraction of the cost.
-        suspects = batch.select((empty[0] | repeat[0]).arg_true()).to_series()
+        # How its first cell begins rules out nearly every row, at a fraction of the cost.
+        first = batch.to_series()
+        odd = first.is_null()
+        if first.dtype == pl.String:
+            odd |= (first < "!") | (first > "~") | first.str.starts_with(first.name.strip(SPACES))
+        if (suspects := odd.arg_true()).is_empty():
+            return skip
         reason = pl.when(*empty).then(pl.lit(EMPTY)).when(*repeat).then(pl.lit("repeated header"))
         return skip.scatter(suspects, batch[suspects].select(reason).to_series())
 

@@ -63,7 +63,7 @@ def fields_in(rows: pl.DataFrame) -> dict[str, list[str]]:
                 walk(f"{path}.{name}", member, depth + 1)
 
     for column in (each for each in rows if has_text(each.dtype)):
-        for cell in _text(column):
+        for cell in _text(column.alias("cells")):
             walk(column.name, cell, 0)
     return dict(fields)
 
@@ -77,10 +77,11 @@ def _beginnings(path: str) -> list[str]:
 
 
 def _reach(members: Iterable[pl.Series], paths: Collection[str]) -> Iterator[tuple[str, pl.Series]]:
-    for cells in members:
-        if cells.name in paths and has_text(cells.dtype):
-            yield cells.name, _plain(_text(cells))
-        start = f"{cells.name}."
+    for member in members:
+        # Polars would take a key such as ^a$ for a pattern.
+        cells, start = member.alias("cells"), f"{member.name}."
+        if member.name in paths and has_text(cells.dtype):
+            yield member.name, _plain(_text(cells))
         rests = {path.removeprefix(start) for path in paths if path.startswith(start)}
         if rests and cells.count():
             keys = sorted({key for rest in rests for key in _beginnings(rest)})
@@ -93,11 +94,11 @@ def _open(cells: pl.Series, keys: list[str]) -> Iterable[pl.Series]:
         return cells.struct.unnest()
     if not has_text(cells.dtype):
         return []
-    text = _text(cells).str.strip_chars_start()
-    opening = text.str.head(1).fill_null("")
-    if not (opening == "[").any():
+    text = _text(cells).str.strip_chars().fill_null("")
+    if not text.str.starts_with("[").any():
+        whole = text.str.starts_with("{") & text.str.ends_with("}")
         with suppress(*IRREGULAR):
-            objects = text.set(opening != "{", "{}").str.join("\n").cast(pl.Binary).item()
+            objects = text.set(~whole, "{}").str.join("\n").cast(pl.Binary).item()
             if len((members := members_in(objects, keys))[0]) == len(cells):
                 return members
     return members_of([_keyed(_decoded(cell)) for cell in text], keys)

@@ -115,5 +115,8 @@ def _skip_overlaps(sieve: Sieve, rows: pl.LazyFrame, columns: list[str]) -> None
 
 
 def _skip(sieve: Sieve, reason: str, rows: pl.DataFrame) -> None:
-    sieve.set(**{reason: pl.row_index().is_in(rows["(row)"].implode())})
+    # Unlike the expression `pl.row_index()`, this streams.
+    sieve.frame = sieve.frame.with_row_index("(place)")
+    sieve.set(**{reason: pl.col("(place)").is_in(rows["(row)"].implode())})
+    sieve.frame = sieve.frame.drop("(place)")
     sieve.skip(reason, pl.col(reason))

@@ -12,7 +12,7 @@ import polars as pl
 
 from earnest.errors import InputError
 
-MEMORY_BYTES = 150_000_000
+MEMORY_BYTES = 250_000_000
 """A table that outgrows this goes to a temporary Parquet file."""
 
 

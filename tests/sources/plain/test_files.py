@@ -24,7 +24,7 @@ from benchmarks.tables import FORMATS, write_tables
 from earnest import Community, InputError
 from earnest.options.reading import ReadOptions
 from earnest.provenance import RowCount
-from earnest.sources.plain import json_arrays, read_plain, streams
+from earnest.sources.plain import json_arrays, json_lines, read_plain, streams
 from earnest.sources.plain.files import find_tables
 from earnest.sources.plain.id_lists import read_ids
 
@@ -297,6 +297,7 @@ def test_a_small_file_that_unpacks_to_8_gb_is_refused_at_once(read, name, start,
 def test_no_copy_ever_has_a_name_for_a_kill_to_leave(tmp_path, monkeypatch, name):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setattr(json_lines, "REPLAYED_BYTES", 0)
     (tmp_path / name).write_bytes(SAVED[name].encode() if name == "array.json" else SAVED[name])
     raws, _ = find_tables(tmp_path / name, ReadOptions())
     assert [list(scratch.iterdir()) for _ in raws["actions"].batches()] == [[]]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, permutations
 
 import polars as pl
 
@@ -24,6 +24,7 @@ _NUMBERED = "badge_id achievement_id award_id trophy medal award"
 _VAGUE = "name title label"
 _MENTION = r"""(?i)["'](badge|achievement)[_ ]?(name|id)?["']"""
 
+_WORDS = 12
 _ENOUGH = 200
 _SLICE_ROWS = 20_000
 _SLICES = 10
@@ -45,12 +46,11 @@ def rows_of(events: Collection[str], actions: pl.Series) -> pl.Series:
 def sounds_like_award(name: str) -> bool:
     """`Badge Earned`, `unlock_achievement` or `earned`; not `badge_viewed` or `points_earned`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _last_part(name)).lower())
-    words = [word for word in words if not _FILLER.fullmatch(word)]
-    prizes = [word for word in words if _PRIZE.fullmatch(word)]
-    gains = [word for word in words if _GAINING.fullmatch(word) and word not in prizes[:1]]
+    words = [word for word in words if not _FILLER.fullmatch(word)][:_WORDS]
     if len(words) == 1:
-        return bool(prizes) or words[0] in ("earned", "awarded")
-    return bool(prizes and gains) and not any(map(_LOOKING.match, words))
+        return bool(_PRIZE.fullmatch(words[0])) or words[0] in ("earned", "awarded")
+    gained = any(_PRIZE.fullmatch(a) and _GAINING.fullmatch(b) for a, b in permutations(words, 2))
+    return gained and not any(map(_LOOKING.match, words))
 
 
 def carrying_badges(raw: RawTable, user: str, action: str) -> list[str]:

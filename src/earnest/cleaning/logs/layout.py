@@ -39,8 +39,8 @@ _LAYOUTS = {
 
 # Best first. Each is a field's own name, or that with the name of its record before it.
 _NAMES = {
-    "user": "distinct_id user_id member_id author_id actor_id username user_pseudo_id user",
-    "time": "time timestamp event_timestamp event_time time_created created_at occurred_at",
+    "user": "distinct_id user_id member_id author_id actor_id username user_pseudo_id user uid",
+    "time": "time timestamp event_timestamp event_time time_created created_at occurred_at ts",
     "action": "event_name event_type event action_name action_type action verb_id",
     "id": "insert_id",
 }

@@ -140,16 +140,17 @@ def _quick_frames(
         if above:
             block, above = b"".join(block.split(b"\n", above)[above:]), 0
         block = held + block if held else block
-        end = len(block) if unquoted else _end_of_rows(block)
+        marked = b'"' in block
+        end = _end_of_rows(block) if marked and not unquoted else len(block)
         if len(held := block[end:]) > MAX_LINE_BYTES:
             break
         frame = pl.read_csv(
             headers + memoryview(block)[:end],
             separator=layout.separator,
-            quote_char=None if unquoted else '"',
+            quote_char='"' if marked and not unquoted else None,
             infer_schema=False,
         ).rename(lambda place: layout.headers[int(place)])
-        yield frame, b'"' in block and count(block, "\n") + (block[-1:] != b"\n") > frame.height
+        yield frame, marked and count(block, "\n") + (block[-1:] != b"\n") > frame.height
     if held:
         raise pl.exceptions.ComputeError("a quotation mark is left open")
 
@@ -157,7 +158,7 @@ def _quick_frames(
 def _end_of_rows(block: bytes) -> int:
     """The last line end that lies outside quotation marks."""
     end = len(block)
-    inside = b'"' in block and bool(count(block, '"') % 2)
+    inside = bool(count(block, '"') % 2)
     while inside:
         start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
         inside, end = block.count(b'"', start, end) % 2 == 0, start

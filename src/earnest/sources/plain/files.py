@@ -224,7 +224,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 def _is_bare(path: Path) -> bool:
     """Archives of JSON Lines, such as Reddit's and Segment's, are named for their compression."""
-    return path.suffix.lower() in COMPRESSIONS and not re.search(r"\.[^\W\d_]\w{0,6}$", path.stem)
+    return path.suffix.lower() in COMPRESSIONS and not re.search(r"\.[A-Za-z]{2,7}$", path.stem)
 
 
 def _is_any_zip(path: Path) -> bool:
