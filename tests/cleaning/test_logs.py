@@ -60,6 +60,15 @@ def test_events_can_be_badges_themselves():
         assert awards_of(community) == [("u0", "Gold"), ("u0", "Silver")]
 
 
+def test_each_kind_of_award_can_name_its_badge_in_its_own_way():
+    frame = pl.concat([GOLD, log({"achievement": "Explorer"}, event="Trophy Won").tail(1)])
+    assert "'badge=props.badge|props.achievement'" in inspect(Community(actions=frame)).next_command
+    both = Community(actions=frame, award_event=["Badge Earned", "Trophy Won"])
+    assert both.names("awards", "badge") == ["Explorer", "Gold"]
+    notes = Community(actions=frame, award_event="Badge Earned").provenance.notes
+    assert any("'Trophy Won' look like awards too" in note for note in notes)
+
+
 def test_an_award_can_have_its_own_user_and_time():
     frame = log({"badge": "Gold", "to": 7, "on": "2024-01-03"})
     columns = {"awards.user": "props.to", "awards.time": "props.on"}

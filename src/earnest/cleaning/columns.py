@@ -204,7 +204,7 @@ def find_columns(
         if len(claims[column]) > 1 and column not in _ANY_ONE:
             raise _undecided(table, raw, column, claims[column])
         if not claims[column] and column in REQUIRED[table]:
-            inner = [path for path in fields_in(raw.sample) if path not in headers]
+            inner = [path for path in fields_in(raw.sample) if path not in map(str.strip, headers)]
             raise InputError(
                 f"{raw.label} has no column for {column!r}. Its headers are {listed(headers)}"
                 f"{f', and they hold {listed(inner)}' if inner else ''}. "

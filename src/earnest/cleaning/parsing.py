@@ -84,7 +84,9 @@ class Parser:
 
     def inside(self, header: str) -> str:
         """What to do about a column that holds lists or records."""
-        inner = [path for path in fields_in(self.raw.sample) if path.startswith(f"{header}.")]
+        inner = [
+            path for path in fields_in(self.raw.sample) if path.startswith(f"{header.strip()}.")
+        ]
         name = next(name for name, each in self.columns.items() if each == header)
         if not inner:
             return "Export this column as text, numbers or times."

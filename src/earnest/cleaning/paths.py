@@ -28,13 +28,14 @@ _DEEPEST = 8
 def roots(path: str, headers: Iterable[str]) -> list[str]:
     """The headers of the columns that a path leads into."""
     starts = {start for each in _choices(path) for start in _beginnings(each)}
-    return [header for header in headers if header in starts]
+    return [header for header in headers if header.strip() in starts]
 
 
 def extract(rows: pl.DataFrame, paths: Collection[str]) -> list[pl.Series]:
     """What each path leads to, as text; null in the rows where it leads nowhere."""
     found = defaultdict(list)
-    for choice, cells in _reach(rows, {each for path in paths for each in _choices(path)}):
+    outermost = (cells.alias(cells.name.strip()) for cells in rows)
+    for choice, cells in _reach(outermost, {each for path in paths for each in _choices(path)}):
         found[choice].append(cells)
     columns = []
     for path in paths:
@@ -64,7 +65,7 @@ def fields_in(rows: pl.DataFrame) -> dict[str, list[str]]:
 
     for column in (each for each in rows if has_text(each.dtype)):
         for cell in _text(column.alias("cells")):
-            walk(column.name, cell, 0)
+            walk(column.name.strip(), cell, 0)
     return dict(fields)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +16,16 @@ IRREGULAR = (ValueError, RecursionError, pl.exceptions.PolarsError)
 """What these functions raise at anything but strict JSON objects."""
 
 _OBJECTS = Decoder(dict[str, Raw])
+_FEW = 2000
+"""Up to so many rows, all columns are decoded together, to pay a query's fixed cost once."""
+
+_CELL = pl.col("cells")
+_STRING, _OTHER = (
+    pl.when(_CELL.str.starts_with('"')).then(_CELL),
+    pl.when(_CELL != "null").then(_CELL),
+)
+_UNESCAPED = _STRING.str.json_decode(pl.String).fill_null(_OTHER)
+_UNQUOTED = _STRING.str.strip_prefix('"').str.strip_suffix('"').fill_null(_OTHER)
 
 
 def keys_in(objects: bytes) -> list[str]:
@@ -31,9 +42,11 @@ def members_in(objects: bytes, keys: Sequence[str]) -> list[pl.Series]:
     Polars' own reader would not do: it leaves the backslashes in nested text unescaped.
     """
     records = _decoder(tuple(keys)).decode_lines(objects)
-    if not records:
-        return [pl.Series(key, dtype=pl.String) for key in keys]
-    return [_column(key, map(attrgetter(f"m{n}"), records)) for n, key in enumerate(keys)]
+    members = [map(attrgetter(f"m{place}"), records) for place in range(len(keys))]
+    if (rows := len(records)) > _FEW:
+        return [_texts(values).alias(key) for key, values in zip(keys, members, strict=True)]
+    cells = _texts(chain.from_iterable(members))
+    return [cells.slice(place * rows, rows).alias(key) for place, key in enumerate(keys)]
 
 
 def members_of(records: Sequence[dict[str, Any]], keys: Sequence[str]) -> list[pl.Series]:
@@ -68,15 +81,9 @@ def _decoder(keys: tuple[str, ...]) -> Decoder[Any]:
     return Decoder(defstruct("Record", fields, rename=names, gc=False))
 
 
-def _column(name: str, values: Iterable[Any]) -> pl.Series:
+def _texts(values: Iterable[Any]) -> pl.Series:
+    """Strings without their quotation marks, and other JSON as it is written."""
     # No JSON holds a bare zero byte.
-    cells = pl.Series([b"\0".join(values).decode()]).str.split("\0").explode()
-    cell = pl.first()
-    quoted = pl.when(cell.str.starts_with('"')).then(cell)
-    if cells.str.contains(r'^".*\\').any():
-        text = quoted.str.json_decode(pl.String)
-    else:
-        text = quoted.str.strip_prefix('"').str.strip_suffix('"')
-    return cells.to_frame().select(text.fill_null(pl.when(cell != "null").then(cell)).alias(name))[
-        :, 0
-    ]
+    cells = pl.Series("cells", [b"\0".join(values).decode()]).str.split("\0").explode()
+    escaped = cells.str.contains(r'^".*\\').any()
+    return cells.to_frame().select(_UNESCAPED if escaped else _UNQUOTED).to_series()

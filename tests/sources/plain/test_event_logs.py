@@ -171,6 +171,17 @@ def test_the_query_for_moodle_gives_names(exports, site):
     assert_holds(community, site | {"awards": site["awards"].with_columns(badge=pl.lit("Regular"))})
 
 
+@pytest.mark.parametrize("spell", [str.upper, " {}".format])
+def test_a_layout_is_known_however_its_headers_are_spelt(spell, exports, site, tmp_path):
+    pl.read_csv(exports / "moodle.csv", infer_schema=False).rename(spell).write_csv(
+        tmp_path / "a.csv"
+    )
+    columns = {"amount": f"{spell('other')}.forumid".strip()}
+    community = earnest.load(tmp_path / "a.csv", award_event="badge_awarded", columns=columns)
+    assert_holds(community, site)
+    assert community.actions.collect()["amount"].unique().to_list() == [3]
+
+
 def test_a_flat_log_is_not_taken_for_a_table_of_awards(site, tmp_path):
     log = pl.concat(site.values(), how="diagonal").sort("time")
     log.with_columns(pl.col("action").fill_null("reward")).write_csv(tmp_path / "export.csv")

@@ -51,6 +51,11 @@ def layout_of(raw: RawTable) -> Layout:
     return next((each for signs, each in _LAYOUTS.items() if outermost >= set(signs)), Layout())
 
 
+def spelled(usual: str | None, raw: RawTable) -> str | None:
+    """A layout's header or path as this table spells it, if it has it."""
+    return next((each.strip() for each in meant(usual, raw.headers)), None) if usual else None
+
+
 def guess_columns(raw: RawTable, options: ReadOptions) -> dict[str, str]:
     """The path of each column of actions that the user did not name, and no header gives."""
     headers, sample, layout = raw.headers, raw.sample, layout_of(raw)
@@ -62,12 +67,12 @@ def guess_columns(raw: RawTable, options: ReadOptions) -> dict[str, str]:
     found = {}
     for column, own in claims.items():
         holder = any(path.startswith(f"{each}.") for each in own for path in fields)
-        known = layout.id if column == "id" else layout.columns.get(column)
-        if known and _fits(raw, known):
+        known = spelled(layout.id if column == "id" else layout.columns.get(column), raw)
+        if known and extract(sample, [known])[0].count():
             # A log that its own headers make readable keeps their meaning.
             overrules = column == "id" or holder or lost or options.award_events or not own
             found[column] = known if overrules else own[0]
-        elif (holder and named) or (not own and (lost or column == "id")):
+        elif (holder and named) or (not own and (lost or column == "id" or options.award_events)):
             usual = [path for path, values in fields.items() if 2 * len(values) > sample.height]
             if path := best_named(usual, _NAMES[column].split()):
                 found[column] = path
@@ -94,6 +99,12 @@ def table_of(raw: RawTable, options: ReadOptions) -> str | None:
     return table_like(raw.headers, {**guess_columns(raw, options), **options.columns})
 
 
+def has_action(raw: RawTable, options: ReadOptions) -> bool:
+    """Whether its rows say what was done."""
+    named = mapped_to("actions", "action", {**guess_columns(raw, options), **options.columns})
+    return bool(named or candidates("actions", "action", raw.headers))
+
+
 def as_one_log(raws: Mapping[str, RawTable], options: ReadOptions) -> Mapping[str, RawTable]:
     """Take a lone table for a log, although it has a column of badges or of text."""
     if len(raws) != 1 or options.table:
@@ -101,14 +112,9 @@ def as_one_log(raws: Mapping[str, RawTable], options: ReadOptions) -> Mapping[st
     ((table, raw),) = raws.items()
     if options.award_events:
         return {"actions": raw}
-    action = options.columns.get("action") or candidates("actions", "action", raw.headers)
     wanted = mapped_to("awards", "badge", options.columns)
     badges = meant(wanted, raw.headers) if wanted else candidates("awards", "badge", raw.headers)
-    if table != "awards" or not action or not badges or raw.sample.is_empty():
+    if table != "awards" or not badges or not has_action(raw, options):
         return raws
     (names,) = extract(raw.sample, badges[:1])
-    return {"actions": raw} if 2 * (names != "").sum() < len(names) else raws
-
-
-def _fits(raw: RawTable, path: str) -> bool:
-    return bool(meant(path, raw.headers)) and bool(extract(raw.sample, [path])[0].count())
+    return {"actions": raw} if (names != "").sum() < 0.9 * len(names) else raws

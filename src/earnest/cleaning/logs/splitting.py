@@ -17,7 +17,7 @@ from earnest.cleaning.logs.awards import (
     rows_of,
     sounds_like_award,
 )
-from earnest.cleaning.logs.layout import guess_columns, layout_of
+from earnest.cleaning.logs.layout import guess_columns, layout_of, spelled
 from earnest.cleaning.parsing import AWARDS, Parser
 from earnest.cleaning.raw import RawTable
 from earnest.cleaning.sieve import Sieve
@@ -81,6 +81,13 @@ class Log:
         elif self.options.award_event is None and names:
             ruled = _actions(rules) if rules else []
             self._spot_awards(log, [name for name in names if not is_one_of(ruled, name)])
+        if events and (
+            more := [n for n in names if sounds_like_award(n) and not is_one_of(events, n)]
+        ):
+            log.notes.append(
+                f"{self.raw.label}: the rows of {listed(more)} look like awards too, but are "
+                "counted as actions. To read them as awards, repeat --award-event."
+            )
         return sieves | ({"posts": self._posts(log)} if "posts" in held else {})
 
     def _guesses(self) -> list[str]:
@@ -111,16 +118,21 @@ class Log:
     def _recipient(self) -> dict[str, str]:
         """Where the user is named in the layout's own way, so is whoever got an award."""
         usual = key(self.columns["user"]) == self.layout.columns.get("user")
-        headers = meant(self.layout.recipient, self.raw.headers) if self.layout.recipient else []
-        return (
-            {AWARDS + "user": f"{headers[0]}|{self.columns['user']}"} if usual and headers else {}
-        )
+        recipient = spelled(self.layout.recipient, self.raw)
+        return {AWARDS + "user": recipient} if usual and recipient else {}
 
     def _badge_fields(self, events: Collection[str]) -> tuple[list[str], list[str]]:
         """The fields of awards that are likely to name the badge, and all that are not used."""
-        found = Specimens.of(self.raw, self.columns["action"], partial(rows_of, events))
-        used = {each for path in self.columns.values() for each in path.split("|")}
-        return found.badge_fields(used, self.layout.badge), sorted(found.fields.keys() - used)
+        found = [
+            Specimens.of(self.raw, self.columns["action"], partial(rows_of, [e])) for e in events
+        ]
+        used = {each.strip() for path in self.columns.values() for each in path.split("|")}
+        usual = spelled(self.layout.badge, self.raw)
+        likely = [each.badge_fields(used, usual) for each in found]
+        fields = list(dict.fromkeys(chain.from_iterable(likely)))
+        if all(len(each) == 1 for each in likely):
+            fields = ["|".join(fields)]
+        return fields, sorted({path for each in found for path in each.fields} - used)
 
     def _post_columns(self) -> dict[str, str]:
         shared = {_POSTS + column: self.columns[column] for column in ("user", "time")}

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import polars as pl
 
-from earnest.cleaning.columns import candidates, known_headers, mapped_to, table_like
-from earnest.cleaning.logs.layout import guess_columns, table_of
+from earnest.cleaning.columns import candidates, known_headers, table_like
+from earnest.cleaning.logs.layout import has_action, table_of
 from earnest.cleaning.parts import joined
 from earnest.cleaning.paths import fields_in
 from earnest.cleaning.raw import RawTable, damaged
@@ -90,15 +90,12 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
     named = _by_name(list(declared))
     named |= {n: table for n, table in _by_name(list(files)).items() if table not in named.values()}
     files = files if named else declared or files
-    if (
-        "actions" not in named.values()
-        and not options.table
-        and (not named or options.award_events)
-    ):
+    if "actions" not in named.values() and (options.award_events or not named):
         rest = [each for each in entries if each.name not in named]
-        if log := _scattered_log(rest, options):
+        if scattered := _scattered(rest, options):
             found, ignored = _named_files(entries, named, options)
-            return [*found, ("actions", log[0])], [name for name in ignored if name not in log[1]]
+            table, raw, taken = scattered
+            return [*found, (table, raw)], [name for name in ignored if name not in taken]
         if named and len(set(map(series_of, unnamed := files.keys() - named.keys()))) == 1:
             named |= dict.fromkeys(sorted(unnamed), "actions")
     if not named and len(set(map(series_of, files))) == 1:
@@ -115,24 +112,26 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
     return _named_files(entries, named, options)
 
 
-def _scattered_log(entries: list[Path], options: ReadOptions) -> tuple[RawTable, set[str]] | None:
-    """One log in files of JSON of any names and depth, and the entries that it takes up."""
-    if any(_format(each) not in (None, *_JSON) for each in entries):
+def _scattered(entries: list[Path], options: ReadOptions) -> tuple[str, RawTable, set[str]] | None:
+    """The table that files of JSON make up, and the entries that hold them.
+
+    Those of an event log may have any names and depth. Any others must be one series.
+    """
+    stems = [stem_of(each.name) for each in entries if _format(each)]
+    if len(set(stems)) < len(stems) or any(_format(each) not in (None, *_JSON) for each in entries):
         return None
     held = {each.name: files for each in entries if (files := _json_in(each))}
     parts = []
     for file in chain.from_iterable(held.values()):
         with suppress(NoObjectsError):
             parts.append(open_json(file, options))
-    if not parts or table_of(log := joined(None, parts, {}), options) not in ("actions", "awards"):
+    if not parts:
         return None
-    named = mapped_to("actions", "action", options.columns)
-    if (
-        named
-        or candidates("actions", "action", log.headers)
-        or "action" in guess_columns(log, options)
-    ):
-        return log, set(held)
+    whole = joined(None, parts, {})
+    table = options.table or table_of(whole, options)
+    one_series = len({series_of(part.label) for part in parts}) == 1
+    if table and (one_series or (table in ("actions", "awards") and has_action(whole, options))):
+        return table, joined(table, parts, options.columns), set(held)
     return None
 
 
