@@ -219,6 +219,14 @@ def test_wrapped_and_indented_objects(write, events, tmp_path):
         earnest.load(path)
 
 
+def test_folders_of_events_that_name_no_action_are_not_one_log(tmp_path):
+    for action in ("likes", "visits"):
+        (tmp_path / action).mkdir()
+        (tmp_path / action / "1.json").write_text('{"user": 1, "time": "2024-01-01"}')
+    with pytest.raises(earnest.InputError, match="no table that is named"):
+        earnest.load(tmp_path)
+
+
 def test_chat_messages_need_no_ids(tmp_path):
     chat = [{"type": "message", "user": "U1", "ts": "1700000000.000200", "text": "hi"}] * 2
     (tmp_path / "general.json").write_text(json.dumps(chat))

@@ -129,7 +129,8 @@ def _scattered(entries: list[Path], options: ReadOptions) -> tuple[str, RawTable
         return None
     whole = joined(None, parts, {})
     table = options.table or table_of(whole, options)
-    one_series = len({series_of(part.label) for part in parts}) == 1
+    beneath = any(each.is_dir() for each in entries if each.name in held)
+    one_series = len(set(map(series_of, held))) == 1 and not beneath
     if table and (one_series or (table in ("actions", "awards") and has_action(whole, options))):
         return table, joined(table, parts, options.columns), set(held)
     return None
