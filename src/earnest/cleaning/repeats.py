@@ -4,13 +4,14 @@ import polars as pl
 
 from earnest.cleaning.cells import fingerprint
 from earnest.cleaning.sieve import Sieve
+from earnest.cleaning.spill import copied
 from earnest.provenance import Plain
 
 REDELIVERED = 0.05
 """Of one user's ids, the share that can come again at another time and still be actions' own."""
 
 _ROW, _ID, _USER, _TIME = pl.col("(row)"), pl.col("id"), pl.col("user"), pl.col("time")
-_AT_ONCE = 4_000_000
+_AT_ONCE = 10_000_000
 """How many rows are compared in memory. A longer table takes several passes."""
 
 
@@ -32,7 +33,7 @@ def skip_repeated_votes(sieve: Sieve) -> None:
         whole = pl.struct(*alike, "time")
         named = rows.filter(_ID.is_not_null())
         if len(again := _twice(named, whole.hash())):
-            suspects = named.filter(whole.hash().is_in(again.implode())).collect()
+            suspects = copied(named.filter(whole.hash().is_in(again.implode()))).collect()
             _skip(sieve, "repeated id", suspects.filter(~whole.is_first_distinct()))
         rows = rows.filter(_ID.is_null())
     if len(sieve.raw.heights) > 1:
@@ -58,6 +59,7 @@ def _skip_by_id(sieve: Sieve, rows: pl.LazyFrame, kind: list[str]) -> bool:
         rows.filter(_ID.is_in(again.implode()))
         # Exports differ in how much of a second they keep.
         .select(_ROW, _USER, *kind, *sizes, _TIME.dt.truncate("1s"), _ID)
+        .pipe(copied)
         .collect()
     )
     action = ["id", *kind, "user"]

@@ -30,6 +30,11 @@ def kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
     return pl.concat(held).lazy()
 
 
+def copied(few: pl.LazyFrame) -> pl.LazyFrame:
+    """Rows picked from many, with their text copied. As a view it would keep all that was read."""
+    return few.with_columns(pl.selectors.string() + "")
+
+
 def _spilled(empty: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:
     from pyarrow.parquet import ParquetWriter
 

@@ -21,7 +21,7 @@ from earnest.cleaning.logs.layout import guess_columns, layout_of, spelled
 from earnest.cleaning.parsing import AWARDS, Parser
 from earnest.cleaning.raw import RawTable
 from earnest.cleaning.sieve import Sieve
-from earnest.cleaning.spill import kept
+from earnest.cleaning.spill import copied, kept
 from earnest.display import listed
 from earnest.errors import InputError, unknown
 from earnest.options.reading import ReadOptions, flags
@@ -218,7 +218,7 @@ def _table_within(log: Sieve, table: str, held: pl.Expr, sources: Mapping[str, s
     columns = {column: log.columns[source] for column, source in sources.items()}
     cells = {columns[column]: pl.col(source) for column, source in sources.items()}
     rows = log.frame.with_row_index(_ROW).filter(log.passed, held).select(_ROW, **cells)
-    frame = kept(chain([rows.clear().collect()], rows.collect_batches()))
+    frame = kept(chain([rows.clear().collect()], copied(rows).collect_batches()))
     places = frame.select(_ROW).collect().to_series()
     ends = places.search_sorted(pl.Series([0, *log.raw.heights]).cum_sum())
     raw = RawTable(
