@@ -106,7 +106,7 @@ class Parser:
 
     def _typed(self, name: str, column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
         """How to get a column whose type leaves nothing to parse."""
-        if name == "id":
+        if name == "id" and not dtype.is_integer():
             return fingerprint(column).alias(name)
         if name in TIMES:
             dated = dtype in (pl.Date, pl.Datetime, pl.Null)

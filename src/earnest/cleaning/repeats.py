@@ -89,7 +89,10 @@ def _is_users(rows: pl.LazyFrame) -> bool:
         id=_ID.min(), other=_ID.max(), none=_ID.null_count(), first=_TIME.min(), last=_TIME.max()
     )
     one = _ID.is_null() | ((pl.col("other") == _ID) & (pl.col("none") == 0))
-    alike = (fingerprint(_USER) == _ID).all() | (pl.col("first") < pl.col("last")).any()
+    # An id is a whole number as it was given, or else the fingerprint of its text.
+    written = _ID.cast(pl.String)
+    same = (written == _USER) | (written == fingerprint(_USER).cast(pl.String))
+    alike = same.all() | (pl.col("first") < pl.col("last")).any()
     return bool(users.select(one.all() & alike).collect().item())
 
 
