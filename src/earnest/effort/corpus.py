@@ -50,7 +50,7 @@ def read_corpus(community: Community, settings: Settings, pool: Executor) -> Cor
     if community.posts.filter(pl.col("text").is_not_null()).head(1).collect().is_empty():
         raise NoWordsError(
             "These data have no post text, so effort cannot be measured. It needs a dump with "
-            "the posts' bodies, or a `posts` table with `post`, `user`, `time` and `text`."
+            "the posts' bodies, or a `posts` table with `user`, `time` and `text`."
         )
     rows = _rows(community, settings.comments)
     described = []

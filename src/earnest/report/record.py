@@ -2,14 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from earnest.options.badges import MethodOptions
 from earnest.options.paper import PaperOptions
-from earnest.options.reading import LoadOptions
+from earnest.options.reading import LoadOptions, flags
 from earnest.options.running import OutputOptions
 from earnest.options.studies import ReportOptions
 from earnest.report.effort.labour import headline_figures
@@ -67,19 +67,10 @@ def command_line(result: Run, output: OutputOptions) -> str:
     words = ["earnest", result.command, source.source, "-o", "out", "--seed", str(result.seed)]
     for options in (source.options, *source.selections, asked, output.given()):
         for name, value in _plain(options).items():
-            words += _flags(name, value)
+            words += flags(
+                {name: value}, LoadOptions if name in LoadOptions.defaults() else ReportOptions
+            )
     return shlex.join(words)
-
-
-def _flags(name: str, value: Any) -> Iterator[str]:
-    flag = (LoadOptions if name in LoadOptions.defaults() else ReportOptions).flag(name)[2:]
-    if isinstance(value, bool):
-        yield f"--{flag}" if value else f"--no-{flag}"
-        return
-    if isinstance(value, dict):
-        value = [f"{key}={each}" for key, each in value.items()]
-    for each in value if isinstance(value, list) else [value]:
-        yield from (f"--{flag}", str(each))
 
 
 def _plain(value: Any) -> Any:

@@ -57,7 +57,9 @@ class Database(Source):
             if self._is_forum(database):
                 return through_a_store(partial(self._write_forum, database))
             tables = read_tables(database, self.name, self.options)
-        return self.with_own_rules(community_of(tables, self.name, self.options))
+        community = self.with_own_rules(community_of(tables, self.name, self.options))
+        community.location = str(self.path) if self.path.is_file() else self.name
+        return community
 
     def write(self, folder: Path) -> None:
         with self._connected() as database:

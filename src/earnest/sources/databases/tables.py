@@ -17,7 +17,7 @@ from earnest.options.reading import INPUT_TABLES, LoadOptions
 from earnest.sources.databases.connection import Connection, cause_of, identifier
 from earnest.sources.databases.forum import is_forum
 from earnest.sources.discourse import SIDE_TABLES, with_audiences, with_builtin_badges
-from earnest.sources.plain.files import _by_name
+from earnest.sources.plain.files import by_name
 from earnest.sources.plain.series import series_of
 
 
@@ -75,7 +75,7 @@ def _named(
     database: Connection, name: str, names: list[str], options: LoadOptions
 ) -> dict[str, list[str]]:
     """The parts of each table that has no query, told by name as a workbook's sheets are."""
-    named = _by_name(names)
+    named = by_name(names)
     if len(names) == 1 and not options.queries and (options.table or not named):
         alike = table_like(database.columns(names[0]), options.columns)
         return {options.table or alike or "actions": names}

@@ -3,18 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from earnest.cleaning.columns import candidates, known_headers, table_like
+from earnest.cleaning.logs.layout import has_action, table_of
 from earnest.cleaning.parts import joined
+from earnest.cleaning.paths import fields_in
 from earnest.cleaning.raw import RawTable, damaged
 from earnest.display import listed
 from earnest.errors import InputError
 from earnest.options.reading import INPUT_TABLES, ReadOptions
 from earnest.sources.plain.delimited import open_delimited
-from earnest.sources.plain.json_lines import open_json
+from earnest.sources.plain.json_lines import NoObjectsError, open_json
 from earnest.sources.plain.series import series_of, stem_of
 from earnest.sources.plain.streams import COMPRESSIONS
 from earnest.sources.plain.workbooks import open_sheets
@@ -47,7 +51,8 @@ def find_tables(path: Path, options: ReadOptions) -> tuple[dict[str, RawTable], 
         # Many platforms call their awards "badges".
         if table == "badges" and candidates("awards", "user", raw.headers):
             table = options.table or "awards"
-        for other in parts[table]:
+        # Files are in the order of their names, so the same one in two formats comes in a row.
+        for other in parts[table][-1:]:
             one_series = series_of(other.label) == series_of(raw.label)
             if not one_series or stem_of(other.label) == stem_of(raw.label):
                 raise InputError(
@@ -79,12 +84,20 @@ def find_named(folder: Path, names: Iterable[str], options: ReadOptions) -> dict
 
 def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable]], list[str]]:
     entries = [each for each in sorted(folder.iterdir()) if not each.name.startswith((".", "~$"))]
-    files = {each.name: each for each in entries if _format(each)}
+    files = {each.name: each for each in entries if _format(each) and not _is_any_zip(each)}
     # Archives of anything are named so too, and give way to files that say what they hold.
     declared = {name: file for name, file in files.items() if not _is_bare(file)}
-    named = _by_name(list(declared))
-    named |= {n: table for n, table in _by_name(list(files)).items() if table not in named.values()}
+    named = by_name(list(declared))
+    named |= {n: table for n, table in by_name(list(files)).items() if table not in named.values()}
     files = files if named else declared or files
+    if "actions" not in named.values() and (options.award_events or not named):
+        rest = [each for each in entries if each.name not in named]
+        if scattered := _scattered(rest, options):
+            found, ignored = _named_files(entries, named, options)
+            table, raw, taken = scattered
+            return [*found, (table, raw)], [name for name in ignored if name not in taken]
+        if named and len(set(map(series_of, unnamed := files.keys() - named.keys()))) == 1:
+            named |= dict.fromkeys(sorted(unnamed), "actions")
     if not named and len(set(map(series_of, files))) == 1:
         read = [_in_file(file, options) for file in files.values()]
         ignored = [each.name for each in entries if each.name not in files]
@@ -96,10 +109,52 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
             f"{', '.join(_STANDALONE)} with an ending such as .csv, .jsonl, .parquet or .xlsx. "
             + holds
         )
-    found, ignored = [], [each.name for each in entries if each.name not in named]
+    return _named_files(entries, named, options)
+
+
+def _scattered(entries: list[Path], options: ReadOptions) -> tuple[str, RawTable, set[str]] | None:
+    """The table that files of JSON make up, and the entries that hold them.
+
+    Those of an event log may have any names and depth. Any others must be one series.
+    """
+    stems = [stem_of(each.name) for each in entries if _format(each)]
+    if len(set(stems)) < len(stems) or any(_format(each) not in (None, *_JSON) for each in entries):
+        return None
+    held = {each.name: files for each in entries if (files := _json_in(each))}
+    parts = []
+    for file in chain.from_iterable(held.values()):
+        with suppress(NoObjectsError):
+            parts.append(open_json(file, options))
+    if not parts:
+        return None
+    whole = joined(None, parts, {})
+    table = options.table or table_of(whole, options)
+    beneath = any(each.is_dir() for each in entries if each.name in held)
+    one_series = len(set(map(series_of, held))) == 1 and not beneath
+    if table and (one_series or (table in ("actions", "awards") and has_action(whole, options))):
+        return table, joined(table, parts, options.columns), set(held)
+    return None
+
+
+def _json_in(entry: Path) -> list[Path]:
+    """The entry, or all the files beneath it, if they are JSON."""
+    files = []
+    for each in entry.rglob("[!._]*") if entry.is_dir() else [entry]:
+        if each.is_file():
+            if _format(each) not in _JSON:
+                return []
+            files.append(each)
+    return sorted(files)
+
+
+def _named_files(
+    entries: list[Path], named: dict[str, str], options: ReadOptions
+) -> tuple[list[tuple[str, RawTable]], list[str]]:
+    files = {each.name: each for each in entries}
+    found, ignored = [], [name for name in files if name not in named]
     for name, table in named.items():
         sheets = _open(files[name], options)
-        own = [sheet for sheet, kind in _by_name(list(sheets)).items() if kind == table]
+        own = [sheet for sheet, kind in by_name(list(sheets)).items() if kind == table]
         # With nothing to go by, every sheet is a claim, and the user is asked to choose.
         fitting = [s for s, raw in sheets.items() if table_like(raw.headers, options.columns)]
         chosen = own or fitting or list(sheets)
@@ -110,13 +165,14 @@ def _in_folder(folder: Path, options: ReadOptions) -> tuple[list[tuple[str, RawT
 
 def _in_file(path: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable]], list[str]]:
     sheets = _open(path, options)
-    named = _by_name(list(sheets)) if len(sheets) > 1 or not options.table else {}
+    named = by_name(list(sheets)) if len(sheets) > 1 or not options.table else {}
     if not named:
-        declared = options.table or _by_name([path.name]).get(path.name)
-        alike = {name: table_like(raw.headers, options.columns) for name, raw in sheets.items()}
+        declared = options.table or by_name([path.name]).get(path.name)
+        alike = {name: table_of(raw, options) for name, raw in sheets.items()}
         named = {name: declared or table for name, table in alike.items() if table}
         if not named and not declared:
-            headers = listed(next(iter(sheets.values())).headers)
+            raw = next(iter(sheets.values()))
+            headers = listed(fields_in(raw.sample) or raw.headers, 40)
             raise InputError(
                 f"{path.name} is no dump, and its headers ({headers}) do not show which table it "
                 "is. Say so with --table, and name its columns as in --column user=HEADER."
@@ -126,7 +182,7 @@ def _in_file(path: Path, options: ReadOptions) -> tuple[list[tuple[str, RawTable
     return [(table, sheets[name]) for name, table in named.items()], ignored
 
 
-def _by_name(names: list[str]) -> dict[str, str]:
+def by_name(names: list[str]) -> dict[str, str]:
     """The table that each name gives: `Posts.csv`, or failing that `forum-posts (1).csv`."""
     exact, numbered, loose = {}, {}, {}
     for name in names:
@@ -167,8 +223,13 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _is_bare(path: Path) -> bool:
-    """Archives of JSON Lines, such as Reddit's, are named for their compression alone."""
-    return path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") and "." not in path.stem
+    """Archives of JSON Lines, such as Reddit's and Segment's, are named for their compression."""
+    return path.suffix.lower() in COMPRESSIONS and not re.search(r"\.[A-Za-z]{2,7}$", path.stem)
+
+
+def _is_any_zip(path: Path) -> bool:
+    """Among other files, a zip whose name gives no format could hold anything."""
+    return path.suffix.lower() == ".zip" and _is_bare(path)
 
 
 def _format(path: Path) -> str | None:

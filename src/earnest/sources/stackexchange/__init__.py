@@ -23,9 +23,11 @@ class StackExchange(Source):
     def at(cls, path: Path, options: LoadOptions, own: Own | None) -> Self | None:
         """Naming a table or its columns says that CSV files are plain tables."""
         dump = find_dump(path, options.reading)
-        if dump and (options.table or options.columns):
+        if dump and (options.table or options.columns or options.award_events):
             if any(member.is_xml or member.packed_as for member in dump.members):
-                raise InputError(f"{path} is a dump, which takes neither --table nor --column.")
+                raise InputError(
+                    f"{path} is a dump, which takes neither --table nor --column nor --award-event."
+                )
             return None
         return cls(path, options, own, dump) if dump else None
 

@@ -35,7 +35,8 @@ def typed(cells: pl.DataFrame, table: Table, options: ReadOptions) -> pl.DataFra
             if name not in table.required:
                 lost &= ~cells.select(is_blank(pl.col(name))).to_series()
             if lost.any() and not options.skip_bad_rows:
-                raise _fault(text, lost.arg_true()[0], f"{_EXPECTED[type_]} {OR_SKIP}")
+                remedy = f" {OR_SKIP}" if (skip.is_null() & ~lost).any() else ""
+                raise _fault(text, lost.arg_true()[0], _EXPECTED[type_] + remedy)
             skip = skip.set(lost, f"unreadable {name}")
         columns.append(values.alias(name))
     return pl.DataFrame([*columns, skip.alias(SKIP)])
