@@ -12,7 +12,7 @@ import polars as pl
 import earnest
 from earnest import BadgeResult, plan_badge
 from earnest.badges.assessment import record
-from earnest.badges.designs.experiment import Experiment
+from earnest.badges.designs.experiment.analysis import Experiment
 from earnest.badges.designs.launch.analysis import Launch, event_study
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
@@ -57,12 +57,12 @@ def badge_of(community, badge=None, action=None, threshold=None):
     return Badge(EventLog(community), choose_rule(community, badge, action, threshold))
 
 
-def fitted(design, community, badge="Badge", seed=0):
+def fitted(design, community, badge="Badge", **options):
     """One design's result, whichever is the strongest; None if it does not apply."""
     badge = badge_of(community, badge)
     if not design.applies(badge):
         return None
-    return BadgeResult.of(record(badge, design.name, design.fit(badge, DesignOptions(seed=seed))))
+    return BadgeResult.of(record(badge, design.name, design.fit(badge, DesignOptions(**options))))
 
 
 def true_extra(simulation, result, conditions):
@@ -109,7 +109,7 @@ def planned_power(runs, weeks=26):
         experiment = plan_badge(past, "edit", thresholds=[10**6]).experiments.filter(weeks=weeks)
         rise = {"share": 1.0, "pace": 1 + experiment["detectable_lift"].item(), "holdout": 0.5}
         trial = simulate_community(seed=seed, introduced=1460 - 7 * weeks, **site, **rise)
-        found.append(fitted(holdout, trial.community).verdict)
+        found.append(fitted(holdout, trial.community, weeks=weeks).verdict)
     return found.count("effect") / runs
 
 

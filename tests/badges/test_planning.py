@@ -52,7 +52,7 @@ def test_the_size_of_an_experiment_on_poisson_members_is_the_textbook_one():
     habits = dict.fromkeys(("sittings", "weekly", "waves", "seasons", "dropout", "unequal"), False)
     community = simulate_community(users=3000, rate=0.5, days=400, **habits).community
     plan = plan_badge(community, "edit", thresholds=[10_000], lift=0.05)
-    signal = (stats.norm.isf(0.05 / 6) + stats.norm.ppf(0.8)) ** 2
+    signal = (stats.norm.isf(0.05 / 4 / 2 / 2) + stats.norm.ppf(0.8)) ** 2
     textbook = 4 * signal / (0.5 * 7) / 0.0488**2
     week = plan.experiments.row(0, named=True)
     assert week["members_needed"] == pytest.approx(textbook, rel=0.12)

@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 from earnest.badges import designs
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.treatment import conform_members
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.effect import Effect
@@ -99,7 +98,8 @@ def assess(log: EventLog, rule: Rule, options: DesignOptions) -> Assessment:
     if not found:
         refusal = badge.approach_obstacle or Refusal(Cause.NO_APPROACH)
         return record(badge, "none", refusal)
-    first, *others = [each for each in found if each.verdict != "untestable"] or found[:1]
+    standing = [each for each in found if isinstance(each.found, Finding) or each.found.decisive]
+    first, *others = standing or found[:1]
     return replace(first, beside=tuple(others))
 
 
@@ -111,9 +111,7 @@ def assess_by_paper(badge: Badge, options: DesignOptions) -> list[Assessment]:
 def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
     """Count the holders. A refusal keeps only them of its members, each with a reason."""
     treatment = badge.treatment if badge.traced else None
-    members = found.members
-    if members is None:
-        members = treatment.members() if treatment else _awarded(badge)
+    members = badge.members() if found.members is None else found.members
     if isinstance(found, Refusal):
         members = members.filter(_HOLDER).with_columns(
             pl.col("reason").fill_null(found.cause.value)
@@ -152,10 +150,3 @@ def adjust(results: Sequence[Assessment]) -> list[Assessment]:
         )
         for result in results
     ]
-
-
-def _awarded(badge: Badge) -> pl.DataFrame:
-    holders = badge.log.community.awards.filter(badge=badge.rule.badge).select("badge", "user")
-    return conform_members(
-        holders.unique().sort("user").with_columns(stage=pl.lit("holder")).collect()
-    )

@@ -44,7 +44,13 @@ class Cause(StrEnum):
     FIRST_SITTINGS = auto()
     SCRIPTED = auto()
     SMALL_EXPERIMENT = auto()
+    HOLDOUT_AWARDED = auto()
+    SPLIT_MISMATCH = auto()
+    SPLIT_OF_OTHER_ARMS = auto()
+    UNUSUAL_SPLIT = auto()
     UNBALANCED_ARMS = auto()
+    UNEVEN_ENTRY = auto()
+    UNEVEN_OBSERVATION = auto()
     NO_RISK_SET = auto()
     LAUNCH_AT_EDGE = auto()
     LAUNCH_FEW_HOLDERS = auto()
@@ -89,6 +95,8 @@ class Refusal:
     """The figures behind it."""
     members: pl.DataFrame | None = None
     """Who was left out, where that is known."""
+    decisive: bool = False
+    """Whether the fault is so grave that no weaker design may give the verdict instead."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,28 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import special
 
-from earnest.arrays import Floats, Ints
+from earnest.arrays import Ints
+from earnest.badges.designs.experiment.sizing import shortest, size_experiment
 from earnest.badges.events.assignment import assign
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.rules import choose_rule
 from earnest.badges.events.traces import Traces
 from earnest.badges.events.truncation import UNKNOWN
-from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
-from earnest.badges.inference.randomisation import adjusted
-from earnest.badges.outcomes.actions import actions_between, capped, earlier_activity
+from earnest.badges.outcomes import ACTIONS
 from earnest.community import Community
 from earnest.options.badges import PlanOptions
+from earnest.options.experiments import SizeOptions
 
 QUIET_DAYS = 90
 """A member who has not acted for this long has stopped."""
 
 _ROUND_NUMBERS = (1, 3, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
-_DURATIONS = (1, 2, 4, 8, 13, 26, 52)  # weeks
-_POWER = 0.8
-_OUTCOMES = 3
-"""The holdout design spreads its false-alarm rate over at most this many."""
 
 _REACH = pl.Schema(
     {
@@ -36,15 +31,6 @@ _REACH = pl.Schema(
         "median_days": pl.Float64(),
         "within_90_days": pl.Float64(),
         "approaching": pl.Int64(),
-    }
-)
-_EXPERIMENTS = pl.Schema(
-    {
-        "threshold": pl.Int64(),
-        "weeks": pl.Int64(),
-        "members": pl.Int64(),
-        "members_needed": pl.Int64(),
-        "detectable_lift": pl.Float64(),
     }
 )
 
@@ -76,24 +62,24 @@ class Outlook:
 
 
 def look_ahead(log: EventLog, action: str, options: PlanOptions) -> Outlook:
-    lift, holdout, chosen = options.lift, options.holdout, sorted(set(options.thresholds or ()))
+    chosen = sorted(set(options.thresholds or ()))
     treatment = assign(log, choose_rule(log.community, None, action, 1))
     traces, prior = treatment.traces, treatment.prior
     totals = traces.counts + prior.clip(0)
     usual = [each for each in _ROUND_NUMBERS if each == 1 or (totals >= each).sum() >= 5]
     levels = chosen or usual
 
-    experiments = _experiments(traces, prior, levels, lift, holdout)
+    experiments = _experiments(log, traces.action, levels, options)
     reach = pl.DataFrame([_reach(traces, prior, level) for level in levels], schema=_REACH)
     return Outlook(
         action=traces.action,
         participants=int(np.count_nonzero(totals)),
         uncounted=int(np.count_nonzero((prior == UNKNOWN) & (totals > 0))),
         existing=_existing(log.community, traces.action),
-        lift=lift,
-        holdout=holdout,
+        lift=options.lift,
+        holdout=options.holdout,
         thresholds=reach.join(
-            _best(experiments), on="threshold", how="left", maintain_order="left"
+            shortest(experiments, "threshold"), on="threshold", how="left", maintain_order="left"
         ),
         dropout=_dropout(traces, prior, min(levels[-1], int(totals.max()))),
         experiments=experiments,
@@ -149,44 +135,16 @@ def _dropout(traces: Traces, prior: Ints, highest: int) -> pl.DataFrame:
 
 
 def _experiments(
-    traces: Traces, prior: Ints, thresholds: list[int], lift: float, holdout: float
+    log: EventLog, action: str, thresholds: list[int], options: PlanOptions
 ) -> pl.DataFrame:
-    """Replay the data's last weeks as an experiment with no effect, to measure its noise."""
-    roster, rows = traces.roster, []
-    arrived = np.fmin(roster.days("joined"), roster.days("first_seen"))
-    closes = roster.last_day + traces.resolution
-    signal = (special.ndtri(1 - LEVEL / 2 / _OUTCOMES) + special.ndtri(_POWER)) ** 2
-    for weeks in _DURATIONS:
-        opens = closes - 7 * weeks
-        if 7 * weeks > (closes - roster.first_day) / 2:
-            break
-        around = np.flatnonzero(np.fmax(arrived, roster.days("last_seen")) > opens - QUIET_DAYS)
-        done = actions_between(traces, around, opens, closes)
-        before = earlier_activity(traces, around, opens, closes)
-        recent, earlier, _ = before.T
-        present = (recent > 0) | (arrived[around] > opens - QUIET_DAYS)
-        for threshold in thresholds:
-            enrolled = present & (earlier + prior[around].clip(0) < threshold)
-            if np.count_nonzero(done[enrolled]) < FEWEST_HOLDERS:
-                continue
-            # A badge for a first action is judged by how many act, not by how much.
-            actions = done[enrolled].clip(max=1 if threshold == 1 else None)
-            noise = _noise(actions, before[enrolled])
-            cost = signal * noise / (holdout * (1 - holdout))
-            needed = max(cost / np.log1p(lift) ** 2, FEWEST_HOLDERS / min(holdout, 1 - holdout))
-            members = int(enrolled.sum())
-            detectable = float(np.expm1(np.sqrt(cost / members)))
-            rows.append((threshold, weeks, members, int(min(np.ceil(needed), 2**53)), detectable))
-    return pl.DataFrame(rows, schema=_EXPERIMENTS, orient="row").sort("threshold", "weeks")
-
-
-def _best(experiments: pl.DataFrame) -> pl.DataFrame:
-    """For each threshold the shortest experiment with enough members, else the nearest to it."""
-    shortfall = (pl.col("members_needed") / pl.col("members")).clip(1)
-    return experiments.sort(shortfall, "weeks").unique("threshold", keep="first")
-
-
-def _noise(actions: Floats, covariates: Floats) -> float:
-    """The squared coefficient of variation of what the holdout design would compare."""
-    outcome = adjusted(capped(actions), capped(covariates))
-    return float(outcome.var() / outcome.mean() ** 2)
+    held = min(max(round(10_000 * options.holdout), 1), 9999)
+    chosen = SizeOptions(lift=options.lift, split=(held, 10_000 - held), active_within=QUIET_DAYS)
+    return pl.concat(
+        size_experiment(log, choose_rule(log.community, None, action, threshold), chosen)
+        .filter(outcome=ACTIONS)
+        .select(
+            pl.lit(threshold, pl.Int64).alias("threshold"),
+            *("weeks", "members", "members_needed", "detectable_lift"),
+        )
+        for threshold in thresholds
+    )

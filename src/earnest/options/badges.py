@@ -1,10 +1,10 @@
 """Which badges to test, and how."""
 
-from contextlib import suppress
 from typing import Any, Literal
 
 from earnest.errors import InputError
 from earnest.options.base import Options, option
+from earnest.options.experiments import ExperimentOptions
 from earnest.options.paper import Method, PaperOptions
 from earnest.options.running import Clustered, Seeded, Threaded
 
@@ -25,7 +25,7 @@ class Windowed(Seeded):
     )
 
 
-class MethodOptions(Windowed):
+class MethodOptions(ExperimentOptions, Windowed):
     method: Literal["placebo", Method] = option(
         "placebo", "placebo, which also uses a holdout or a launch; or one of the badge paper's."
     )
@@ -45,27 +45,6 @@ class MethodOptions(Windowed):
     )
     negligible_return: float = option(
         0.02, "And where return and retention surely change by less.", "SHARE", above=0, below=1
-    )
-    retention: str | tuple[float, ...] = option(
-        "30:90", "The days after the award that count as retention.", "FROM:TO"
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _span_of(self.retention)
-
-    @property
-    def retention_days(self) -> tuple[float, float]:
-        return _span_of(self.retention)
-
-
-def _span_of(days: str | tuple[float, ...]) -> tuple[float, float]:
-    with suppress(ValueError):
-        first, last = map(float, days.split(":") if isinstance(days, str) else days)
-        if 0 <= first < last <= 36_500:
-            return first, last
-    raise InputError(
-        f"retention must be two days from 0 to 36,500, in order, as in 30:90, not {days!r}."
     )
 
 

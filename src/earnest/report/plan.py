@@ -80,7 +80,7 @@ class Plan(Result, Outlook):
             return "The data hold too little recent activity to size a test."
         sentence = (
             f"Each test holds {self.holdout:.0%} of members out, and is the shortest that would "
-            f"show a {self.lift:.0%} rise four times in five."
+            f"show a {self.lift:.0%} rise four times in five, if its length is fixed beforehand."
         )
         if (self.thresholds["members"] < self.thresholds["members_needed"]).any():
             sentence += " Where too few members are at hand, it is the one that comes closest."

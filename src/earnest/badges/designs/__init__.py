@@ -4,7 +4,7 @@ from typing import Protocol
 
 from earnest.badges.designs.conferred.arrival import Arrival
 from earnest.badges.designs.conferred.vote import Vote
-from earnest.badges.designs.experiment import Experiment
+from earnest.badges.designs.experiment.analysis import Experiment
 from earnest.badges.designs.launch.analysis import Launch
 from earnest.badges.designs.streak import StreakLength
 from earnest.badges.designs.threshold.analysis import Threshold

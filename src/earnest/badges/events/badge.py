@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from earnest.badges.events import obstacles
 from earnest.badges.events.assignment import assign
 from earnest.badges.events.launches import launch_of
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.treatment import Treatment
+from earnest.badges.events.treatment import Treatment, conform_members
 from earnest.badges.findings import Cause, Refusal
 from earnest.community.days import dates, day_of
 from earnest.rules import Rule
@@ -54,6 +55,15 @@ class Badge:
     def treatment(self) -> Treatment:
         """Dated from the badge's launch, where the awards show one."""
         return self.log.once(self.rule, self._prepare)
+
+    def members(self) -> pl.DataFrame:
+        """Its holders, and its prospects too if the rule can be traced."""
+        if self.traced:
+            return self.treatment.members()
+        holders = self.log.community.awards.filter(badge=self.rule.badge).select("badge", "user")
+        return conform_members(
+            holders.unique().sort("user").with_columns(stage=pl.lit("holder")).collect()
+        )
 
     def _prepare(self) -> Treatment:
         treatment = assign(self.log, self.rule)

@@ -10,6 +10,8 @@ from earnest.community import Community
 from earnest.community.days import days, wall_clock
 from earnest.schema import USERS
 
+HOLDOUT, TREATED = "holdout", "treated"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Roster:
@@ -38,7 +40,7 @@ class Roster:
     @property
     def held_out(self) -> Bools:
         """Who could not get the badge."""
-        return self.table["arm"].eq_missing("holdout").to_numpy()
+        return self.table["arm"].eq_missing(HOLDOUT).to_numpy()
 
     def __len__(self) -> int:
         return self.table.height

@@ -1,7 +1,9 @@
 """What a manager can do with a finding, and no more than the evidence carries."""
 
 from earnest.badges.designs.conferred.awards import ConferredFinding
+from earnest.badges.designs.experiment.analysis import ExperimentFinding
 from earnest.badges.outcomes import RETENTION, RETURN
+from earnest.report.badges import experiment
 from earnest.report.badges.summary import counted_things
 from earnest.report.badges.view import BadgeView
 from earnest.writing.changes import Writing
@@ -42,6 +44,8 @@ def advice(result: BadgeView, writing: Writing | None) -> str:
 
 def _on_activity(result: BadgeView) -> str:
     extra, things = result.extra_actions, counted_things(result)
+    if isinstance(result.found, ExperimentFinding):
+        return experiment.advice(result.found, result)
     if result.verdict == "no-effect" and isinstance(result.found, ConferredFinding):
         return (
             "Do not count on its arrival to bring members back. The hope of it may still do good "
@@ -53,8 +57,7 @@ def _on_activity(result: BadgeView) -> str:
             "ways that this test cannot see."
         )
     if result.verdict != "effect":
-        more = "A longer or larger experiment would" if result.method == "holdout" else _EXPERIMENT
-        return f"Members’ activity gives no grounds to keep, change or drop it. {more} say more."
+        return f"{experiment.NO_GROUNDS} {_EXPERIMENT} say more."
     if extra is None:
         return (
             f"Members respond to it, but this method cannot say whether it adds {things} overall."

@@ -2,6 +2,7 @@
 
 from earnest.badges.findings import Cause, Exclusion, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.report.badges import experiment
 from earnest.report.badges.rules import proposal_in_words
 from earnest.rules import Rule
 from earnest.rules.conferred import Conferred, Manual, Score
@@ -165,16 +166,6 @@ _CAUSES = {
         "Shorter streaks are the placebos, and the data hold only people who went on to earn the "
         "badge. Add the actions of everyone else.",
     ),
-    Cause.SMALL_EXPERIMENT: (
-        "too small an experiment",
-        "{treated:,} members could earn it and {held_out:,} were held out. An experiment needs "
-        "{fewest} in each arm, and activity in both.",
-    ),
-    Cause.UNBALANCED_ARMS: (
-        "arms not random",
-        "The arms differed before the badge could act, in their activity or in when they joined, "
-        "so they were not dealt at random. Assign `arm` by lot.",
-    ),
     Cause.NO_RISK_SET: (
         "no joining dates",
         "It was launched on {launched:%Y-%m-%d}, but the data do not say who could have earned it "
@@ -224,6 +215,8 @@ EXCLUSIONS = {
 def refusal_in_words(refusal: Refusal, rule: Rule, holders: int) -> tuple[str, str]:
     """Its label and its reason. A catalogue knows best why a rule has no trace."""
     cause, usable = refusal.cause, refusal.facts.get("usable", holders)
+    if cause in experiment.CAUSES:
+        return experiment.refusal_in_words(refusal)
     label, sentence = _CAUSES[cause]
     if cause is Cause.NO_APPROACH:
         label, sentence = _NO_APPROACH.get(type(rule), (label, sentence))

@@ -5,7 +5,7 @@ from functools import singledispatch
 from earnest.badges.assessment import Assessment
 from earnest.badges.designs.conferred.arrival import ArrivalFinding
 from earnest.badges.designs.conferred.vote import VoteFinding
-from earnest.badges.designs.experiment import CAPPED, PROGRESS, REACHED, ExperimentFinding
+from earnest.badges.designs.experiment.analysis import ExperimentFinding
 from earnest.badges.designs.launch.analysis import LaunchFinding
 from earnest.badges.designs.streak import StreakFinding
 from earnest.badges.designs.threshold.analysis import ThresholdFinding
@@ -17,7 +17,7 @@ from earnest.badges.outcomes import LOG_RATE, RETENTION, RETURN, SHARE_MOVED
 from earnest.badges.paper.analysis import PaperFinding
 from earnest.badges.paper.controls import NoPlacebo
 from earnest.badges.windows.lookalikes import LookAlikes
-from earnest.report.badges import conferred
+from earnest.report.badges import conferred, experiment
 
 _PATTERNS = {
     Pattern.SPRINT: "sped up for the badge and eased off once they had it",
@@ -55,6 +55,7 @@ def grounds(found: Finding, result: Assessment) -> Grounds:
 
 grounds.register(VoteFinding, conferred.of_vote)
 grounds.register(ArrivalFinding, conferred.of_arrival)
+grounds.register(ExperimentFinding, experiment.grounds)
 
 
 @grounds.register
@@ -137,31 +138,6 @@ def _(found: LaunchFinding, result: Assessment) -> Grounds:
         "There is no control group: too few active members were done with the badge.": not (
             found.controlled or first_time
         ),
-    }
-
-
-@grounds.register
-def _(found: ExperimentFinding, result: Assessment) -> Grounds:
-    ratio, low, high = _ratio(found)
-    row = found.details["outcomes"].drop_nulls("p_value").sort("p_value", maintain_order=True)
-    clearest = {
-        CAPPED: "With the largest counts capped, it is {ratio:.2f} times",
-        PROGRESS: "They got {treated:.1f} actions nearer the threshold on average, against "
-        "{holdout:.1f}",
-        REACHED: "{treated:.1%} of them reached the threshold, against {holdout:.1%}",
-    }[row["outcome"][0]].format(**row.row(0, named=True))
-    return (
-        f"Over {found.days:,.0f} days, the {found.treated:,} members who could earn it did "
-        f"{ratio:.2f} times as much each as the {found.held_out:,} held out ({low:.2f} to "
-        f"{high:.2f}). "
-    ) + (
-        f"{clearest}, which is more of a difference than chance explains."
-        if result.verdict == "effect"
-        else "Chance alone often sets two groups as far apart."
-    ), {
-        "Whatever else the holdout group was denied is part of the result.": True,
-        f"{found.crossovers:,} of the holdout group got the badge anyway. They stay in that group, "
-        "which can only shrink the estimate.": found.crossovers,
     }
 
 

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from earnest.badges.designs.conferred.awards import ConferredFinding
+from earnest.badges.designs.experiment.analysis import IF_AWARDED, ExperimentFinding
 from earnest.badges.designs.streak import StreakFinding
 from earnest.badges.designs.threshold.analysis import ThresholdFinding
 from earnest.badges.designs.threshold.patterns import Pattern
 from earnest.badges.inference.effect import Estimate
 from earnest.badges.outcomes import RETENTION, RETURN
 from earnest.display import counted, shortened
+from earnest.report.badges import experiment
 from earnest.report.badges.rules import inference_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.words import percent, roughly
@@ -135,6 +137,8 @@ def gist(result: BadgeView) -> str:
     if isinstance(result.found, ConferredFinding) and result.verdict != "effect":
         most = 100 * result.agreeing(*result.found.effects[0].interval).high
         return f"Of 100 awards tested, at most {max(math.ceil(most), 1)} bring someone back."
+    if isinstance(result.found, ExperimentFinding) and result.verdict != "inconclusive":
+        return experiment.gist(result.found, result)
     if result.verdict == "no-effect":
         return "There are enough holders to have shown one."
     if result.verdict != "effect":
@@ -200,7 +204,10 @@ def bought(result: BadgeView) -> Answer | None:
 def kept(result: BadgeView) -> dict[str, Answer]:
     """By title, what the badge did to `return` and `retention`, if the design can say."""
     answers = {}
-    for title, outcome in (("Back within 30 days", RETURN), ("Still active later", RETENTION)):
+    titles = {RETURN: "Back within 30 days", RETENTION: "Still active later"}
+    if isinstance(found := result.found, ExperimentFinding) and found.awarded < found.treated:
+        titles |= {IF_AWARDED[name]: f"{titles[name]}, of those who got it" for name in titles}
+    for outcome, title in titles.items():
         if (effect := result.effect(outcome)) and effect.baseline is not None:
             value, low, high = (100 * each for each in result.agreeing(*effect.interval))
             answers[title] = Answer(

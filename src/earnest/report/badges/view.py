@@ -10,7 +10,7 @@ import polars as pl
 
 from earnest.badges.assessment import Assessment
 from earnest.badges.designs.conferred.awards import ConferredFinding
-from earnest.badges.designs.experiment import ExperimentFinding
+from earnest.badges.designs.experiment.analysis import ExperimentFinding
 from earnest.badges.findings import Direction, Finding, Refusal
 from earnest.badges.inference.effect import Estimate
 from earnest.badges.outcomes import ACTIONS, LOG_RATE, SHARE_MOVED, STOPPING
