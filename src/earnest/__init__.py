@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from earnest.report.effort.result import EffortResult as EffortResult
     from earnest.sources import import_source as import_source
     from earnest.sources import load as load
+    from earnest.studies.assigning import assign as assign
     from earnest.studies.inspection import inspect as inspect
     from earnest.studies.questions import all_badges as all_badges
     from earnest.studies.questions import badge_influence as badge_influence
@@ -28,6 +29,7 @@ _MODULES = {
     "EffortResult": "report.effort.result",
     "all_badges": "studies.questions",
     "analyse": "studies.run",
+    "assign": "studies.assigning",
     "badge_influence": "studies.questions",
     "badge_writing": "studies.questions",
     "contribution_effort": "studies.questions",

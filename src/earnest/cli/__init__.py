@@ -8,14 +8,22 @@ from io import TextIOWrapper
 
 import click
 
-from earnest.cli import analyses, preparing, reproduce, simulate
+from earnest.cli import analyses, assign, preparing, reproduce, simulate
 from earnest.cli.progress import bars
 from earnest.display import printable
 from earnest.errors import InputError
 from earnest.version import __version__
 
 
-@click.group(commands=[*analyses.COMMANDS, *preparing.COMMANDS, reproduce.group, simulate.group])
+@click.group(
+    commands=[
+        *analyses.COMMANDS,
+        *preparing.COMMANDS,
+        assign.assign,
+        reproduce.group,
+        simulate.group,
+    ]
+)
 @click.version_option(__version__, message="earnest %(version)s")
 def app() -> None:
     """Did a badge change what members did, and how much effort do contributions take?"""
