@@ -10,7 +10,9 @@ from click.testing import CliRunner
 import earnest
 from benchmarks.experiment_accuracy import changed
 from earnest.cli import app
+from earnest.options.experiments import ExperimentOptions
 from earnest.simulate import simulate_community, simulate_trial
+from earnest.studies.protocols import enrolled
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +88,15 @@ def test_members_whom_the_export_lost_stay_in_their_arm(site, plan, tmp_path):
     whole, part = (earnest.all_badges(each, experiment=tmp_path)[0] for each in (run, purged))
     assert len(idle.collect()) > 50
     assert part.found.held_out == whole.found.held_out
+
+
+def test_a_protocol_that_was_saved_again_deals_newcomers_as_before(site, past, tmp_path):
+    earnest.assign(past, split="9:1:1:1:1:1:1:1:1:1:2").write(tmp_path)
+    options, path = ExperimentOptions(experiment=tmp_path), tmp_path / "experiment.json"
+    before = enrolled(site, options).users.sort("user").collect()
+    saved = json.loads(path.read_text()) | {"start": "2021-01-03T19:00:00-05:00"}
+    path.write_text(json.dumps(saved, sort_keys=True), encoding="utf-8-sig")
+    assert enrolled(site, options).users.sort("user").collect().equals(before)
 
 
 def test_ids_that_a_spreadsheet_would_run_read_back(tmp_path):

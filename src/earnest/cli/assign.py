@@ -20,6 +20,7 @@ def assign(output: Path, options: AssignOptions, **source: Any) -> None:
     print(
         printable(
             f"{found!r}\n\nWrote the arms to {output / 'users.csv'}. Keep that folder, and read "
-            f"out any later export with\n  earnest report EXPORT --experiment {output} -o results"
+            f"out any later export with\n  earnest report EXPORT --experiment {output} "
+            "--badge NAME -o results"
         )
     )

@@ -78,11 +78,11 @@ class Assignment(Result):
 
     def _saved(self) -> dict[str, Any]:
         protocol, after = self.protocol, self.protocol.newcomers_after
-        rule = {"rule": self._newcomers(), "salt": protocol.salt, "bounds": protocol.bounds}
+        rule = {"rule": self._newcomers(), "bounds": protocol.bounds}
         return {
             "format": FORMAT,
-            "arms": protocol.arms,
-            "seed": protocol.seed,
+            "arms": [{"arm": arm, "part": part} for arm, part in protocol.arms.items()],
+            "salt": protocol.salt,
             "start": protocol.start.isoformat(),
             "weeks": protocol.weeks,
             "newcomers": after and {"arrived_after": after.isoformat(), **rule},

@@ -60,13 +60,13 @@ def _read(folder: Path) -> Protocol:
             raise InputError(f"{path} is from a later release of Earnest. Upgrade to read it.")
         after = saved["newcomers"] and datetime.fromisoformat(saved["newcomers"]["arrived_after"])
         return Protocol(
-            arms={str(arm): int(part) for arm, part in saved["arms"].items()},
-            seed=saved["seed"],
+            arms={str(each["arm"]): int(each["part"]) for each in saved["arms"]},
+            salt=str(saved["salt"]),
             start=datetime.fromisoformat(saved["start"]),
             newcomers_after=after,
             weeks=saved["weeks"],
         )
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged. Restore it as `earnest assign` wrote it.") from None

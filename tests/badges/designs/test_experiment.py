@@ -186,6 +186,15 @@ def test_each_of_several_arms_has_its_own_effect(tmp_path):
     assert "weigh the figures" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_an_arm_that_never_got_the_badge_is_not_taken_as_offered_it():
+    given = tables(6000, (0.3, 0.4, 0.3))
+    gold = given["users"].filter(arm="gold")
+    result = read(given | {"awards": given["awards"].join(gold, on="user", how="semi")})
+    assert result.details["arms"]["arm"].to_list() == ["holdout", "gold"]
+    assert result.effect("retention").estimate == pytest.approx(0.1, abs=0.03)
+    assert "Arms left out, as they did not get it either: 1." in result.notes
+
+
 def test_the_rewarded_action_stands_beside_all_actions():
     given = tables()
     busy = given["users"].filter(pl.col("user") % 10 < 2 + (pl.col("arm") == "treated"))

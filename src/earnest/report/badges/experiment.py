@@ -120,7 +120,12 @@ def grounds(found: ExperimentFinding, result: Assessment) -> tuple[str, dict[str
         f"whom {found.awarded:,} got it, and {found.held_out:,} were held out. "
     )
     if shown := _shown(found, result):
-        reason += " ".join(_figures(found, each) for each in shown[:3])
+        told: dict[str, list[str]] = {}
+        for effect in shown[:3]:
+            arm = effect.outcome.partition(":")[2]
+            where = f"In the arm {quoted(arm)}" if arm else "With it on offer"
+            told.setdefault(where, []).append(_figures(found, effect))
+        reason += " ".join(f"{where}, {'; '.join(figures)}." for where, figures in told.items())
         reason += " That is more of a difference than chance explains."
     elif result.verdict == "no-effect":
         reason += _bounds(found)
@@ -141,12 +146,11 @@ def _shown(found: ExperimentFinding, result: Assessment) -> list[Effect]:
 
 
 def _figures(found: ExperimentFinding, effect: Effect) -> str:
-    outcome, _, arm = effect.outcome.partition(":")
+    outcome = effect.outcome.partition(":")[0]
     (first, last), holdout = found.covered.get(outcome, (0, 0)), effect.baseline or 0.0
-    figures = _TESTS[outcome][1].format(
+    return _TESTS[outcome][1].format(
         treated=holdout + effect.estimate, holdout=holdout, first=first, last=last
     )
-    return f"In the arm {quoted(arm)}, {figures}." if arm else f"With it on offer, {figures}."
 
 
 def _bounds(found: ExperimentFinding) -> str:
@@ -195,6 +199,7 @@ def _notes(found: ExperimentFinding, result: Assessment) -> dict[str, object]:
         f"Left out, as the holdout group next to never does them: {own}.": own,
         f"No split was given. The arms fit {_split(found.guessed_split or ())}; if another was "
         "intended, say so with --split.": found.guessed_split,
+        f"Arms left out, as they did not get it either: {found.other_arms}.": found.other_arms,
         "Whatever else the holdout group was denied is part of the result.": True,
         f"{found.crossovers:,} of the holdout group got the badge anyway. They stay in that group, "
         "which can only shrink the estimate.": found.crossovers,

@@ -48,6 +48,8 @@ class ExperimentFinding(Finding):
     """Those of the treated who got the badge."""
     crossovers: int
     """Those of the holdout group who got it anyway."""
+    other_arms: int
+    """How many arms are left out, since they did not get this badge either."""
     covered: Mapping[str, tuple[float, float]]
     """The days after entering that `return` and `retention` cover so far."""
     unfinished: tuple[str, ...]
@@ -112,6 +114,7 @@ class Experiment:
             days=cohort.closes - cohort.opens,
             awarded=int(holders[1:].sum()),
             crossovers=int(holders[0]),
+            other_arms=len(dealt.names) - len(cohort.names),
             covered={name: each.days for name, each in shares_of.items() if each and each.days},
             unfinished=tuple(name for name, each in shares_of.items() if not (each and each.whole)),
             guessed_split=None if options.parts else tuple(shares.tolist()),

@@ -147,12 +147,10 @@ def offering_arms(badge: Badge, cohort: Cohort) -> list[int]:
     the holdout happened to get would be credited with another's effect.
     """
     rules = [rule for rule in badge.log.rules if not rule.version_of]
-    rivals = [rule for rule in rules if rule.kind] or rules
-    alone = [rule.badge for rule in rivals] == [badge.rule.version_of or badge.rule.badge]
-    doubts = _doubts(badge, cohort)
-    if alone and (doubts is None or (doubts < 1).any()):
-        return list(range(1, len(cohort.names)))
-    return [] if doubts is None else (np.flatnonzero(doubts < _BY_CHANCE) + 1).tolist()
+    alone = len([rule for rule in rules if rule.kind] if badge.traced else rules) == 1
+    if (doubts := _doubts(badge, cohort)) is None:
+        return list(range(1, len(cohort.names))) if alone else []
+    return list(np.flatnonzero(doubts < (1 if alone else _BY_CHANCE)) + 1)
 
 
 def denied_at_first(badge: Badge) -> bool:

@@ -25,7 +25,8 @@ class Protocol:
 
     arms: dict[str, int]
     """Each arm's part of the split, the holdout first."""
-    seed: int
+    salt: str
+    """The start date and the seed, so that the next experiment deals afresh with the same seed."""
     start: datetime
     newcomers_after: datetime | None
     """Those who arrive after this are dealt by their `lot`. With None they stay out."""
@@ -38,16 +39,11 @@ class Protocol:
         names = [HOLDOUT, *(numbered if len(parts) > 2 else [TREATED])]
         return cls(
             arms=dict(zip(names, parts, strict=True)),
-            seed=options.seed,
+            salt=f"{start:%Y-%m-%d}/{options.seed}/",
             start=start,
             newcomers_after=last if options.newcomers else None,
             weeks=options.weeks,
         )
-
-    @property
-    def salt(self) -> str:
-        """It holds the date, so that the next experiment deals afresh even with the same seed."""
-        return f"{self.start:%Y-%m-%d}/{self.seed}/"
 
     @property
     def bounds(self) -> dict[str, int]:

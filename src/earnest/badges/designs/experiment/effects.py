@@ -40,12 +40,13 @@ class Comparison:
         return replace(self._effect(outcome, estimate, error, self._baseline), weight=weight)
 
     def log_ratio(self) -> Effect | None:
-        """By the delta method; None if either arm does nothing."""
+        """By the delta method; None if either arm does so little that it says nothing."""
         (estimate, error, _), share, without = self._contrast, self._offered.mean(), self._baseline
         if min(without, without + estimate) <= 1e-9:
             return None
         slope = share / without + (1 - share) / (without + estimate)
-        return self._effect(LOG_RATE, np.log1p(estimate / without), slope * error, np.log(without))
+        ratio = self._effect(LOG_RATE, np.log1p(estimate / without), slope * error, np.log(without))
+        return ratio if ratio.high - ratio.low < np.log(1e12) else None
 
     def of_award(self, outcome: str, awarded: Bools) -> Effect | None:
         """The complier average effect, by two-stage least squares with the arm as instrument."""

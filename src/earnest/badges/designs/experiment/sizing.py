@@ -117,16 +117,7 @@ def _sizes(badge: Badge, enrolled: Cohort, options: SizeOptions) -> Iterator[tup
             change = options.retention_change
         if outcome.days and baseline + change > 1:
             continue
-        needed = max(
-            cost / np.log1p(change / baseline) ** 2, FEWEST_HOLDERS / min(holdout, *others)
-        )
+        fewest = FEWEST_HOLDERS / min(holdout, *others)
+        needed = math.ceil(np.clip(cost / np.log1p(change / baseline) ** 2, fewest, 2**53))
         lift = float(np.expm1(np.sqrt(cost / members)))
-        yield (
-            name,
-            members,
-            baseline,
-            change,
-            int(min(np.ceil(needed), 2**53)),
-            lift * baseline,
-            lift,
-        )
+        yield name, members, baseline, change, needed, lift * baseline, lift
