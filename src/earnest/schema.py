@@ -44,7 +44,7 @@ USERS = pl.Schema(
         "end": TIME,
         "joined": TIME,
         "prior_count": pl.Int64(),  # actions done before the first row of `actions`
-        "arm": pl.String(),  # "holdout" could not get the badge, "treated" could
+        "arm": pl.String(),  # "holdout" could not get the badge, any other arm could
         "entered": TIME,  # into the experiment; null is at the badge's launch
         "timezone": pl.String(),  # an IANA name; null follows the `timezone` option
     }

@@ -4,7 +4,7 @@ import polars as pl
 
 from earnest.cleaning.cells import code, is_blank, trimmed
 from earnest.cleaning.columns import REQUIRED, key
-from earnest.cleaning.names import respell
+from earnest.cleaning.names import folded, respell
 from earnest.cleaning.parsing import NUMBERS, TIMES
 from earnest.cleaning.repeats import skip_repeats
 from earnest.cleaning.sieve import Sieve
@@ -147,9 +147,10 @@ def _check_users(sieve: Sieve) -> None:
     if "start" in sieve.columns and "end" in sieve.columns:
         sieve.refuse("end", pl.col("end") < pl.col("start"), "is before this user's start.")
     if "arm" in sieve.columns:
-        respell(sieve, "arm", lambda name: _ARMS.get(key(name), name))
-        problem = "is not an arm. Write holdout for those who could not get the badge, or treated."
-        sieve.refuse("arm", ~pl.col("arm").is_in(["holdout", "treated"]), problem)
+        respell(sieve, "arm", lambda name: _ARMS.get(key(name), folded(name)))
+        if not sieve.how_many(pl.col("arm") == "holdout"):  # beside one, any name is an arm
+            problem = "is not an arm. Write holdout for those who could not get the badge."
+            sieve.refuse("arm", pl.col("arm") != "treated", problem)
     sieve.keep_one("user")
     if "timezone" in sieve.columns:
         _check_zones(sieve)

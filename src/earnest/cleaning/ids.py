@@ -11,6 +11,7 @@ from earnest.provenance import Plain
 
 _FLOAT = r"^(-?\d+)[.,]0+$"
 _GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
+_INERT = r"^'('*[-+=@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}])"  # and to run no formula, as Earnest's do
 _ROUND = r"^\d(\.\d)?e\+(0\d|1[0-4])$"  # how R writes 100000, with nothing lost
 _PADDED = r"^0\d+$"
 _ROUNDED = (
@@ -49,6 +50,7 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
     if not found(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
         return False
     rewrite(trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1"))
+    rewrite(ids.str.replace(_INERT, "$1"))
     digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
     rewrite(pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids))
     sieve.refuse_nested(column, distinct.to_series())

@@ -8,7 +8,7 @@ from io import TextIOWrapper
 
 import click
 
-from earnest.cli import analyses, preparing, reproduce, simulate
+from earnest.cli import analyses, assign, preparing, reproduce, simulate
 from earnest.cli.commands import Commands
 from earnest.cli.progress import bars
 from earnest.display import printable
@@ -18,7 +18,13 @@ from earnest.version import __version__
 
 @click.group(
     cls=Commands,
-    commands=[*analyses.COMMANDS, *preparing.COMMANDS, reproduce.group, simulate.group],
+    commands=[
+        *analyses.COMMANDS,
+        *preparing.COMMANDS,
+        assign.assign,
+        reproduce.group,
+        simulate.group,
+    ],
 )
 @click.version_option(__version__, message="earnest %(version)s")
 def app() -> None:

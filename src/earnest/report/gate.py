@@ -40,6 +40,7 @@ _NAMES = {
 }
 # Those that hold only Earnest's own words.
 _OWN = {
+    "arm",  # each has twenty members or more
     "stage",
     "direction",
     "reason",
@@ -101,6 +102,7 @@ def _pseudonymised(run: AnyRun) -> AnyRun:
         badges=run.options.badges and tuple(each.badge for each in gate(run.badges)),
         action=gate(run.options.action and run.badges[0].rule.action, "action"),
         prior=run.options.prior if isinstance(run.options.prior, str) else "logistic",
+        experiment=run.options.experiment and Path(_WITHHELD),
         word_vectors=run.options.word_vectors and Path(_WITHHELD),
     )
     return replace(

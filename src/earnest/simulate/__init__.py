@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from earnest.simulate.paper import simulate_paper as simulate_paper
     from earnest.simulate.planting import plant as plant
     from earnest.simulate.simulation import Simulation as Simulation
+    from earnest.simulate.trial import simulate_trial as simulate_trial
     from earnest.simulate.world import PlantedSimulation as PlantedSimulation
 
 _MODULES = {
@@ -21,6 +22,7 @@ _MODULES = {
     "plant": "planting",
     "simulate_community": "community",
     "simulate_paper": "paper",
+    "simulate_trial": "trial",
 }
 __all__ = [*_MODULES]
 __getattr__ = exports(__name__, _MODULES)

@@ -19,7 +19,7 @@ _EVEN_CALENDAR = Calendar(np.array([0.0, 2.0**17]), np.array([0.0, 2.0**17]))
 _TIMES = {
     "actions": ["time"],
     "awards": ["time"],
-    "users": ["start", "end", "joined"],
+    "users": ["start", "end", "joined", "entered"],
     "posts": ["time"],
     "comments": ["time"],
 }

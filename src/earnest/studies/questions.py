@@ -23,6 +23,7 @@ from earnest.report.effort.result import EffortResult
 from earnest.report.plan import Plan
 from earnest.report.writing import WritingResult
 from earnest.rules import Rule
+from earnest.studies.protocols import as_planned, enrolled
 from earnest.writing.analysis import compare_writing
 
 
@@ -85,7 +86,8 @@ def contribution_effort(community: Community, **options: Any) -> EffortResult:
 def event_log(community: Community, options: Seeded) -> EventLog:
     require_community(community)
     asked = options.action if isinstance(options, RuleOptions) else None
-    return with_inferred_rules(EventLog(with_blends(community, asked), options.seed))
+    community = with_blends(enrolled(community, options), asked)
+    return with_inferred_rules(EventLog(community, options.seed))
 
 
 def rule_asked(log: EventLog, badge: str | None, options: Options) -> Rule:
@@ -102,4 +104,4 @@ def rules_asked(log: EventLog, options: BadgesOptions) -> list[Rule]:
 def judge_badges(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> BadgeResults:
     if options.timed_features is not None:
         options = replace(options, timed_features=checked_timed_features(options.timed_features))
-    return BadgeResults(map(BadgeResult.of, assess_all(log, rules, options)))
+    return BadgeResults(map(BadgeResult.of, assess_all(log, rules, as_planned(options))))
