@@ -1,14 +1,14 @@
 """A rate at some counts, against a smooth curve through the neighbouring counts."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.badges.inference.calibration import excess_variance
+from earnest.badges.inference.calibration import Calibration, Placebos, scaled
 from earnest.badges.inference.regression import fit_hazard
 
 CURVATURE = 0.25
@@ -94,10 +94,16 @@ class Excess(NamedTuple):
     """Of the baseline, by the log odds: the scale on which different counts compare."""
     weight: float = 1.0
     """The sum of the positive weights, which are those in the baseline."""
+    placebos: Calibration = {}  # noqa: RUF012 (a Mapping is never changed)
 
     @property
     def error(self) -> float:
         return float(np.hypot(self.sampling_error, self.placebo_error))
+
+    def times(self, factor: float) -> "Excess":
+        """In other units, without the facts about its baseline."""
+        errors = factor * self.sampling_error, factor * self.placebo_error
+        return Excess(factor * self.estimate, *errors, placebos=scaled(self.placebos, factor))
 
 
 def excess(rates: Rates, comparison: Comparison) -> Excess | None:
@@ -131,6 +137,8 @@ def excess(rates: Rates, comparison: Comparison) -> Excess | None:
         baseline=float(target.clip(0) @ expected),
         slope=float(np.abs(slopes).sum()),
         weight=float(target.clip(0).sum()),
+        # The prior is part of the sampling error, but misleads every community the same way.
+        placebos={"curvature": Placebos.bias(pull[2] / CURVATURE)},
     )
 
 
@@ -145,7 +153,7 @@ def calibrated_excess(
     found, size = excess(rates, comparison), np.count_nonzero(comparison.target)
     if found is None:
         return None
-    placebos = {}
+    placebos: dict[int, Excess] = {}
     for by in stride * np.arange(-len(clear) // stride, len(clear) // stride + 1):
         moved = comparison.moved(int(by))
         if np.count_nonzero(moved.target * clear) == size:
@@ -153,20 +161,27 @@ def calibrated_excess(
                 target=moved.target, reference=moved.reference & clear, shifted=moved.shifted
             )
             if moved.sides >= comparison.sides and (placebo := excess(rates, moved)):
-                placebos[by] = placebo.estimate, placebo.sampling_error, placebo.slope
+                placebos[int(by)] = placebo
     if len(placebos) < _FEWEST_COUNTS:
         # With no room to move, each count of the reference is set against the others.
         for column in np.flatnonzero(comparison.reference):
             alone = np.arange(len(clear)) == column
             rest = Comparison(target=1.0 * alone, reference=comparison.reference & ~alone)
             if placebo := excess(rates, rest):
-                by = rates.counts[column] - threshold
-                placebos[by] = placebo.estimate, placebo.sampling_error, placebo.slope
+                placebos[int(rates.counts[column]) - threshold] = placebo
     if len(placebos) < _FEWEST_COUNTS:
         return None
-    shifts, (estimates, errors, slopes) = np.array([*placebos]), np.array([*placebos.values()]).T
-    estimates, variances = estimates / slopes, (errors / slopes) ** 2
-    classes = (shifts % each == 0 for each in range(2, len(clear)) if threshold % each == 0)
-    strays = [excess_variance(estimates[each], variances[each], _ROUND_DOUBT) for each in classes]
-    variance = max([excess_variance(estimates, variances), *strays])
-    return found._replace(placebo_error=float(np.sqrt(variance)) * found.slope)
+    shifts, estimates, errors, slopes = np.array(
+        [(by, each.estimate, each.sampling_error, each.slope) for by, each in placebos.items()]
+    ).T
+    rule = partial(_worst_class, [each for each in range(2, len(clear)) if threshold % each == 0])
+    strays = Placebos(shifts, estimates, errors**2, rule, slopes, found.slope)
+    return found._replace(
+        placebo_error=float(np.sqrt(strays.variance)),
+        placebos={**found.placebos, "counts" if size == 1 else "runs of counts": strays},
+    )
+
+
+def _worst_class(divisors: list[int], placebos: Placebos) -> float:
+    strays = (placebos.excess(placebos.places % each == 0, _ROUND_DOUBT) for each in divisors)
+    return max([placebos.excess(), *strays])

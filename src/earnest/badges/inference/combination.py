@@ -1,11 +1,13 @@
 """One effect from estimates of the same outcome at several places."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc
 
+from earnest.arrays import Floats
 from earnest.badges.inference.effect import Effect
 
 
@@ -18,26 +20,34 @@ def combine(families: Sequence[Sequence[Effect]]) -> tuple[Effect, ...]:
     return tuple(_average(effects, len(families)) for effects in outcomes.values())
 
 
+def in_common(effects: Sequence[Effect], weights: Floats) -> dict[str, Any]:
+    """The fields of a weighted mean of effects, whatever its errors are."""
+    baseline = float(weights @ _each(effects, "baseline"))
+    return {
+        "outcome": effects[0].outcome,
+        "estimate": float(weights @ _each(effects, "estimate")),
+        "side": effects[0].side,
+        "baseline": None if np.isnan(baseline) else baseline,
+        "people": sum(effect.people for effect in effects),
+        "negligible": min((e.negligible for e in effects if e.negligible), default=None),
+        "is_lower_bound": any(effect.is_lower_bound for effect in effects),
+    }
+
+
+def _each(effects: Sequence[Effect], name: str) -> Floats:
+    return np.array([getattr(effect, name) for effect in effects], float)
+
+
 def _average(effects: Sequence[Effect], families: int) -> Effect:
     """Sampling errors are taken as independent, and placebo errors as one error shared by all."""
-
-    def each(name: str) -> Any:
-        return np.array([getattr(effect, name) for effect in effects], float)
-
+    each = partial(_each, effects)
     tested = not np.isnan(each("p_value")).any() and (each("std_error") > 0).all()
     weights = each("std_error") ** -2 if tested else np.maximum(each("people"), 1)
     weights /= weights.sum()
-    baseline = float(weights @ each("baseline"))
-    shared: dict[str, Any] = {
-        "outcome": effects[0].outcome,
-        "estimate": float(weights @ each("estimate")),
+    shared: dict[str, Any] = in_common(effects, weights) | {
         "sampling_error": float(np.linalg.norm(weights * each("sampling_error"))),
         "placebo_error": float(weights @ each("placebo_error")),
-        "baseline": None if np.isnan(baseline) else baseline,
-        "people": int(each("people").sum()),
         "weight": float(each("weight").sum() / families),
-        "negligible": min((e.negligible for e in effects if e.negligible), default=None),
-        "is_lower_bound": any(effect.is_lower_bound for effect in effects),
     }
     if not tested:
         # A bounded figure, such as a share, errs to one side, which averaging does not cure.

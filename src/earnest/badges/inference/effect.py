@@ -1,13 +1,15 @@
 """The one thing that every design estimates."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from earnest.arrays import Floats
 from earnest.badges.inference import LEVEL
+from earnest.badges.inference.calibration import Calibration
 
 
 class Estimate(NamedTuple):
@@ -26,6 +28,14 @@ class Estimate(NamedTuple):
         return Estimate(*np.exp(self).tolist())
 
 
+class Recipe(NamedTuple):
+    """How to make an effect that is not linear in the data from parts that are."""
+
+    parts: tuple["Effect", ...]
+    make: Callable[[Sequence["Effect"], Sequence["Effect"]], "Effect"]
+    """From the parts, and the design's effects that need no recipe."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Effect:
     """An outcome with the badge, less the same without it."""
@@ -36,9 +46,15 @@ class Effect:
     """With people as the units."""
     placebo_error: float = 0.0
     """For what more people would not cure: the comparison strays even where no badge is."""
+    placebos: Calibration = field(default_factory=dict, compare=False, repr=False)
+    """What `placebo_error` is made of. Without them, pooling cannot make it any smaller."""
+    recipe: Recipe | None = field(default=None, compare=False, repr=False)
+    """Where noise would bias a mean of such estimates, their parts are pooled instead."""
     low: float
     high: float
     p_value: float | None = None
+    side: int = 0
+    """For a one-sided test, the sign that a badge's pull would have."""
     baseline: float | None = None
     """The outcome without the badge."""
     people: int
@@ -56,6 +72,13 @@ class Effect:
     def interval(self) -> Estimate:
         return Estimate(self.estimate, self.low, self.high)
 
+    def as_wide_as_its_interval(self) -> Self:
+        """With errors large enough for a normal interval to be no narrower than its own."""
+        margin = float(ndtri(1 - LEVEL / 2)) * self.std_error
+        factor = max(1.0, (self.high - self.low) / 2 / margin) if margin else 1.0
+        sampling, placebo = factor * self.sampling_error, factor * self.placebo_error
+        return replace(self, sampling_error=sampling, placebo_error=placebo)
+
     @classmethod
     def wald(
         cls,
@@ -67,14 +90,15 @@ class Effect:
         freedom: float = np.inf,
         **more: Any,
     ) -> Self:
-        """With Student's interval and two-sided p-value, unless `more` has better ones."""
+        """With Student's interval and p-value, unless `more` has better ones."""
         error = max(float(np.hypot(sampling_error, placebo_error)), 1e-300)
         margin = float(stdtrit(freedom, 1 - LEVEL / 2)) * error
-        p_value = 2 * float(stdtr(freedom, -abs(estimate) / error))
+        side = more.get("side")
+        beyond = float(stdtr(freedom, -(side * estimate if side else abs(estimate)) / error))
         usual: dict[str, Any] = {
             "low": estimate - margin,
             "high": estimate + margin,
-            "p_value": p_value,
+            "p_value": beyond if side else 2 * beyond,
         }
         return cls(
             outcome=outcome,

@@ -14,8 +14,14 @@ Verdict = Literal["effect", "no-effect", "inconclusive", "untestable"]
 
 def joint_p_value(effects: Sequence[Effect]) -> float | None:
     """Against all of them being zero, by a weighted Bonferroni correction."""
-    tests = [e.p_value / e.weight for e in effects if e.weight and e.p_value is not None]
-    return min(1.0, *tests) if tests else None
+    best = clearest(effects)
+    return min(1.0, (best.p_value or 0.0) / best.weight) if best else None
+
+
+def clearest(effects: Sequence[Effect]) -> Effect | None:
+    """The test that sets the joint p-value."""
+    tests = (each for each in effects if each.weight and each.p_value is not None)
+    return min(tests, key=lambda each: (each.p_value or 0.0) / each.weight, default=None)
 
 
 def verdict_on(effects: Sequence[Effect], q_value: float | None = None) -> Verdict:

@@ -14,7 +14,7 @@ import numpy as np
 from earnest.arrays import Floats, Ints
 from earnest.badges.events.sittings import has_daily_cap
 from earnest.badges.inference import LEVEL
-from earnest.badges.inference.calibration import excess_variance
+from earnest.badges.inference.calibration import Calibration, Placebos, variance_of
 from earnest.badges.inference.regression import clustered_mean, fit_variance, nonnegative
 from earnest.badges.outcomes.pace import MEASURES, PAUSE, PLACE, SCORES, Pace
 from earnest.badges.windows.layout import Layout, Windows
@@ -128,6 +128,7 @@ class MeanChange:
     error: float
     correction: float
     """The drift that was taken off."""
+    placebos: Calibration
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,13 +189,13 @@ class Contrast:
             )
             mean, place = mean - offset, place - np.average(placebos.place, axis=0, weights=alike)
         centre += self.drift.influence @ mix @ place
-        biases = [
-            (1.0 if self.drift.capped else DRIFT_DOUBT) * correction,
-            float(self._misplacement @ mix),
-            self._under_way(mix * np.sign(mean)),
-            self._misfit(self.placebos.change @ mix, alike),
-        ]
-        bias = float(np.sum(np.square(biases)))
+        doubted = (1.0 if self.drift.capped else DRIFT_DOUBT) * correction
+        calibration = {
+            "drift and anchors": Placebos.bias(doubted, float(self._misplacement @ mix)),
+            **self._halves(mix, mean),
+            **self._thresholds(self.placebos.change @ mix, alike),
+        }
+        bias = variance_of(calibration)
         sampling = float(np.sum((own - centre) ** 2))
         return MeanChange(
             mean=mean,
@@ -202,6 +203,7 @@ class Contrast:
             centre_error=np.sqrt(max(sampling - np.sum(own**2), 0) + bias),
             error=np.sqrt(sampling + bias),
             correction=correction,
+            placebos=calibration,
         )
 
     @property
@@ -210,31 +212,43 @@ class Contrast:
         gaps_a_side = 2 * float(self.awards.information.mean())
         return self.drift.pause * (self.misplaced / gaps_a_side)
 
-    def _under_way(self, mix: Floats) -> float:
-        """How much of a slowdown across the award a slowdown within its two sides would explain.
-
-        A badge makes a step. Something smooth that the drift has missed goes on within each side
-        too, by half as much.
-        """
+    def _halves(self, mix: Floats, across: float) -> Calibration:
+        """The change `across` the award, and the change within its two sides."""
         halves = self.halves
         if len(halves.change) < 2:
-            return 0.0
+            return {}
         mean, influence = clustered_mean(
             halves.change @ mix, halves.information, halves.windows.person
         )
-        return 2 * max(0.0, mean - 1.5 * float(np.linalg.norm(influence)))
+        found = {0: (across, 0.0), 1: (mean, float(influence @ influence))}
+        return {"halves": Placebos.at(found, _under_way)}
 
-    def _misfit(self, change: Floats, weights: Floats) -> float:
-        """How far the placebo thresholds stray from zero beyond what chance explains."""
+    def _thresholds(self, change: Floats, weights: Floats) -> Calibration:
+        """The mean change at each placebo threshold."""
         levels, codes = np.unique(self.placebos.windows.level, return_inverse=True)
         # Between repeating rewards no placebo is wholly clear of a real effect.
         if self.layout.period:
-            return 0.0
+            return {}
         total = np.bincount(codes, weights)
         means = np.bincount(codes, weights * change) / total
         variances = np.bincount(codes, (weights * change) ** 2) / total**2 + 1e-18
-        strays = (excess_variance(means[s], variances[s], LEVEL) for s in (levels < 0, levels > 0))
-        return float(np.sqrt(max(strays)))
+        return {"thresholds": Placebos(levels.astype(float), means, variances, _misfit)}
+
+
+def _under_way(halves: Placebos) -> float:
+    """How much of a slowdown across the award a slowdown within its sides would explain, squared.
+
+    A badge makes a step. Something smooth that the drift has missed goes on within each side too,
+    by half as much.
+    """
+    across, within = halves.estimates
+    return float(2 * max(0.0, within * np.sign(across) - 1.5 * np.sqrt(halves.variances[1]))) ** 2
+
+
+def _misfit(thresholds: Placebos) -> float:
+    """How far those on either side stray from zero beyond what chance explains, squared."""
+    sides = thresholds.places < 0, thresholds.places > 0
+    return max(thresholds.excess(side, LEVEL) for side in sides)
 
 
 def contrast(layout: Layout, pace: Pace, drift: Drift, placebos: Windows, window: int) -> Contrast:

@@ -43,6 +43,7 @@ Outcome = Callable[[People, Ints], Floats]
 class ByCount:
     treatment: Treatment
     layout: Layout
+    fewest: int = FEWEST_HOLDERS
 
     @property
     def near(self) -> int:
@@ -121,7 +122,7 @@ class ByCount:
         """
         offsets = rates.counts - self.layout.run_up
         weights = np.array([target.get(offset, 0.0) for offset in offsets])
-        if np.sum(rates.at_risk[weights != 0] >= FEWEST_HOLDERS) < len(target):
+        if np.sum(rates.at_risk[weights != 0] >= self.fewest) < len(target):
             return None
         spill = self.spill * spills
         clear = (offsets < -max(self.near, spill, short_of)) | (offsets > spill)
@@ -245,7 +246,6 @@ class ByCount:
         """With a `sign`, the test is one-sided: the other direction is no pull of a badge."""
         if found is None:
             return None
-        one_sided = {"p_value": float(norm.sf(sign * found.estimate / found.error))} if sign else {}
         return Effect.wald(
             outcome,
             found.estimate,
@@ -253,5 +253,6 @@ class ByCount:
             found.placebo_error,
             baseline=found.baseline,
             people=self.people,
-            **one_sided,
+            side=sign,
+            placebos=found.placebos,
         )
