@@ -10,27 +10,11 @@ import polars as pl
 import pytest
 
 import earnest
-from earnest.cli import main
 from earnest.simulate import simulate_community
 from earnest.simulate.demo import IDLE, WORKING
 from earnest.studies.run import analyse
 
 QUICK = ("--sweeps", 8, "--chains", 1, "--shuffles", 0, "--draws", 20, "--restarts", 1)
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["earnest", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        said = capsys.readouterr()
-        assert stop.value.code == status, said.err
-        return said
-
-    return run
 
 
 @pytest.fixture(scope="module")

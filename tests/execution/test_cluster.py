@@ -87,6 +87,18 @@ def test_badges_on_a_cluster_give_the_local_result(client, stored, tmp_path):
         assert_frame_equal(found.members, expected.members)
 
 
+def test_communities_are_read_and_analysed_on_the_workers(client, tmp_path, monkeypatch):
+    for seed in range(2):
+        simulate_community(holders=25, threshold=10, seed=seed).write(tmp_path / f"site-{seed}")
+    monkeypatch.chdir(tmp_path)
+    sites = earnest.load(["site-0", "site-1"])
+    local = earnest.all_badges(sites)
+    monkeypatch.setattr("earnest.studies.pooling.load", None)
+    remote = earnest.analyse(sites, cluster=client, draws=20, restarts=1)
+    assert_frame_equal(remote.effects, local.effects)
+    assert remote.communities["site-1"]["Badge"].holders == 25
+
+
 def test_a_cluster_gives_the_local_result_and_only_topics_travel(client, community, local):
     address = client.scheduler.address
     client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())

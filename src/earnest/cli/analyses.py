@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from earnest.cli.commands import OUTPUT, SOURCE, command
-from earnest.cli.source import community_at, warn_of
+from earnest.cli.source import SOURCES, communities_at, community_at, tell_notes, warn_of
 from earnest.display import printable
+from earnest.errors import InputError
 from earnest.options.badges import BadgesOptions
 from earnest.options.reading import LoadOptions, Selection
 from earnest.options.running import OutputOptions, Threaded
@@ -17,20 +18,33 @@ from earnest.simulate.conditions import DemoOptions
 _SHARED: dict[str, Any] = {"writing": OutputOptions, "selection": Selection, "reading": LoadOptions}
 
 
-@command(SOURCE, OUTPUT, options=ReportOptions, **_SHARED)
-def report(options: ReportOptions, **rest: Any) -> None:
-    """Test every badge, measure effort, and write report.html with all the tables."""
+@command(SOURCES, OUTPUT, options=ReportOptions, **_SHARED)
+def report(sources: tuple[str, ...], options: ReportOptions, **rest: Any) -> None:
+    """Test every badge, measure effort, and write report.html with all the tables.
+
+    Several sources are analysed each alone, and their badges pooled.
+    """
     from earnest.studies.run import analyse
 
-    _run("report", "report.html", lambda community: analyse(community, **vars(options)), **rest)
+    if len(sources) > 1:
+        _pool("report", "report.html", sources, options, **rest)
+    else:
+        _run("report", "report.html", partial(analyse, **vars(options)), source=sources[0], **rest)
 
 
-@command(SOURCE, OUTPUT, options=BadgesOptions, **_SHARED)
-def badges(options: BadgesOptions, **rest: Any) -> None:
-    """Say whether badges changed what members did, for whom, and by how much."""
+@command(SOURCES, OUTPUT, options=BadgesOptions, **_SHARED)
+def badges(sources: tuple[str, ...], options: BadgesOptions, **rest: Any) -> None:
+    """Say whether badges changed what members did, for whom, and by how much.
+
+    Several sources are analysed each alone, and pooled.
+    """
     from earnest.studies.run import analyse_badges
 
-    _run("badges", "badges.csv", partial(analyse_badges, options=options), **rest)
+    if len(sources) > 1:
+        _pool("badges", "badges.csv", sources, ReportOptions(**vars(options)), **rest)
+    else:
+        study = partial(analyse_badges, options=options)
+        _run("badges", "badges.csv", study, source=sources[0], **rest)
 
 
 @command(SOURCE, OUTPUT, options=EffortRunOptions, **_SHARED)
@@ -66,6 +80,31 @@ def _run(
     community = community_at(**source, warn=False)
     warn_of(community, quoting=not writing.pseudonyms)
     _announce(study(community).write(output, **vars(writing)), output / first)
+
+
+def _pool(
+    name: Literal["report", "badges"],
+    first: str,
+    sources: tuple[str, ...],
+    options: ReportOptions,
+    output: Path,
+    writing: OutputOptions,
+    **reading: Any,
+) -> None:
+    """What could be analysed is written before what could not is an error."""
+    from earnest.report.output import check_output
+    from earnest.report.pooled.output import ALSO
+    from earnest.report.pooled.sources import failures_in_words
+    from earnest.studies.pooling import analyse_several
+
+    check_output(output, name, writing, ALSO)
+    result = analyse_several(communities_at(sources, **reading), options, name)
+    written = result.write(output, **vars(writing))
+    for real, shown in zip(result.listed, written.listed, strict=True):
+        tell_notes(real.provenance, f"Note on {shown.name}", quoting=not writing.pseudonyms)
+    _announce(written, output / first)
+    if failures := failures_in_words(result.listed):
+        raise InputError("\n".join([*failures, "The rest was analysed and written."]))
 
 
 def _announce(result: object, first: Path) -> None:

@@ -6,18 +6,29 @@ from typing import Any
 import click
 
 from earnest.cli.commands import OUTPUT, SOURCE, command
-from earnest.cli.source import community_at, warn_of
+from earnest.cli.source import SOURCES, communities_at, community_at, warn_of
 from earnest.display import printable
+from earnest.errors import InputError
 from earnest.options.badges import PlanOptions
 from earnest.options.reading import LoadOptions, Selection
 
 
-@command(SOURCE, selection=Selection, reading=LoadOptions)
-def inspect(**source: Any) -> None:
-    """Say what a source holds, which badges it can test, and what it lacks."""
-    from earnest.studies import inspection
+@command(SOURCES, selection=Selection, reading=LoadOptions)
+def inspect(sources: tuple[str, ...], **reading: Any) -> None:
+    """Say what a source holds, which badges it can test, and what it lacks.
 
-    print(inspection.inspect(community_at(**source, warn=False)))
+    Of several, also say which badges they can test together.
+    """
+    from earnest.report.pooled.sources import failures_in_words
+    from earnest.studies import dispatch
+
+    if len(sources) == 1:
+        print(dispatch.inspect(community_at(sources[0], **reading, warn=False)))
+        return
+    found = dispatch.inspect(communities_at(sources, **reading))
+    print(found)
+    if failures := failures_in_words(found.listed):
+        raise InputError("\n".join(failures))
 
 
 @command(SOURCE, OUTPUT, name="import", reading=LoadOptions)

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-_TOLD = 20
+TOLD = 20
+"""The most badges that a result's account gives in full."""
 
 
 class CommunityResult(Run, Result):
@@ -35,10 +36,10 @@ class CommunityResult(Run, Result):
         parts += [self.preface] * bool(self.preface)
         if self.faults:
             parts.append("\n  ".join(["Health of the log", *self.faults]))
-        parts += [self._account(result) for result in self.tested[:_TOLD]]
-        if len(self.tested) > _TOLD:
-            parts.append(f"And {counted(len(self.tested) - _TOLD, 'more tested badge')}.")
-        parts += map(ladder_in_words, self.ladders[:_TOLD])
+        parts += [self._account(result) for result in self.tested[:TOLD]]
+        if len(self.tested) > TOLD:
+            parts.append(f"And {counted(len(self.tested) - TOLD, 'more tested badge')}.")
+        parts += map(ladder_in_words, self.ladders[:TOLD])
         refused = [each for each in self.badges if each.verdict == "untestable"]
         if len(refused) > 3:
             causes = Counter(each.cause for each in refused).most_common()
@@ -54,7 +55,7 @@ class CommunityResult(Run, Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The share of holders that each tested badge moved; with no such badge, effort."""
-        shown = [(each, each.share) for each in self.tested if each.share][:_TOLD]
+        shown = [(each, each.share) for each in self.tested if each.share][:TOLD]
         if not shown:
             return self.effort.plot(ax) if self.effort else blank(axes(ax), self.headline())
         ax = axes(ax)

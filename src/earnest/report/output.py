@@ -1,6 +1,8 @@
 """A run's output folder."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,9 @@ SUMMARY, PAGE, SAVED = "summary.json", "report.html", "effort.zip"
 _OTHER_PART = {"badges": "effort", "effort": "badges"}
 
 
-def check_output(directory: Path, command: str, options: OutputOptions) -> None:
+def check_output(
+    directory: Path, command: str, options: OutputOptions, also: Sequence[str] = ()
+) -> None:
     """Raise now what writing this command's results would raise after a long analysis."""
     earlier = _earlier_run(directory, _OTHER_PART.get(command))
     if options.pseudonyms and earlier and not earlier["settings"]["output"]["pseudonyms"]:
@@ -26,20 +30,28 @@ def check_output(directory: Path, command: str, options: OutputOptions) -> None:
             "would stay beside the pseudonyms. Name another folder."
         )
     names = NAMES.get(command) or [PAGE, *NAMES["badges"], *NAMES["effort"]]
-    check_writable(directory, [SUMMARY, *names, *[SAVED] * options.save])
+    check_writable(directory, [SUMMARY, *names, *also, *[SAVED] * options.save])
 
 
 def publish_result(result: AnyRun, directory: Path, options: OutputOptions) -> AnyRun:
-    """Replace the earlier results in `directory`.
+    with staged(directory, result.command, options) as (staging, earlier):
+        return write_files(result, staging, options, earlier)
+
+
+@contextmanager
+def staged(
+    directory: Path, command: str, options: OutputOptions, also: Sequence[str] = ()
+) -> Iterator[tuple[Path, dict[str, Any] | None]]:
+    """A folder whose files will replace the earlier results in `directory`.
 
     A run of the badges alone leaves the earlier effort tables, and the other way round, with the
     record of the run that made them. An earlier page goes, as it would no longer be true.
     """
-    check_output(directory, result.command, options)
-    earlier = _earlier_run(directory, _OTHER_PART.get(result.command))
+    check_output(directory, command, options, also)
+    earlier = _earlier_run(directory, _OTHER_PART.get(command))
     keep = [name for names in earlier["files"].values() for name in names] if earlier else []
     with publish(directory, keep=keep) as staging:
-        return write_files(result, staging, options, earlier)
+        yield staging, earlier
 
 
 def write_files(
@@ -64,16 +76,19 @@ def write_files(
     if options.save and whole.effort:
         whole.effort.save(folder / SAVED)
         summary["files"]["effort"].append(SAVED)
-    if earlier:
-        summary["earlier_run"] = earlier
-    text = json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
-    (folder / SUMMARY).write_text(text, encoding="utf-8", errors="replace")
+    write_summary(summary, folder, earlier)
     if result.command == "report":
         from earnest.report.page.html import page  # Matplotlib is slow to import
 
         html = page(result, summary)
         (folder / PAGE).write_text(html, encoding="utf-8", errors="replace")
     return result
+
+
+def write_summary(summary: dict[str, Any], folder: Path, earlier: dict[str, Any] | None) -> None:
+    whole = summary | ({"earlier_run": earlier} if earlier else {})
+    text = json.dumps(whole, indent=2, ensure_ascii=False) + "\n"
+    (folder / SUMMARY).write_text(text, encoding="utf-8", errors="replace")
 
 
 def _earlier_run(directory: Path, part: str | None) -> dict[str, Any] | None:

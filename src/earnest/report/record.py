@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -57,11 +57,19 @@ def _settings(result: Run) -> dict[str, Any]:
     return found
 
 
-def command_line(result: Run, output: OutputOptions) -> str:
+def command_line(result: Run, output: OutputOptions, sources: Sequence[str] = ()) -> str:
     """The command that gives this result again, from the folder that holds the source."""
     source = result.provenance
     asked = {name: now for name, now in result.options.given().items() if name not in _UNRECORDED}
-    words = ["earnest", result.command, source.source, "-o", "out", "--seed", str(result.seed)]
+    words = [
+        "earnest",
+        result.command,
+        *(sources or [source.source]),
+        "-o",
+        "out",
+        "--seed",
+        str(result.seed),
+    ]
     for options in (source.options, *source.selections, asked, output.given()):
         for name, value in _plain(options).items():
             words += _flags(name, value)

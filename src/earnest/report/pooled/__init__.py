@@ -1,0 +1,1 @@
+"""What was found over several communities."""
