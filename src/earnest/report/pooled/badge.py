@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import polars as pl
 
-from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
+from earnest.badges.inference import LEVEL
 from earnest.badges.inference.effect import Estimate
 from earnest.badges.inference.random_effects import Pool
 from earnest.badges.inference.verdict import clearest
@@ -74,11 +74,9 @@ class PooledBadge(BadgeResult, Pooled):
             )
         if self.verdict == "untestable":
             causes = Counter(self.communities["cause"].drop_nulls()).most_common()
-            why = ", ".join(f"{cause} in {number:,}" for cause, number in causes)
-            return (
-                f"A test needs {FEWEST_HOLDERS} usable holders, and even together the communities "
-                f"do not have them. What stands in the way: {why}. {self.rule.reason or ''}"
-            ).rstrip()
+            why = ", ".join(f"{cause} ({in_number(number)})" for cause, number in causes)
+            words = f"Even together, the communities cannot test it: {why}."
+            return f"{words} {self.rule.reason or ''}".rstrip()
         if self.withdrawn:
             return super().reason
         basis = f"{in_number(self.counted)} and {self.tested:,} holders"
@@ -150,7 +148,7 @@ class PooledBadge(BadgeResult, Pooled):
             f"{outcome_of(each).title}: {self.finding(each)} {self.differences(each)}".rstrip()
             for each in self.shown
         ]
-        if self.counted > 1 and not any(map(self.differences, self.shown)):
+        if lines and self.counted > 1 and not any(map(self.differences, self.shown)):
             lines.append("The communities do not clearly differ in these.")
         return "\n  ".join([title, self.reason, *lines, *self.notes])
 
