@@ -184,12 +184,12 @@ class PooledBadges(BadgeResults):
 
     @property
     def effects(self) -> pl.DataFrame:
-        return effects_table(self)
+        return effects_table(iter(self))
 
     @property
     def communities(self) -> pl.DataFrame:
         """`community_badges.csv`."""
-        return own_table(self)
+        return own_table(iter(self))
 
     @property
     def ladders(self) -> list[Ladder]:
