@@ -11,30 +11,34 @@ if TYPE_CHECKING:
     from earnest.report.badges.result import BadgeResult as BadgeResult
     from earnest.report.community import CommunityResult as CommunityResult
     from earnest.report.effort.result import EffortResult as EffortResult
+    from earnest.report.pooled.result import PooledResult as PooledResult
     from earnest.sources import import_source as import_source
     from earnest.sources import load as load
+    from earnest.sources.several import Communities as Communities
     from earnest.studies.assigning import assign as assign
-    from earnest.studies.inspection import inspect as inspect
-    from earnest.studies.questions import all_badges as all_badges
-    from earnest.studies.questions import badge_influence as badge_influence
+    from earnest.studies.dispatch import all_badges as all_badges
+    from earnest.studies.dispatch import analyse as analyse
+    from earnest.studies.dispatch import badge_influence as badge_influence
+    from earnest.studies.dispatch import inspect as inspect
     from earnest.studies.questions import badge_writing as badge_writing
     from earnest.studies.questions import contribution_effort as contribution_effort
     from earnest.studies.questions import plan_badge as plan_badge
-    from earnest.studies.run import analyse as analyse
 
 _MODULES = {
     "BadgeResult": "report.badges.result",
+    "Communities": "sources.several",
     "Community": "community",
     "CommunityResult": "report.community",
     "EffortResult": "report.effort.result",
-    "all_badges": "studies.questions",
-    "analyse": "studies.run",
+    "PooledResult": "report.pooled.result",
+    "all_badges": "studies.dispatch",
+    "analyse": "studies.dispatch",
     "assign": "studies.assigning",
-    "badge_influence": "studies.questions",
+    "badge_influence": "studies.dispatch",
     "badge_writing": "studies.questions",
     "contribution_effort": "studies.questions",
     "import_source": "sources",
-    "inspect": "studies.inspection",
+    "inspect": "studies.dispatch",
     "load": "sources",
     "plan_badge": "studies.questions",
 }

@@ -1,12 +1,15 @@
 """Which badges to test, and how."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from earnest.errors import InputError
 from earnest.options.base import Options, option
 from earnest.options.experiments import ExperimentOptions
 from earnest.options.paper import Method, PaperOptions
 from earnest.options.running import Clustered, Seeded, Threaded
+
+FEWEST_HOLDERS = 20
+"""With fewer usable holders a badge is untestable."""
 
 
 class RuleOptions(Options):
@@ -26,6 +29,9 @@ class Windowed(Seeded):
 
 
 class MethodOptions(ExperimentOptions, Windowed):
+    fewest: ClassVar[int] = FEWEST_HOLDERS
+    """The usable holders that a design needs. Nobody can set it: only pooling asks for fewer."""
+
     method: Literal["placebo", Method] = option(
         "placebo", "placebo, which also uses a holdout or a launch; or one of the badge paper's."
     )

@@ -1,9 +1,9 @@
 """One reader for each kind of source, and the platforms' badge catalogues."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from earnest.addresses import address_in, without_passwords
 from earnest.community import Community
@@ -17,6 +17,7 @@ from earnest.sources.catalogue import Own
 from earnest.sources.databases import Database
 from earnest.sources.discourse.backup import Backup
 from earnest.sources.plain import Tables
+from earnest.sources.several import Communities
 from earnest.sources.stackexchange import StackExchange
 from earnest.sources.stored import Store
 
@@ -24,9 +25,18 @@ SOURCES: tuple[type[Source], ...] = (Store, Database, Backup, StackExchange, Tab
 """The first that recognises a path reads it."""
 
 
+@overload
+def load(source: Place, **options: Any) -> Community: ...
+@overload
+def load(source: Sequence[Place | Community], **options: Any) -> Communities: ...
 @documents(LoadOptions)
-def load(source: Place, **options: Any) -> Community:
-    """Read a Stack Exchange dump, a Discourse backup, plain tables, a database, or a store."""
+def load(source: Any, **options: Any) -> Community | Communities:
+    """Read a Stack Exchange dump, a Discourse backup, plain tables, a database, or a store.
+
+    A list of them is for pooling.
+    """
+    if isinstance(source, list | tuple):
+        return Communities.of(source, **options)
     return _find(source, options).read()
 
 

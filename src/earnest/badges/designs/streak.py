@@ -16,7 +16,6 @@ from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.findings import Cause, Exclusion, Finding, Refusal, curve, first_exclusion
-from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.inference.calibration import excess_variance
 from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.regression import HazardFit, fit_hazard
@@ -66,7 +65,7 @@ class StreakLength:
         treatment, goal = badge.treatment, badge.rule.goal
         days = _days(treatment, goal)
         at_goal = (days.length == goal) & ~np.isnan(treatment.award[days.user])
-        if (people := int(at_goal.sum())) < FEWEST_HOLDERS:
+        if (people := int(at_goal.sum())) < options.fewest:
             return Refusal(Cause.TOO_FEW_HOLDERS, {"usable": people})
         if np.isnan(treatment.award[days.user[days.length < goal]]).mean() < 0.02:
             return Refusal(Cause.HOLDERS_ONLY)

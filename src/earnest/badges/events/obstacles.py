@@ -48,7 +48,12 @@ def of_records(treatment: Treatment) -> Refusal | None:
             traces.counts
         ):
             return Refusal(Cause.MID_HISTORY)
-    if treatment.agreement is None or len(treatment.holders) < FEWEST_HOLDERS:
+    return of_awards(treatment) if len(treatment.holders) >= FEWEST_HOLDERS else None
+
+
+def of_awards(treatment: Treatment) -> Refusal | None:
+    """Awards that do not fall where the rule says."""
+    if treatment.agreement is None:
         return None
     if treatment.level_awarded is not None:
         return Refusal(Cause.AWARDS_ELSEWHERE, {"level": treatment.level_awarded})

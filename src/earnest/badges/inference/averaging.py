@@ -1,7 +1,7 @@
 """One effect from several accounts of the data, each of which may only bound it."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,16 @@ from scipy.special import ndtr, ndtri
 from earnest.arrays import Floats
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.bunching import Excess
+from earnest.badges.inference.calibration import (
+    Calibration,
+    Placebos,
+    blend,
+    calibration_of,
+    scaled,
+)
 from earnest.badges.inference.effect import Effect
+
+_GAPS = _BOUNDS, _FACTORS = "bounds", "factors"  # the sources that are gaps between bounds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +31,17 @@ class Bounds:
     most: float = 0.0
     sampling_variance: float = 0.0
     placebo_variance: float = 0.0
+    placebos: Calibration = field(default_factory=dict, compare=False)
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if name != "placebos"}
+
+    @property
+    def calibration(self) -> Calibration:
+        """With the gap between the bounds, as an error that is uniform over it."""
+        gap = {_BOUNDS: Placebos.bias((self.most - self.least) / np.sqrt(12))}
+        return self.placebos or {**calibration_of({}, np.sqrt(self.placebo_variance)), **gap}
 
     @classmethod
     def of(cls, found: Excess, *factors: float) -> "Bounds":
@@ -32,10 +52,28 @@ class Bounds:
             most=max(values),
             sampling_variance=(factor * found.sampling_error) ** 2,
             placebo_variance=(factor * found.placebo_error) ** 2,
+            placebos={
+                **scaled(calibration_of(found.placebos, found.placebo_error), factor),
+                _FACTORS: Placebos.bias(found.estimate * np.ptp(factors) / np.sqrt(12)),
+            },
+        )
+
+    @classmethod
+    def about(cls, pooled: Effect) -> "Bounds":
+        """Those of a mean of effects that came with their `calibration`."""
+        gaps = [pooled.placebos[name].variance for name in _GAPS if name in pooled.placebos]
+        half = float(np.sqrt(3) * np.sqrt(gaps).sum())
+        return cls(
+            least=pooled.estimate - half,
+            most=pooled.estimate + half,
+            sampling_variance=pooled.sampling_error**2,
+            placebo_variance=max(pooled.placebo_error**2 - sum(gaps), 0.0),
         )
 
     def __add__(self, other: "Bounds") -> "Bounds":
-        return Bounds(**{name: value + vars(other)[name] for name, value in vars(self).items()})
+        sums = {name: value + other.figures[name] for name, value in self.figures.items()}
+        both = blend([self.calibration, other.calibration], [1, 1], independent=True)
+        return Bounds(**sums, placebos=both)
 
 
 def average(
@@ -47,7 +85,7 @@ def average(
     What the accounts and their bounds leave open counts as `placebo_error`.
     """
     weights = np.asarray(chances) / np.sum(chances)
-    least, most, sampling, placebo = np.array([astuple(each) for each in accounts]).T
+    least, most, sampling, placebo = np.array([[*each.figures.values()] for each in accounts]).T
     (lower, below), (upper, above) = (
         _averaged(weights, bound, sampling + placebo) for bound in (least, most)
     )

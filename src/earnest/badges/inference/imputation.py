@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from earnest.badges.inference.calibration import blend
 from earnest.badges.inference.effect import Effect
 
 _TINY = 1e-15
@@ -25,11 +26,14 @@ def pool(effects: Sequence[Effect]) -> Effect:
     if len(effects) == 1:
         return first
     p_values = np.clip([each.p_value or 0.0 for each in effects], _TINY, 1 - _TINY)
+    parts = zip(*(each.recipe.parts for each in effects if each.recipe), strict=True)
     return replace(
         first,
+        recipe=first.recipe and first.recipe._replace(parts=tuple(map(pool, parts))),
         estimate=mean("estimate"),
         sampling_error=mean("sampling_error", 2),
         placebo_error=mean("placebo_error", 2),
+        placebos=blend((each.placebos for each in effects), [1 / len(effects)] * len(effects)),
         low=mean("low"),
         high=mean("high"),
         p_value=None if first.p_value is None else float(2 * ndtr(ndtri(p_values / 2).mean())),

@@ -145,12 +145,16 @@ class BadgeView(Assessment):
         return self.in_total(effect) if effect else None
 
     def in_total(self, effect: Effect) -> Estimate:
-        people = effect.people
+        return self.agreeing(*(self.exposed * each for each in effect.interval))
+
+    @property
+    def exposed(self) -> int:
+        """The people, or the awards, that the effect on `actions` is a mean over."""
         if isinstance(self.found, ExperimentFinding):
-            people = self.found.treated
-        elif isinstance(self.found, ConferredFinding):
-            people = self.found.covered
-        return self.agreeing(*(people * each for each in effect.interval))
+            return self.found.treated
+        if isinstance(self.found, ConferredFinding):
+            return self.found.covered
+        return effect.people if (effect := self.effect(ACTIONS)) else 0
 
     @property
     def rate_ratio(self) -> Estimate | None:

@@ -44,7 +44,6 @@ def page(result: Run, record: Mapping[str, Any]) -> str:
             advance(1)
         charts = list(effort_charts(result.effort)) if result.effort else []
         timed = list(minutes_charts(result.effort)) if result.effort else []
-    script = _asset("script.js")
     context = {
         "result": result,
         "record": record,
@@ -53,12 +52,10 @@ def page(result: Run, record: Mapping[str, Any]) -> str:
         "months": max((len(each.profile.get("monthly", ())) for each in result.badges), default=0),
         "effort_charts": charts,
         "minutes_charts": timed,
-        "style": _asset("style.css"),
-        "script": script,
-        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        **assets(),
     }
     # The CSV files hold everything, so a page that would be too large shows fewer rows.
-    template, rows = _templates().get_template("page.html"), _MOST_ROWS
+    template, rows = templates().get_template("page.html"), _MOST_ROWS
     while True:
         shown = cards[: max(rows // 25, 1)]
         html = template.render(
@@ -86,6 +83,13 @@ def _quota(causes: Any, rows: int) -> int:
     return _MOST_ROWS
 
 
+def assets() -> dict[str, str]:
+    """What every page has inline."""
+    script = _asset("script.js")
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return {"style": _asset("style.css"), "script": script, "script_hash": digest}
+
+
 def _asset(name: str) -> Markup:
     return Markup((files("earnest.report.page") / "templates" / name).read_text(encoding="utf-8"))
 
@@ -98,7 +102,7 @@ def _shown(value: Any) -> Any:
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("earnest.report.page"),
         autoescape=True,

@@ -16,7 +16,7 @@ from earnest.badges.designs.conferred.awards import (
     members_of,
     recorded_awards,
 )
-from earnest.badges.designs.conferred.contrast import Contrast, Placebos, apart, stray_of
+from earnest.badges.designs.conferred.contrast import Contrast, Elsewhere, apart
 from earnest.badges.designs.conferred.matching import LEAD, Matched, gap_of, match
 from earnest.badges.designs.conferred.other_dates import OtherDates
 from earnest.badges.events.badge import Badge
@@ -24,7 +24,8 @@ from earnest.badges.events.log import EventLog
 from earnest.badges.events.sittings import longest_gap
 from earnest.badges.events.traces import Traces
 from earnest.badges.findings import Cause, Finding, Refusal, curve
-from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
+from earnest.badges.inference import LEVEL
+from earnest.badges.inference.calibration import Calibration, Placebos
 from earnest.badges.inference.cells import Cells
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import actions_between
@@ -105,7 +106,7 @@ def _study(
 ) -> Finding | Refusal:
     log, rule, moments = badge.log, badge.rule, matched.moments
     covered = moments.users[~matched.control & ~np.isnan(moments.active(0, RETURN_DAYS))]
-    if (usable := len(np.unique(covered))) < FEWEST_HOLDERS:
+    if (usable := len(np.unique(covered))) < options.fewest:
         return Refusal(Cause.FEW_UNASKED, {"usable": usable})
     lead = matched.lead[0]
     if not _is_flat(matched):
@@ -122,16 +123,21 @@ def _study(
         lambda shift: match(log, rule.badge, awards, trigger, shift),
         lambda moved: _outcomes(moved, options, rewarded),
         blind=type(rule) is Conferred,
+        fewest=options.fewest,
     )
-    if not dates.blind and stray_of(earlier := dates.earlier[RETURN], IMBALANCE):
-        return Refusal(Cause.NOT_FLAT, {"lead": 100 * np.mean([*earlier.values()], axis=0)[0]})
+    checks = {"flat": Placebos.at({0: matched.lead}).as_check(IMBALANCE)}
+    if not dates.blind:
+        checks["earlier"] = Placebos.at(dates.earlier[RETURN]).as_check(IMBALANCE)
+        if checks["earlier"].variance:
+            return Refusal(Cause.NOT_FLAT, {"lead": 100 * checks["earlier"].estimates.mean()})
     counts = dict.fromkeys((ACTIONS, ALL_ACTIONS), options.horizon)
     lengths, effects = counts | {RETENTION: options.retention_days[1]}, []
     outcomes = _outcomes(matched, options, rewarded)
-    for name, cells in matched.each_in_cells(outcomes).items():
+    for name, cells in matched.each_in_cells(outcomes, options.fewest).items():
         if side := dates.placebos(name, lengths.get(name, RETURN_DAYS)):
             worth = apart(outcomes[name], matched.early > 0) if name in counts else 1
-            effects.append(_contrast(cells, side).doubted(max(lead, 0) * worth).effect(name))
+            found = _contrast(cells, side, checks, dates.blind)
+            effects.append(found.doubted(max(lead, 0) * worth, "lead").effect(name))
     if not effects or effects[0].outcome != RETURN:
         return Refusal(Cause.FEW_OTHER_DATES)
     tests, every = as_tests(effects, options), recorded_awards(log, rule.badge)
@@ -149,12 +155,15 @@ def _study(
     )
 
 
-def _contrast(cells: Cells, placebos: Placebos) -> Contrast:
-    estimate, variance = gap_of(cells)
+def _contrast(cells: Cells, side: Elsewhere, checks: Calibration, blind: bool) -> Contrast:
+    (estimate, variance), dates = gap_of(cells), Placebos.at(side)
+    # Other dates understate what a giver knows, so pooling may not make their error smaller.
+    placebos = {"dates": dates} if blind else {"giver": Placebos.bias(np.sqrt(dates.variance))}
     return Contrast(
         estimate=estimate,
         variance=variance,
         placebos=placebos,
+        checks=checks,
         baseline=cells.raw[0] - estimate,
         people=int(cells.people[0]),
     )

@@ -1,22 +1,21 @@
 """What a conferred badge seems to do to one outcome, and all that could be wrong with that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from earnest.arrays import Bools, Floats
-from earnest.badges.inference.calibration import excess_variance
+from earnest.badges.inference.calibration import Calibration, Placebos, scaled, variance_of
 from earnest.badges.inference.effect import Effect
 
-Placebos = dict[float, tuple[float, float]]
+Elsewhere = dict[float, tuple[float, float]]
 """Estimates and their variances, by how many points of score or days they lie from the award."""
 
 
-def stray_of(placebos: Placebos, doubt: float | None = None) -> float:
+def stray_of(found: Elsewhere, doubt: float | None = None) -> float:
     """Their variance beyond chance."""
-    estimates, variances = np.array([*placebos.values()]).reshape(-1, 2).T
-    return excess_variance(estimates, variances, doubt)
+    return Placebos.at(found).excess(doubt=doubt)
 
 
 def apart(values: Floats, active: Bools) -> float:
@@ -30,14 +29,15 @@ def apart(values: Floats, active: Bools) -> float:
 class Contrast:
     estimate: float
     variance: float
-    placebos: Placebos
-    bias: float = 0.0
-    """How far off it may be, for reasons that do not reach the placebos."""
+    placebos: Calibration
+    checks: Calibration = field(default_factory=dict)
+    """Tests of balance that it has passed, and that a pool must pass again."""
     baseline: float
     people: int
 
-    def doubted(self, bias: float) -> Self:
-        return replace(self, bias=float(np.hypot(self.bias, bias)))
+    def doubted(self, bias: float, source: str) -> Self:
+        """With how far off it may be, for a reason that does not reach the placebos."""
+        return replace(self, placebos={**self.placebos, source: Placebos.bias(bias)})
 
     def per(self, awards: float, variance: float) -> Self:
         """For one award, where the groups differ by so many `awards`, with that `variance`."""
@@ -46,8 +46,7 @@ class Contrast:
             self,
             estimate=estimate,
             variance=(self.variance + estimate**2 * variance) / awards**2,
-            placebos={at: (e / awards, v / awards**2) for at, (e, v) in self.placebos.items()},
-            bias=self.bias / awards,
+            placebos=scaled(self.placebos, 1 / awards),
         )
 
     def effect(self, outcome: str) -> Effect:
@@ -55,7 +54,8 @@ class Contrast:
             outcome,
             self.estimate,
             np.sqrt(self.variance),
-            np.sqrt(stray_of(self.placebos) + self.bias**2),
+            np.sqrt(variance_of(self.placebos)),
+            placebos={**self.placebos, **self.checks},
             freedom=self.people - 1,
             baseline=max(self.baseline, 0.0),
             people=self.people,

@@ -8,9 +8,10 @@ import polars as pl
 from scipy.special import ndtri
 
 from earnest.arrays import Bools, Floats
-from earnest.badges.designs.conferred.contrast import Contrast, Placebos, stray_of
+from earnest.badges.designs.conferred.contrast import Contrast, Elsewhere
 from earnest.badges.findings import curve
-from earnest.badges.inference import FEWEST_HOLDERS, FEWEST_PLACEBOS, LEVEL
+from earnest.badges.inference import FEWEST_PLACEBOS, LEVEL
+from earnest.badges.inference.calibration import Placebos
 from earnest.badges.inference.cells import Cells
 
 _NEIGHBOURS = 5  # scores on each side, or half the threshold if that is more
@@ -32,6 +33,7 @@ class Levels:
     cells: Cells
     threshold: int
     count: int
+    fewest: int
 
     def departure(self, score: int | None = None) -> tuple[float, float] | None:
         """The threshold's mean, or a placebo's, less the curve; and the variance of that."""
@@ -41,13 +43,12 @@ class Levels:
     def contrast(self) -> Contrast | None:
         found, people = self.departure(), int(self.cells.people[self.threshold])
         placebos = self._placebos()
-        if not found or people < FEWEST_HOLDERS or len(placebos) < FEWEST_PLACEBOS:
+        if not found or people < self.fewest or len(placebos) < FEWEST_PLACEBOS:
             return None
         return Contrast(
             estimate=found[0],
             variance=found[1],
-            placebos=placebos,
-            bias=self._bend(),
+            placebos={"scores": Placebos.at(placebos), "bend": Placebos.at(self._bend())},
             baseline=self.cells.raw[self.threshold] - found[0],
             people=people,
         )
@@ -85,14 +86,14 @@ class Levels:
             parts.append(sign * weights)
         return np.concatenate(parts)
 
-    def _bend(self) -> float:
+    def _bend(self) -> Elsewhere:
         """A line that is drawn out to the threshold errs by as much as a parabola would differ."""
         line, parabola = (self._weights(self.threshold, curved) for curved in (False, True))
         if not self._one_sided or line is None or parabola is None:
-            return 0.0
-        return float(np.sqrt(stray_of({0: self.cells.contrast(line - parabola)})))
+            return {}
+        return {0: self.cells.contrast(line - parabola)}
 
-    def _placebos(self) -> Placebos:
+    def _placebos(self) -> Elsewhere:
         width = _bandwidth(self.threshold)
         scores = np.flatnonzero(self._usable).tolist()
         near = (each for each in scores if -width <= each - self.threshold <= 2 * width)

@@ -64,10 +64,10 @@ class Matched:
         """Holders, then controls."""
         return Cells.of(values, 1 * self.control, self.moments.users, self._history, 2)
 
-    def each_in_cells(self, outcomes: dict[str, Floats]) -> dict[str, Cells]:
+    def each_in_cells(self, outcomes: dict[str, Floats], fewest: int) -> dict[str, Cells]:
         """Those that enough people have."""
         cells = {name: self.cells(values) for name, values in outcomes.items()}
-        return {name: each for name, each in cells.items() if each.people.min() >= FEWEST_HOLDERS}
+        return {name: each for name, each in cells.items() if each.people.min() >= fewest}
 
     def gap(self, values: Floats) -> tuple[float, float]:
         """Holders less controls, and the variance of that."""

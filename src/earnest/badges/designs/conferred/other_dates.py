@@ -7,7 +7,7 @@ from functools import cached_property
 
 from earnest.arrays import Floats
 from earnest.badges.designs.conferred.awards import IMBALANCE
-from earnest.badges.designs.conferred.contrast import Placebos, stray_of
+from earnest.badges.designs.conferred.contrast import Elsewhere, stray_of
 from earnest.badges.designs.conferred.matching import Matched, gap_of
 from earnest.badges.inference import FEWEST_PLACEBOS
 from earnest.community.days import WEEK
@@ -24,16 +24,17 @@ class OtherDates:
     outcomes: Callable[[Matched], dict[str, Floats]]
     blind: bool
     """Whether the award comes whether or not the member is still about."""
+    fewest: int
 
     @cached_property
-    def earlier(self) -> dict[str, Placebos]:
+    def earlier(self) -> dict[str, Elsewhere]:
         return self._gaps(range(-6, 0))
 
     @cached_property
-    def later(self) -> dict[str, Placebos]:
+    def later(self) -> dict[str, Elsewhere]:
         return self._gaps(range(1, 6))
 
-    def placebos(self, outcome: str, length: float) -> Placebos | None:
+    def placebos(self, outcome: str, length: float) -> Elsewhere | None:
         """The dates that say how far the gap strays, for an outcome of so many days.
 
         A difference between holders and controls that matching has missed shows both before the
@@ -49,14 +50,14 @@ class OtherDates:
             return earlier
         return min(filter(_enough, (earlier, self.later[outcome])), key=stray_of, default=None)
 
-    def _gaps(self, steps: range) -> dict[str, Placebos]:
-        gaps: dict[str, Placebos] = defaultdict(dict)
+    def _gaps(self, steps: range) -> dict[str, Elsewhere]:
+        gaps: dict[str, Elsewhere] = defaultdict(dict)
         for shift in (_APART * step for step in steps):
             moved = self.match(shift)
-            for name, cells in moved.each_in_cells(self.outcomes(moved)).items():
+            for name, cells in moved.each_in_cells(self.outcomes(moved), self.fewest).items():
                 gaps[name][shift] = gap_of(cells)
         return gaps
 
 
-def _enough(placebos: Placebos) -> bool:
+def _enough(placebos: Elsewhere) -> bool:
     return len(placebos) >= FEWEST_PLACEBOS

@@ -25,7 +25,7 @@ from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.scores import climbs, eligible
 from earnest.badges.findings import Cause, Finding, Refusal
-from earnest.badges.inference import FEWEST_HOLDERS
+from earnest.badges.inference.calibration import Placebos
 from earnest.badges.inference.cells import Cells
 from earnest.badges.outcomes import RETURN
 from earnest.badges.outcomes.moments import Moments
@@ -93,7 +93,7 @@ class Vote:
         if len(awards.join(written, on=["index", "day"], how="anti")) <= len(awards) / 2:
             awards = reached.filter(pl.col("index").is_first_distinct() | (not target.once))
         votes, beyond = _votes(badge, target, reached)
-        compared = _Compared(log, target, votes, wider=bool(beyond))
+        compared = _Compared(log, target, votes, wider=bool(beyond), fewest=options.fewest)
         return _study(badge, compared, awards, beyond, options)
 
 
@@ -149,6 +149,7 @@ class _Compared:
     votes: pl.DataFrame
     wider: bool
     """Whether some are on posts that earn only a wider badge."""
+    fewest: int
 
     @cached_property
     def moments(self) -> Moments:
@@ -168,7 +169,7 @@ class _Compared:
         count = highest(self.target.score) + 1
         cell = self.votes["level"].to_numpy() + count * ~self.votes["own"].to_numpy()
         cells = Cells.of(values, cell, self.moments.users, covariates, count * (1 + self.wider))
-        return Levels(cells, self.target.score, count)
+        return Levels(cells, self.target.score, count, self.fewest)
 
     def lead(self, weeks: int) -> Contrast | None:
         """In who was active in one week, which begins so many before the vote."""
@@ -199,18 +200,21 @@ def _study(
     beyond: str | None,
     options: DesignOptions,
 ) -> Finding | Refusal:
-    if (usable := len(np.unique(compared.covered(awards)))) < FEWEST_HOLDERS:
+    if (usable := len(np.unique(compared.covered(awards)))) < options.fewest:
         return Refusal(Cause.FEW_QUIET_VOTES, {"usable": usable})
     if (lead := compared.lead(1)) is None:
         return Refusal(Cause.FEW_PLACEBO_SCORES)
     outcomes = compared.moments.outcomes(options.horizon, options.retention_days)
     outcomes = first_and_repeat(outcomes, compared.votes["repeat"].to_numpy())
-    biases = {}
-    if not (balanced := _is_balanced(lead)):
+    biases, checks = {}, {}
+    if balanced := _is_balanced(lead):
+        ahead = lead.estimate, lead.effect("lead").std_error ** 2
+        checks["balance"] = Placebos.at({0: ahead}).as_check(IMBALANCE)
+    else:
         # Authors who did nothing that week cannot have sought the vote.
         idle = compared.moments.active(-WEEK, 0) == 0
         compared = compared.among(idle)
-        enough = len(np.unique(compared.covered(awards))) >= FEWEST_HOLDERS
+        enough = len(np.unique(compared.covered(awards))) >= options.fewest
         if not (enough and _is_balanced(compared.lead(2))):
             return Refusal(Cause.UNBALANCED_VOTES, {"lead": 100 * lead.estimate})
         # But those who did seek it are missing from among them, at this score alone.
@@ -223,7 +227,8 @@ def _study(
         jump = jumps[name] = compared.levels(given + 0 * values, covariates).departure()
         found = compared.levels(values, covariates).contrast()
         if found and jump and jump[0] > np.sqrt(_STRONG * jump[1]):
-            effects.append(found.doubted(biases.get(name, 0)).per(*jump).effect(name))
+            found = replace(found, checks=checks).doubted(biases.get(name, 0), "sought votes")
+            effects.append(found.per(*jump).effect(name))
     score = compared.target.score
     if not ((jump := jumps[RETURN]) and effects and effects[0].outcome == RETURN):
         return Refusal(Cause.NO_JUMP, {"score": score})

@@ -90,7 +90,7 @@ def event_study(treatment: Treatment, launch: float, options: DesignOptions) -> 
     placebos = usable & (np.abs(np.arange(len(edges)) - index) >= weeks)
     placebos &= ~during(edges, outages, weeks * WEEK, weeks * WEEK)
     members = _members(treatment, passed, launch, weeks, first_time)
-    if (tested := members.filter(stage="holder")["reason"].null_count()) < FEWEST_HOLDERS:
+    if (tested := members.filter(stage="holder")["reason"].null_count()) < options.fewest:
         return Refusal(Cause.LAUNCH_FEW_HOLDERS, {"launched": launched, "usable": tested})
     if not usable[index]:
         return Refusal(Cause.LAUNCH_FEW_ACTIVE, {"launched": launched})

@@ -55,4 +55,6 @@ def large_actions(treatment: Treatment, layout: Layout) -> Effect | None:
     if found is None or not 0 < rates.events.sum() < rates.at_risk.sum():
         return None
     people = int(rates.at_risk[target].max())
-    return Effect.wald(LARGE_ACTIONS, *found[:3], baseline=found.baseline, people=people)
+    return Effect.wald(
+        LARGE_ACTIONS, *found[:3], baseline=found.baseline, people=people, placebos=found.placebos
+    )

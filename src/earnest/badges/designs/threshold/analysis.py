@@ -12,6 +12,7 @@ from earnest.badges.designs.threshold.share import estimate_share
 from earnest.badges.designs.threshold.spillover import other_actions
 from earnest.badges.events.badge import Badge
 from earnest.badges.findings import Finding, Refusal
+from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.inference.effect import Effect
 from earnest.badges.members.features import feature_source
 from earnest.badges.outcomes import SHARE_MOVED
@@ -47,6 +48,9 @@ class Threshold:
             return replace(
                 evidence, members=treatment.members(treatment.holders, reason=layout.reasons)
             )
+        if options.fewest < FEWEST_HOLDERS:  # too few to say who was moved
+            holders = treatment.members(treatment.holders, reason=layout.reasons)
+            return Finding(effects=(*evidence.effects,), members=holders, horizon=options.horizon)
 
         random = np.random.default_rng([options.seed, 2])
         moved, sensitivity = estimate_share(evidence, options.window is not None, random)

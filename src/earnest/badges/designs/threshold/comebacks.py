@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from earnest.arrays import Floats, Ints
+from earnest.badges.designs.threshold.accounts import averaged
 from earnest.badges.designs.threshold.counts import AWARD, ByCount
 from earnest.badges.designs.threshold.payoff import Payoff
 from earnest.badges.events.sittings import longest_gap
-from earnest.badges.inference.averaging import Bounds, average
+from earnest.badges.inference.averaging import Bounds
 from earnest.badges.inference.bunching import Excess
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import RETENTION, RETURN
@@ -57,11 +58,9 @@ def comebacks(payoff: Payoff, options: MethodOptions) -> list[Effect]:
         if name == RETENTION and around:
             # But those whom it brings back briefly swell the later counts, and lower their curve.
             apart = around.estimate - usual.estimate
-            between = Bounds(least=min(apart, 0), most=max(apart, 0))
+            between = Bounds.of(Excess(apart, 0.0), 0.0, 1.0)
             accounts = accounts[0] + between, accounts[1] + between
-        effect = average(
-            name, timing.chances, accounts, people=counts.people, negligible=negligible
-        )
+        effect = averaged(name, timing, accounts, people=counts.people, negligible=negligible)
         effects.append(replace(effect, baseline=usual.baseline + usual.estimate - effect.estimate))
     return effects
 

@@ -100,6 +100,7 @@ class PaceTests:
                 baseline=0.0,
                 people=people,
                 weight=PACE_BUDGET[name] * self.part,
+                placebos=change.placebos,
             )
             for name, change in self.changes.items()
         } | {
@@ -227,9 +228,9 @@ def _measure(treatment: Treatment, layout: Layout, options: MethodOptions) -> Ev
         return refusal
     if usable < FEWEST_HOLDERS <= layout.people.holder.sum():
         return Refusal(Cause.NOTHING_AFTER, {"usable": usable})
-    if usable < FEWEST_HOLDERS:
+    if usable < options.fewest:
         return Refusal(Cause.TOO_FEW_HOLDERS, {"usable": usable})
-    counts = ByCount(treatment, layout)
+    counts = ByCount(treatment, layout, options.fewest)
     payoff = Payoff(counts, fit_timing(counts), options.horizon)
     found = [payoff.effect(), *comebacks(payoff, options), *counts.tests]
     if treatment.rule.by_amount and (sizes := large_actions(treatment, layout)):

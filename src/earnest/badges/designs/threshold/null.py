@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.stats import norm, t
+from scipy.stats import t
 
 from earnest.arrays import Floats
 from earnest.badges.designs.threshold.contrast import Contrast, MeanChange
@@ -86,9 +86,8 @@ class Scores:
         squares = self.awards**2
         error = np.sqrt(max(squares.var(), 2.0) / len(squares) + self.variance_error**2)
         excess, people = float(squares.mean() - 1), len(squares)
-        p_value = float(norm.sf(excess / np.hypot(error, _SPREAD_BIAS)))
-        more = {"p_value": p_value, "baseline": 1.0, "people": people, "weight": weight}
-        return Effect.wald(outcome, excess, error, _SPREAD_BIAS, **more)
+        more = {"baseline": 1.0, "people": people, "weight": weight}
+        return Effect.wald(outcome, excess, error, _SPREAD_BIAS, side=1, **more)
 
 
 def standardise(contrast: Contrast, mix: Floats) -> Scores:

@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Floats, Ints
+from earnest.badges.designs.threshold.accounts import averaged
 from earnest.badges.designs.threshold.counts import ByCount
 from earnest.badges.designs.threshold.timing import ACCOUNTS, Timing
-from earnest.badges.inference.averaging import Bounds, average
+from earnest.badges.inference.averaging import Bounds
 from earnest.badges.inference.bunching import Comparison, Excess, calibrated_excess, excess
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS
@@ -138,23 +139,27 @@ class Payoff:
         timing, price = self.timing, self.price_of_time
         prices = np.outer(timing.readings, [price] if self.stops else [price, 1.0])
         passing = Bounds.of(self.saved, *prices.ravel())
-        step = timing.step
-        hurried = self.earlier if step.estimate > 0 else float(self.later.mean())
-        anyway = hurried * float(np.exp(-abs(step.estimate)))
-        saved = Excess(hurried - anyway, anyway * step.sampling_error, anyway * step.placebo_error)
+        return passing + self.from_stops, self.lasting(1 if timing.step.estimate > 0 else -1)[0]
+
+    def lasting(self, way: int) -> tuple[Bounds, float]:
+        """If the step is a hurry before the award (1), or a lift after it (−1); and the actions on
+        its faster side."""
+        step, price = self.timing.step, self.price_of_time
+        hurried = self.earlier if way > 0 else float(self.later.mean())
+        anyway = hurried * float(np.exp(-way * step.estimate))
+        saved = step.times(anyway)._replace(estimate=hurried - anyway)
         # That holds if all change alike. A lift in a few adds more, and so does a hurry in those
         # who leave too soon to show it, so the upper bound is the tangent at no change.
-        uneven = hurried * min(abs(step.estimate), 1) - saved.estimate
-        lasting = Bounds.of(saved, price, 1.0) + Bounds(most=uneven)
-        return passing + self.from_stops, lasting + self.from_stops
+        uneven = hurried * min(way * step.estimate, 1) - saved.estimate
+        return Bounds.of(saved, price, 1.0) + Bounds(most=uneven) + self.from_stops, hurried
 
     def effect(self) -> Effect:
-        effect = average(ACTIONS, self.timing.chances, self.accounts, people=len(self.later))
+        effect = averaged(ACTIONS, self.timing, self.accounts, self.lasting, people=len(self.later))
         return replace(effect, baseline=float(self.earlier + self.later.mean() - effect.estimate))
 
     def table(self) -> pl.DataFrame:
         """The parts of the estimate and of its error."""
-        parts = pl.DataFrame([vars(each) for each in self.accounts])
+        parts = pl.DataFrame([each.figures for each in self.accounts])
         return parts.select(
             pl.Series("account", ACCOUNTS),
             pl.Series("probability", self.timing.chances),

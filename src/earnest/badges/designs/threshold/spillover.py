@@ -5,14 +5,15 @@ import polars as pl
 from scipy.stats import norm
 
 from earnest.arrays import Floats
+from earnest.badges.designs.threshold.contrast import DRIFT_DOUBT
 from earnest.badges.events.traces import Traces
 from earnest.badges.events.treatment import Treatment
 from earnest.badges.inference import LEVEL
+from earnest.badges.inference.calibration import Placebos
 from earnest.badges.inference.regression import clustered_mean
 from earnest.badges.windows.layout import Layout, Windows
 from earnest.rules.blend import terms_of
 
-_BIAS = 0.5  # the part of the placebos' drift that may not carry over to the award
 _FEWEST_ACTIONS = 30
 
 
@@ -39,7 +40,9 @@ def other_actions(treatment: Treatment, layout: Layout) -> pl.DataFrame:
             usual / apart, alike * apart**2, placebos.person, len(layout.people)
         )
         drift = slope * distance
-        error = np.hypot(np.linalg.norm(influence - pull * distance), _BIAS * drift)
+        straying = Placebos.by_place(placebos.level, usual - slope * apart, alike).variance
+        sampling = np.linalg.norm(influence - pull * distance)
+        error = np.sqrt(sampling**2 + straying + (DRIFT_DOUBT * drift) ** 2)
         margin = norm.isf(LEVEL / 2 / len(others)) * error
         change = observed - drift + np.array([0, -margin, margin])
         rows.append((action, *(change * approach / layout.people.holder.sum())))

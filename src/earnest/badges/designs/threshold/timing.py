@@ -1,8 +1,8 @@
 """How long holders take just before the award, just after it, and for good."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.optimize import brentq
@@ -12,7 +12,7 @@ from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.designs.threshold.contrast import DRIFT_DOUBT
 from earnest.badges.designs.threshold.counts import ByCount
 from earnest.badges.inference.bunching import Excess
-from earnest.badges.inference.calibration import excess_variance
+from earnest.badges.inference.calibration import Placebos, scaled
 from earnest.badges.inference.within import Within
 from earnest.badges.outcomes.waits import Waits, waits_by_count
 from earnest.badges.windows.layout import People
@@ -22,6 +22,8 @@ ZONE = 0.4
 ACCOUNTS = ("passing", "lasting")
 
 _STEP, _ZONES = [0], [1, 2]  # the terms: past the award, on the approach, and in the aftermath
+# The step compares two stretches, and each of the others one stretch with all the rest.
+_STRETCHES = np.array([2, 1, 1])
 _RUNS = 8  # into which as many gaps as the zone's are gathered, at most
 _MOST_ROWS = 1_500_000
 _LARGEST_STEP = 4.0  # in log pace
@@ -29,11 +31,17 @@ _LARGEST_STEP = 4.0  # in log pace
 
 @dataclass(frozen=True)
 class Terms:
-    """The three terms of the regression, and the two parts of their covariance."""
+    """The three terms of the regression, and what their covariance is made of."""
 
     values: Floats
     sampling: Floats
-    placebo: Floats
+    blocks: Placebos
+    drift: Floats
+    """The doubted part of each term's correction."""
+
+    @property
+    def placebo(self) -> Floats:
+        return np.diag(self.blocks.variance * _STRETCHES + self.drift**2)
 
     def restricted(self, weights: Floats, zero: list[int]) -> Floats:
         """The weights that best estimate a weighted sum of the terms, if some are `zero`."""
@@ -42,14 +50,28 @@ class Terms:
         return np.asarray(weights - weights @ gain @ np.eye(3)[zero])
 
     def sum(self, weights: Floats) -> Excess:
-        errors = (np.sqrt(weights @ each @ weights) for each in (self.sampling, self.placebo))
-        return Excess(float(weights @ self.values), *map(float, errors))
+        own, shared = (float(np.sqrt(weights @ e @ weights)) for e in (self.sampling, self.placebo))
+        blocks = scaled({"blocks": self.blocks}, np.sqrt(weights**2 @ _STRETCHES))
+        placebos = {**blocks, "drift": Placebos.bias(*weights * self.drift)}
+        return Excess(float(weights @ self.values), own, shared, placebos=placebos)
 
-    def evidence(self, zero: list[int], people: int) -> float:
-        """The log Bayes factor for some being zero, by Schwarz's criterion."""
-        covariance = (self.sampling + self.placebo)[np.ix_(zero, zero)]
-        misfit = self.values[zero] @ np.linalg.solve(covariance, self.values[zero])
-        return float(len(zero) * np.log(people) - misfit) / 2
+    @cached_property
+    def evidence(self) -> list[Excess]:
+        """The step; then the approach, the aftermath and the step, each given those before it."""
+        step, approach, aftermath = np.eye(3)
+        rest = self.restricted(aftermath, _ZONES[:1]), self.restricted(step, _ZONES)
+        return [self.sum(each) for each in (step, approach, *rest)]
+
+
+def chance_of_lasting(scores: Sequence[float], people: int, against: float = 0.0) -> float:
+    """By Schwarz's criterion, from the standard scores of `Terms.evidence`.
+
+    With no change at all, the passing account is the one that is unbiased. Other tests may
+    speak `against` that, by twice a log likelihood ratio.
+    """
+    step, *others = np.log(people) - np.square(scores)
+    no_change, passing, lasting = sum(others) - against, step, sum(others[:2])
+    return float(softmax(np.array([no_change, passing, lasting]) / 2)[-1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,10 +117,9 @@ def fit_timing(counts: ByCount) -> Timing:
     residuals = fit.residuals(waits.wait - foreseen)
     blocks, sums = waits.offset[clear] // zone, (waits.gaps * residuals)[clear]
     straying = _straying(blocks, waits.person[clear], sums, waits.gaps[clear])
-    # The step compares two stretches, and each of the others one stretch with all the rest.
-    placebo = straying * np.array([2, 1, 1]) + (DRIFT_DOUBT * fit.slopes(foreseen)[:3]) ** 2
+    drift = DRIFT_DOUBT * fit.slopes(foreseen)[:3]
     values = fit.slopes(waits.wait - foreseen)[:3]
-    terms = Terms(values, fit.covariance(residuals)[:3, :3], np.diag(placebo))
+    terms = Terms(values, fit.covariance(residuals)[:3, :3], straying, drift)
 
     def shortened(mix: Floats, rows: Bools, by: float) -> float:
         """A weighted sum of the terms, had the waits of these rows been shorter by a log factor."""
@@ -112,10 +133,8 @@ def fit_timing(counts: ByCount) -> Timing:
     shrinking = _slope(partial(shortened, terms.restricted(np.eye(3)[1], _STEP), approach), 0.0)
     mix = terms.restricted(np.eye(3)[0], _ZONES)
     step = _undoing(partial(shortened, mix, after), terms.sum(mix))
-    # With no change at all, the passing account is the one that is unbiased.
-    holders = int(people.holder.sum())
-    evidence = [terms.evidence(zero, holders) for zero in (_STEP + _ZONES, _STEP, _ZONES)]
-    lasting = float(softmax(evidence)[-1]) if step else 0.0
+    scores = [each.estimate / each.error for each in terms.evidence]
+    lasting = chance_of_lasting(scores, int(people.holder.sum())) if step else 0.0
     offsets = np.arange(-layout.window, layout.span[1] if layout.period else zone)
     return Timing(
         zone=zone,
@@ -158,22 +177,21 @@ def _undoing(left: Callable[[float], float], step: Excess) -> Excess | None:
     if not left(-_LARGEST_STEP) > 0 > left(_LARGEST_STEP):
         return None
     size = float(brentq(left, -_LARGEST_STEP, _LARGEST_STEP, xtol=1e-4))
-    slope = _slope(left, size)
-    return Excess(size, step.sampling_error / slope, step.placebo_error / slope)
+    return step.times(1 / _slope(left, size))._replace(estimate=size)
 
 
 def _slope(falling: Callable[[float], float], at: float) -> float:
     return max((falling(at - 0.01) - falling(at + 0.01)) / 0.02, 1e-9)
 
 
-def _straying(blocks: Ints, person: Ints, residuals: Floats, gaps: Floats) -> float:
-    """The excess variance of the mean residuals of placebo blocks. Rows are in order of person and
-    block."""
+def _straying(blocks: Ints, person: Ints, residuals: Floats, gaps: Floats) -> Placebos:
+    """The mean residuals of placebo blocks. Rows are in order of person and block."""
     if not len(blocks):
-        return 0.0
+        return Placebos.at({})
     starts = np.flatnonzero((np.diff(person, prepend=-1) != 0) | (np.diff(blocks, prepend=0) != 0))
     sums, block = np.add.reduceat(residuals, starts), blocks[starts] - blocks.min()
     size = np.bincount(blocks - blocks.min(), gaps)
     total, squares = np.bincount(block, sums), np.bincount(block, sums**2)
-    seen = squares > 0
-    return excess_variance(total[seen] / size[seen], squares[seen] / size[seen] ** 2)
+    seen = np.flatnonzero(squares > 0)
+    means, variances = total[seen] / size[seen], squares[seen] / size[seen] ** 2
+    return Placebos(1.0 * seen + blocks.min(), means, variances, Placebos.excess)
