@@ -42,6 +42,8 @@ class Assessment:
     """Members left out because they may have acted before the data begin."""
     q_value: float | None = None
     """`p_value` after allowing for the other badges tested in the same run."""
+    cheaper: bool = False
+    """Whether holders' writing was compared, and shown to get worse on the approach."""
     profile: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """Description, not cause: tables from the awards alone."""
     beside: tuple["Assessment", ...] = ()

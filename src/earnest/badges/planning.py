@@ -81,7 +81,7 @@ def look_ahead(log: EventLog, action: str, options: PlanOptions) -> Outlook:
         thresholds=reach.join(
             shortest(experiments, "threshold"), on="threshold", how="left", maintain_order="left"
         ),
-        dropout=_dropout(traces, prior, min(levels[-1], int(totals.max()))),
+        dropout=dropout(traces, prior, min(levels[-1], int(totals.max()))),
         experiments=experiments,
     )
 
@@ -113,7 +113,7 @@ def _reach(traces: Traces, prior: Ints, threshold: int) -> dict[str, float | Non
     }
 
 
-def _dropout(traces: Traces, prior: Ints, highest: int) -> pl.DataFrame:
+def dropout(traces: Traces, prior: Ints, highest: int) -> pl.DataFrame:
     """Only actions old enough to have been followed by a long silence are judged."""
     users = np.flatnonzero(prior != UNKNOWN)
     settled = traces.count_by(users, traces.end[users] - QUIET_DAYS)

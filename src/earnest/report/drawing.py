@@ -7,6 +7,7 @@ from warnings import catch_warnings, filterwarnings
 from earnest.display import printable
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -36,6 +37,23 @@ def date_axis(ax: "Axes", **ticks: int) -> None:
 def literal(text: str) -> str:
     """Users' text as a label that Matplotlib will not read as mathematics."""
     return printable(text).replace("$", r"\$")
+
+
+def legend_above(
+    ax: "Axes", handles: "list[Artist | tuple[Artist, ...]]", labels: list[str]
+) -> None:
+    """Above the axes, where it can hide nothing."""
+    ax.legend(
+        handles,
+        labels,
+        frameon=False,
+        ncols=2,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        borderaxespad=0,
+        columnspacing=1,
+        handletextpad=0.4,
+    )
 
 
 def blank(ax: "Axes", why: str) -> "Axes":

@@ -28,6 +28,9 @@ from earnest.rules import Rule
 
 AnyRun = TypeVar("AnyRun", bound=Run)
 
+STAND_IN = "community"
+"""The source's name under pseudonyms."""
+
 _WITHHELD = "WITHHELD"
 # A post's id names its author to anyone who looks the post up.
 _IDS = ("user", "post", "comment")
@@ -92,7 +95,7 @@ def _pseudonymised(run: AnyRun) -> AnyRun:
     source = run.provenance
     provenance = replace(
         source,
-        source="community",
+        source=STAND_IN,
         notes=source.shareable_notes,
         options=_settings(source.options),
         selections=tuple(map(_settings, source.selections)),
@@ -111,6 +114,8 @@ def _pseudonymised(run: AnyRun) -> AnyRun:
         options=options,
         badges=BadgeResults(gate(run.badges)),
         health=gate(run.health),
+        attrition=gate(run.attrition),
+        trials={gate(name, "badge"): gate(each) for name, each in run.trials.items()},
         writing={gate(name, "badge"): gate(each) for name, each in run.writing.items()},
         paper_methods={gate(name, "badge"): gate(each) for name, each in run.paper_methods.items()},
         effort=run.effort and gate.effort(run.effort),

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,9 @@ from earnest.options.paper import PaperOptions
 from earnest.options.reading import LoadOptions, flags
 from earnest.options.running import OutputOptions
 from earnest.options.studies import ReportOptions
+from earnest.provenance import Provenance
 from earnest.report.effort.labour import headline_figures
+from earnest.report.gate import STAND_IN
 from earnest.report.run import Run
 from earnest.version import __version__
 
@@ -64,21 +66,25 @@ def command_line(result: Run, output: OutputOptions, sources: Sequence[str] = ()
     """The command that gives this result again, from the folder that holds the source."""
     source = result.provenance
     asked = {name: now for name, now in result.options.given().items() if name not in _UNRECORDED}
-    words = [
-        "earnest",
-        result.command,
-        *(sources or [source.source]),
-        "-o",
-        "out",
-        "--seed",
-        str(result.seed),
-    ]
-    for options in (source.options, *source.selections, asked, output.given()):
+    words = ["earnest", result.command, *(sources or [source.source]), "-o", "out"]
+    options = source.options, *source.selections, asked, output.given()
+    return shlex.join([*words, "--seed", str(result.seed), *_flags(*options)])
+
+
+def source_words(result: Run) -> list[str]:
+    """The source and how to read it, for any other command. Dates would cut a new run short."""
+    source = result.provenance
+    if source.source in (Provenance().source, STAND_IN):
+        return ["SOURCE"]
+    kept = ({k: v for k, v in e.items() if k not in ("since", "until")} for e in source.selections)
+    return [source.source, *_flags(source.options, *kept)]
+
+
+def _flags(*groups: Mapping[str, Any]) -> Iterator[str]:
+    for options in groups:
         for name, value in _plain(options).items():
-            words += flags(
-                {name: value}, LoadOptions if name in LoadOptions.defaults() else ReportOptions
-            )
-    return shlex.join(words)
+            group = LoadOptions if name in LoadOptions.defaults() else ReportOptions
+            yield from flags({name: value}, group)
 
 
 def _plain(value: Any) -> Any:

@@ -7,6 +7,8 @@ from typing import Literal
 
 import polars as pl
 
+from earnest.badges.decisions.attrition import Attrition
+from earnest.badges.decisions.trials import Trial
 from earnest.badges.ladders import Ladder, ladders_of
 from earnest.community.health import Health
 from earnest.display import shortened
@@ -52,6 +54,9 @@ class Run:
     """How well each measure of effort tracks the timed posts."""
     writing: Mapping[str, WritingResult] = field(default_factory=dict)
     """By tested badge."""
+    trials: Mapping[str, Trial] = field(default_factory=dict)
+    """The experiment to run, for the first badges to change or to test."""
+    attrition: Attrition | None = None
     paper_methods: Mapping[str, tuple[BadgeResult, ...]] = field(default_factory=dict)
     """The badge paper's five methods, without their members, for the first 20 tested badges."""
 

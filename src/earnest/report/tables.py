@@ -1,6 +1,7 @@
 """The output tables of a run, by file name."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 
@@ -29,6 +30,7 @@ _OF_PROFILES = {
     "profiles_same_day.csv": "same_day",
     "profiles_later_activity.csv": "later_activity",
 }
+_OF_ATTRITION = {"dropout.csv": "counts", "openings.csv": "openings", "newcomers.csv": "cohorts"}
 _OF_EFFORT = {
     "effort.csv": "posts",
     "topics.csv": "topics",
@@ -73,12 +75,14 @@ def badge_tables(result: Run, window_table: bool) -> Tables:
     beside = [other for each in badges for other in each.beside]
     methods = [method for each in result.paper_methods.values() for method in each]
     designs = [*badges, *beside]
-    tables = {
+    tables: dict[str, Any] = {
         "designs.csv": summary_table(beside),
         "rules.csv": rules_table(badges),
         "ladders.csv": ladders_table(result.ladders),
         "paper_methods.csv": summary_table(methods),
         "health.csv": health_table(result.health) if result.health else pl.DataFrame(),
+        "trials.csv": pl.DataFrame([vars(each) for each in result.trials.values()]),
+        **{name: getattr(result.attrition, part, ()) for name, part in _OF_ATTRITION.items()},
         "writing.csv": _stacked(each.summary() for each in result.writing.values()),
     }
     for name, part in (_OF_DESIGNS | ({"windows.csv": "windows"} if window_table else {})).items():

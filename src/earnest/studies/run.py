@@ -7,6 +7,8 @@ from typing import Any
 import polars as pl
 
 from earnest.badges.assessment import assess_by_paper
+from earnest.badges.decisions.attrition import attrition_of
+from earnest.badges.decisions.trials import trial_of
 from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
@@ -23,6 +25,7 @@ from earnest.options.studies import EffortRunOptions, ReportOptions, WritingOpti
 from earnest.report.badges.result import BadgeResult, BadgeResults
 from earnest.report.community import CommunityResult
 from earnest.report.effort.result import EffortResult
+from earnest.report.memo.advice import to_act_on
 from earnest.report.writing import WritingResult
 from earnest.rules import Rule
 from earnest.studies.questions import event_log, judge_badges, rules_asked
@@ -65,14 +68,17 @@ def analyse(
     labour = result.labour
     compared = compare_writing(log, tested, WritingOptions(**chosen.of(WritingOptions)), labour)
     writing = {each.badge: WritingResult(**vars(each)) for each in compared}
-    priced = (
-        with_hours(each, log, labour, writing.get(each.badge)) if labour else each
-        for each in result.badges
-    )
+    cheaper = {name for name, each in writing.items() if each.verdict == "cheaper"}
+    found = [replace(each, cheaper=each.badge in cheaper) for each in result.badges]
+    if labour:
+        found = [with_hours(each, log, labour, writing.get(each.badge)) for each in found]
+    trials = (trial_of(log, each) for each in to_act_on(found))
     return replace(
         result,
-        badges=BadgeResults(priced),
+        badges=BadgeResults(found),
         writing=writing,
+        trials={each.badge: each for each in trials if each},
+        attrition=attrition_of(log),
         paper_methods=_side_by_side(log, paced[:_SIDE_BY_SIDE], chosen),
     )
 

@@ -8,7 +8,7 @@ from earnest.rules import Rule
 from earnest.rules.conferred import Conferred, Manual, Score
 from earnest.rules.unscored import Compound, Period
 
-_CONTROLS = "It needs a launch date within the data, or a holdout group (`arm` in the users table)."
+_CONTROLS = "Only an experiment can test it, or a launch date within the data."
 _NO_AWARDS = "Testing it takes its `awards`, and members' `actions`."
 _CHECK = "Check its action and threshold."
 _DISAGREE, _NO_ROOM = "awards disagree with the rule", "no room for placebos"
@@ -46,14 +46,17 @@ _CAUSES = {
         "The data do not record {action}. Add who did it, and when, to `actions`.",
     ),
     Cause.NO_AMOUNTS: ("action not in the data", "A sum needs an `amount` column in `actions`."),
-    Cause.NO_APPROACH: ("no approach", f"Its rule has no approach to compare. {_CONTROLS}"),
+    Cause.NO_APPROACH: (
+        "no approach",
+        f"Its rule has no run-up in which a change could show. {_CONTROLS}",
+    ),
     Cause.FIRST_ACTION: (
         "earned by a first action",
-        f"A first action has no approach to compare with placebos. {_CONTROLS}",
+        f"A first action has no run-up in which a change could show. {_CONTROLS}",
     ),
     Cause.LOW_THRESHOLD: (
         "threshold too low",
-        f"A threshold under 3 leaves no approach to compare with placebos. {_CONTROLS}",
+        f"A threshold under 3 leaves no run-up in which a change could show. {_CONTROLS}",
     ),
     Cause.MID_HISTORY: (
         "data begin mid-history",
@@ -163,7 +166,7 @@ _CAUSES = {
     ),
     Cause.HOLDERS_ONLY: (
         _NO_ROOM,
-        "Shorter streaks are the placebos, and the data hold only people who went on to earn the "
+        "It is set against shorter streaks, and the data hold only people who went on to earn the "
         "badge. Add the actions of everyone else.",
     ),
     Cause.NO_RISK_SET: (

@@ -52,7 +52,8 @@ def coverage(found: ConferredFinding) -> str:
         which = "on posts that had gone quiet" + ", by authors idle that week" * bool(found.lead)
     elif isinstance(found, ArrivalFinding):
         if found.action:
-            which = f"that came {QUIET:.0f} days or more after the member's last '{found.action}'"
+            action = found.action.partition(":")[0]
+            which = f"that came {QUIET:.0f} days or more after the member's last “{action}”"
         elif found.anniversaries:
             which = "that came on the anniversary itself"
         which += f", at most {found.most_each} for each member" * bool(found.most_each)
@@ -75,9 +76,11 @@ def _told(effect: Effect) -> str:
     if effect.outcome in _SHARES:
         value, low, high = (100 * each for each in effect.interval)
         figures = f"{value:+.1f} points ({low:+.1f} to {high:+.1f})"
-        return f"{_SHARES[effect.outcome]} differed by {figures}"
+        return f"{_SHARES[effect.outcome]} differed by {figures.replace('-', '−')}"
     what = "actions of all kinds" if effect.outcome == ALL_ACTIONS else "actions"
-    return "{} differed by {:+.2f} an award ({:+.2f} to {:+.2f})".format(what, *effect.interval)
+    return "{} differed by {:+.2f} an award ({:+.2f} to {:+.2f})".format(
+        what, *effect.interval
+    ).replace("-", "−")
 
 
 def _notes(found: ConferredFinding) -> dict[str, object]:

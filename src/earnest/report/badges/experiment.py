@@ -12,7 +12,6 @@ from earnest.badges.outcomes import ACTIONS, LOG_RATE, RETENTION, RETURN
 from earnest.display import counted, listed, quoted
 from earnest.report.words import roughly
 
-NO_GROUNDS = "Members’ activity gives no grounds to keep, change or drop it."
 _UNEVEN, _NOT_RANDOM = "uneven arms", "arms not random"
 CAUSES = {
     Cause.SMALL_EXPERIMENT: (
@@ -22,8 +21,8 @@ CAUSES = {
     ),
     Cause.HOLDOUT_AWARDED: (
         "the holdout got it too",
-        "The holdout group was denied it at first, but has had it since. Say when the experiment "
-        "ended, with --weeks or --until.",
+        "The group that was held out was denied it at first, but has had it since. Say when "
+        "the experiment ended, with --weeks or --until.",
     ),
     Cause.SPLIT_MISMATCH: (
         _UNEVEN,
@@ -207,25 +206,9 @@ def _notes(found: ExperimentFinding, result: Assessment) -> dict[str, object]:
 
 
 def gist(found: ExperimentFinding, result: Assessment) -> str:
-    if not (shown := _shown(found, result)):
-        return "An experiment rules out a change that matters."
+    shown = _shown(found, result)
     rise, fall = _TESTS[shown[0].outcome.partition(":")[0]][0]
     return f"{rise if shown[0].estimate > 0 else fall} with the badge on offer."
-
-
-def advice(found: ExperimentFinding, result: Assessment) -> str:
-    if result.verdict == "no-effect":
-        return "Do not count on it to keep members or to add to what they do."
-    if not (shown := _shown(found, result)):
-        more = "A larger experiment would say more."
-        more = more if found.ended else "Let the experiment run, and read it again."
-        return f"{NO_GROUNDS} {more}"
-    rises = {each.estimate > 0 for each in shown}
-    if len(rises) > 1:
-        return "It helps in one way or arm and harms in another, so weigh the figures."
-    if rises == {False}:
-        return "Members did better without it, so change its rule or withdraw it."
-    return "The experiment shows that offering it causes the rise, which is a reason to keep it."
 
 
 def _split(parts: tuple[float, ...]) -> str:

@@ -1,5 +1,6 @@
 """Figures of a badge's result."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -9,13 +10,22 @@ import polars.selectors as cs
 from earnest.display import shortened
 from earnest.errors import unknown
 from earnest.options.base import Options, option
+from earnest.report.badges.evidence import plot_evidence
 from earnest.report.badges.summary import noun
 from earnest.report.badges.view import BadgeView
-from earnest.report.drawing import BLUE, GREY, VERMILION, axes, blank, date_axis, literal
+from earnest.report.drawing import (
+    BLUE,
+    GREY,
+    VERMILION,
+    axes,
+    blank,
+    date_axis,
+    legend_above,
+    literal,
+)
 from earnest.report.words import percent
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 DRIVERS_DRAWN = 8
@@ -35,12 +45,12 @@ _LABELS = {
     "launch": ("Days before and after the launch", "Rate (1 = as before)", "Observed"),
     "vote": ("Score less the badge’s", "Active within 30 days (points)", "Observed"),
     "arrival": ("Days before and after the award", "% active in the week", "Holders"),
-    "holdout": ("Days into the experiment", "Rate (1 = the holdout’s)", "Offered the badge"),
+    "holdout": ("Days into the experiment", "Rate (1 = the others’)", "Offered it"),
 }
 
 
 class BadgeFigure(Options):
-    kind: Literal["curve", "probabilities", "drivers", "timelines", "awards"] = option(
+    kind: Literal["curve", "probabilities", "drivers", "timelines", "awards", "evidence"] = option(
         "curve", "What to draw.", noun="figure"
     )
     axis: str | None = option(None, 'For a curve with several: "actions" or "days".')
@@ -88,7 +98,7 @@ def _curve(result: BadgeView, ax: "Axes", axis: str) -> "Axes":
     (line,) = ax.plot(at, observed, color=BLUE, linewidth=1.8, marker="o" if len(at) < 40 else "")
     line.set_markersize(3.5)
     ax.axvline(0, color=VERMILION, linewidth=1, zorder=1)
-    _legend(ax, [line, (band, centre)], [measured, "Expected with no badge"])
+    legend_above(ax, [line, (band, centre)], [measured, "With no badge"])
     ax.locator_params(axis="x", integer=True)
     if axis == "actions":
         _as_multiples(ax)
@@ -143,12 +153,12 @@ def _timelines(result: BadgeView, ax: "Axes") -> "Axes":
     for own, (colour, dashes) in zip([*holders[:2], *holders[2:][-1:]], styles, strict=False):
         own = own.gather_every(1 + len(own) // _MOST_STEPS)
         lines += ax.step(own["day"], own["count"], dashes, where="post", color=colour, lw=1.6)
-        label, chance = f"User {shortened(own['user'][0], 14)}", own["probability"][0]
+        label, chance = shortened(own["user"][0], 14), own["probability"][0]
         telling = chance is not None and result.verdict == "effect" and result.raw_share is None
-        labels.append(literal(f"{label}: {percent(chance)} chance moved" if telling else label))
+        labels.append(literal(f"{label}: {percent(chance)} moved" if telling else label))
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.locator_params(axis="y", integer=True)
-    ax.legend(lines, labels, edgecolor="none", framealpha=0.85, fontsize="small", loc="best")
+    ax.legend(lines, labels, edgecolor="none", framealpha=0.85, loc="best")
     ax.set_xlabel("Days before and after the award")
     ax.set_ylabel(f"{noun(result.rule).capitalize()} so far")
     return ax
@@ -168,23 +178,10 @@ def _awards(result: BadgeView, ax: "Axes") -> "Axes":
     return ax
 
 
-def _legend(ax: "Axes", handles: "list[Artist | tuple[Artist, ...]]", labels: list[str]) -> None:
-    """Above the axes, where it can hide nothing."""
-    ax.legend(
-        handles,
-        labels,
-        frameon=False,
-        ncols=2,
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        borderaxespad=0,
-        fontsize="small",
-    )
-
-
-_OTHERS = {
+_OTHERS: dict[str, Callable[[BadgeView, "Axes"], "Axes"]] = {
     "probabilities": _probabilities,
     "drivers": _drivers,
     "timelines": _timelines,
     "awards": _awards,
+    "evidence": plot_evidence,
 }

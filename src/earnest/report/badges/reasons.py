@@ -69,9 +69,9 @@ def _(found: ThresholdFinding, result: Assessment) -> Grounds:
             "One holder's actions say too little to tell who was moved: use the share, not the "
             "members' probabilities.": not found.ranks_holders,
             "The features predict nothing about holders they were not fitted to, so every prospect "
-            "has the base rate.": not found.ranks_prospects,
+            "has about the base rate.": not found.ranks_prospects,
         }
-    reason = "Holders changed no more at the award than people do at nearby counts"
+    reason = "No change at the award stands out from those at nearby counts"
     if result.verdict == "no-effect" and (share := result.effect(SHARE_MOVED)):
         reason += f". At most {share.high:.1%} of them can have tripled their pace or quit."
         if bounds := [max(-e.low, e.high) for e in map(result.effect, (RETURN, RETENTION)) if e]:
@@ -118,7 +118,9 @@ def _(found: StreakFinding, result: Assessment) -> Grounds:
 
 @grounds.register
 def _(found: LaunchFinding, result: Assessment) -> Grounds:
-    action, first_time = result.rule.action, result.rule.first_time
+    action, first_time = str(result.rule.action), result.rule.first_time
+    if result.rule.rule_source == "catalogue" and ":" in action:
+        action = f"qualifying {action.partition(':')[0]}"
     what = f"the rate of '{action}' among members who could earn it"
     if first_time:
         what = f"the rate at which members did '{action}' for the first time"

@@ -1,6 +1,5 @@
 """A badge's result as one row of figures, and in words that need no statistics."""
 
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -52,7 +51,7 @@ SUMMARY = pl.Schema(
         **dict.fromkeys(("cause", "kind", "action"), pl.String()),
         "threshold": pl.Float64(),
         **dict.fromkeys(("introduced", "retired"), pl.Datetime("us", "UTC")),
-        "rule_source": pl.String(),
+        **dict.fromkeys(("rule_source", "advice"), pl.String()),
     }
 )
 
@@ -119,13 +118,7 @@ def sentences(result: BadgeView) -> str:
     ]
     details = [result.reason]
     if result.verdict != "untestable":
-        for title, figure in (
-            ("Moved", moved(result)),
-            ("Bought", bought(result)),
-            *kept(result).items(),
-        ):
-            details += [f"{title}: {figure.answer.lower()} ({figure.meaning})."] if figure else []
-        details.append(result.rule.caveat or "")
+        details += [f"{k}: {v.answer.lower()} ({v.meaning})." for k, v in figures(result).items()]
     details += [
         f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
         for other in result.beside
@@ -133,17 +126,16 @@ def sentences(result: BadgeView) -> str:
     return "\n  ".join(filter(None, [*lines, *details, inference_in_words(result.rule)]))
 
 
+def figures(result: BadgeView) -> dict[str, Answer]:
+    """By title, each that the design can give."""
+    found = {"Moved": moved(result), "Bought": bought(result), **kept(result)}
+    return {title: answer for title, answer in found.items() if answer}
+
+
 def gist(result: BadgeView) -> str:
-    """A tested badge's verdict, explained in a line."""
-    if isinstance(result.found, ConferredFinding) and result.verdict != "effect":
-        most = 100 * result.agreeing(*result.found.effects[0].interval).high
-        return f"Of 100 awards tested, at most {max(math.ceil(most), 1)} bring someone back."
-    if isinstance(result.found, ExperimentFinding) and result.verdict != "inconclusive":
+    """What members do for a badge that has an effect, in a line."""
+    if isinstance(result.found, ExperimentFinding):
         return experiment.gist(result.found, result)
-    if result.verdict == "no-effect":
-        return "There are enough holders to have shown one."
-    if result.verdict != "effect":
-        return "No change was shown, but one could have been missed."
     if isinstance(result.found, ConferredFinding):
         return f"Members do {'more' if result.direction == 'rise' else 'less'} once it arrives."
     if isinstance(result.found, StreakFinding) and result.direction == "chase":
@@ -168,7 +160,7 @@ def moved(result: BadgeView) -> Answer | None:
     value, low, high = (_part_of(part, tested) for part in share)
     of = f"of the {counted(tested, 'holder')} tested"
     if result.verdict != "effect":
-        if share.high >= 0.995:
+        if share.high >= 0.995 or high == f"{tested:,}":
             return Answer("None shown", f"any number {of} is possible")
         return Answer("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}")
     if result.share_is_lower_bound:
@@ -212,8 +204,9 @@ def kept(result: BadgeView) -> dict[str, Answer]:
         if (effect := result.effect(outcome)) and effect.baseline is not None:
             value, low, high = (100 * each for each in result.agreeing(*effect.interval))
             answers[title] = Answer(
-                "No clear change" if low <= 0 <= high else f"{value:+.1f} points",
-                f"range {low:+.1f} to {high:+.1f} points, on {percent(effect.baseline)} without it",
+                "No clear change" if low <= 0 <= high else _minus(f"{value:+.1f} points"),
+                _minus(f"range {low:+.1f} to {high:+.1f} points")
+                + f", on {percent(effect.baseline)} without it",
             )
     return answers
 
@@ -224,6 +217,11 @@ def noun(rule: Rule) -> str:
     if narrowed and rule.rule_source == "catalogue":
         return f"qualifying {_NOUNS.get(action, 'actions')}"
     return _NOUNS.get(rule.action or "", "actions")
+
+
+def things_of(action: str) -> str:
+    """Any kind of action in the plural, by its name if it has no noun."""
+    return _NOUNS.get(action) or "actions" + f" of the kind “{action}”" * (action != "action")
 
 
 def counted_things(result: BadgeView) -> str:
@@ -239,8 +237,7 @@ def rule_in_words(rule: Rule) -> str:
     if rule.description or rule.action is None or rule.threshold is None:
         return (rule.description or "").removesuffix(".")
     things, level = noun(rule), f"{rule.threshold:,.10g}"
-    if things.endswith("actions") and rule.action != "action":
-        things += f" of the kind “{rule.action}”"
+    things = things_of(rule.action) if things == "actions" else things
     words = {
         Repeating: f"Every {level} {things}",
         Streak: f"{level} days in a row with {things}",
@@ -254,6 +251,10 @@ def rule_in_words(rule: Rule) -> str:
 
 def _range(estimate: Estimate) -> str:
     return f"{_signed(estimate.low)} to {_signed(estimate.high)}"
+
+
+def _minus(words: str) -> str:
+    return words.replace("-", "−")
 
 
 def _signed(value: float) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from earnest.badges.assessment import Assessment
+from earnest.badges.decisions.advice import Advice, Recommendation, recommend
 from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.designs.experiment.analysis import ExperimentFinding
 from earnest.badges.findings import Direction, Finding, Refusal
@@ -63,6 +64,15 @@ class BadgeView(Assessment):
     def effects(self) -> pl.DataFrame:
         """This badge's rows of `effects.csv`, the designs beside the verdict included."""
         return effects_table([self])
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        return recommend(self)
+
+    @property
+    def advice(self) -> Advice:
+        """`keep`, `change`, `test` or `none`."""
+        return self.recommendation.advice
 
     @property
     def cause(self) -> str | None:

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 import polars as pl
 from scipy.special import ndtri
 
+from earnest.badges.decisions.attrition import Attrition
 from earnest.display import counted, shortened
+from earnest.report.badges import evidence
 from earnest.report.badges.figures import DRIVERS_DRAWN, curve_axes, plot_result, probabilities
-from earnest.report.badges.summary import noun, of_people
+from earnest.report.badges.summary import of_people, things_of
 from earnest.report.badges.view import BadgeView
 from earnest.report.effort.labour import amount, headlines
 from earnest.report.effort.result import FEWEST_ANSWERS, TAGS_DRAWN, EffortResult, well_answered
+from earnest.report.memo import additions
 from earnest.report.page.charts import Chart, chart
 
 if TYPE_CHECKING:
@@ -21,15 +24,13 @@ if TYPE_CHECKING:
 _CURVES = {
     "actions": (
         "Pace around the award",
-        "Chasing would put the line above the band before the award and below it after.",
-    ),
-    "days": (
-        "Activity by day",
-        "The day of the award is left out: it is busy by definition, badge or not.",
+        "A sprint lifts the line before the award and drops it after. The verdict takes all the "
+        "points together, so each may lie inside the band.",
     ),
     "streak": (
         "Keeping a streak going",
-        "A streak kept up for the badge would end more often just past the threshold.",
+        "A streak kept up for the badge ends more often just past the threshold. The band is what "
+        "other lengths lead one to expect.",
     ),
     "launch": ("Activity around the launch", "The band comes from dates with no launch."),
     "vote": (
@@ -37,43 +38,47 @@ _CURVES = {
         "Each score is set against those around it. Only the vote at 0 brings the badge.",
     ),
     "arrival": ("Activity around the award", "The band is like members who did not get it then."),
-    "holdout": ("Against the holdout group", "The band is how far chance parts two such groups."),
+    "holdout": (
+        "Through the experiment",
+        "The rate of those offered it, over the others’. The band is how far chance parts two such "
+        "groups in one stretch.",
+    ),
 }
 
 
 def badge_charts(result: BadgeView, key: str) -> Iterator[Chart]:
+    """The picture that the verdict rests on. Without an effect, any more would be of noise."""
+
     def drawn(title: str, caption: str, kind: str, design: BadgeView = result) -> Chart:
         return chart(title, caption, partial(plot_result, design, kind=kind), f"{key}-{kind}")
 
-    people = of_people(result)
-    for design in (result, *result.beside):
-        for axis in curve_axes(design)[: None if design is result else 1]:
-            title, meaning = _CURVES["holdout" if design.method == "holdout" else axis]
-            draw = partial(plot_result, design, axis=axis)
-            yield chart(
-                title, f"{meaning} {_strays(design, axis)}", draw, f"{key}-{design.method}-{axis}"
-            )
-    # Without an effect these would be pictures of noise.
-    if result.verdict == "effect" and probabilities(people).n_unique() > 1:
-        yield drawn(
-            "Each holder’s chance of having been moved", _spread(people), "probabilities", people
-        )
-    if result.verdict == "effect" and people.drivers is not None and len(people.drivers):
+    shown, people = result.verdict == "effect", of_people(result)
+    if test := evidence.deciding(result):
+        yield drawn(evidence.title_of(result, test), evidence.caption_of(result, test), "evidence")
+    axis = "holdout" if result.method == "holdout" else next(iter(curve_axes(result)), None)
+    # A curve of pace says nothing for an effect that showed in who stops or comes back.
+    bears = not test or (
+        shown and (axis != "actions" or test.outcome.startswith(("pace", "sprint")))
+    )
+    if curve_axes(result) and axis in _CURVES and bears:
+        yield drawn(*_CURVES[axis], "curve")
+    if shown and probabilities(people).n_unique() > 1:
+        title = "Each holder’s chance"
+        yield drawn(title, _spread(people), "probabilities", people)
+    if shown and people.drivers is not None and len(people.drivers):
         yield drawn("Who is moved", _drivers(people.drivers), "drivers", people)
-    if result.timelines is not None and len(result.timelines):
-        caption = f"Each line is one holder’s count of {noun(result.rule)}: steeper is faster. "
-        caption += (
-            "These are extremes, not typical members."
-            if result.verdict == "effect"
-            else "People speed up and slow down at every count, so one line proves nothing."
-        )
-        yield drawn("A few holders", caption, "timelines")
-    if len(monthly := result.profile.get("monthly", pl.DataFrame())) > 1:
-        peak = monthly.row(monthly["awards"].arg_max() or 0, named=True)
-        caption = (
-            f"The busiest month was {peak['month']:%B %Y}, with {counted(peak['awards'], 'award')}."
-        )
-        yield drawn("Awards over time", caption, "awards")
+
+
+def attrition_charts(found: Attrition) -> Iterator[Chart]:
+    for number, action in enumerate(found.counts["action"].unique(maintain_order=True)):
+        if caption := additions.losses(found, action):
+            draw = partial(additions.plot_losses, found, action)
+            yield chart(
+                f"Where {shortened(things_of(action), 60)} stop", caption, draw, f"losses-{number}"
+            )
+    if len(found.cohorts) > 1:
+        draw = partial(additions.plot_newcomers, found)
+        yield chart("Newcomers who come back", additions.newcomers(found), draw, "newcomers")
 
 
 def minutes_charts(effort: EffortResult) -> Iterator[Chart]:
@@ -118,18 +123,6 @@ def effort_charts(effort: EffortResult) -> Iterator[Chart]:
                     f"several people use: {caption[0].lower()}{caption[1:]}"
                 )
             yield drawn(title, caption, by)
-
-
-def _strays(result: BadgeView, axis: str) -> str:
-    points = pl.DataFrame(result.curve).filter(axis=axis)
-    points = points.filter(pl.col("offset") != 0) if axis == "days" else points
-    outside = len(points.filter(~pl.col("observed").is_between("low", "high")))
-    if not outside:
-        return "The line stays inside the band."
-    return (
-        f"The line leaves the band at {outside} of {len(points)} points; "
-        f"chance alone would give about {max(round(len(points) / 20), 1)}."
-    )
 
 
 def _spread(result: BadgeView) -> str:

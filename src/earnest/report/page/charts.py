@@ -11,11 +11,11 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from earnest.report.drawing import svg
+from earnest.report.drawing import BLUE, GREY, VERMILION, svg
 
 _INK, _RULE = "#3d4450", "#b4b9c1"
 _STYLE = {
-    "font.size": 9.5,
+    "font.size": 11,
     "text.color": _INK,
     "axes.labelcolor": _INK,
     "axes.edgecolor": _RULE,
@@ -25,8 +25,17 @@ _STYLE = {
     "ytick.labelcolor": _INK,
     "savefig.transparent": True,
 }
-_SIZE = (4.6, 2.8)  # inches: near a phone's width, so that the lettering stays legible there
+_SIZE = (4.2, 2.8)  # inches: near a phone's width, so that the lettering stays legible there
 _BARS = 32
+# The page's themes give these their colours.
+_THEMED = {
+    _INK: "ink",
+    _RULE: "line",
+    BLUE: "mark",
+    VERMILION: "accent",
+    GREY: "soft",
+    "#ffffff": "panel",
+}
 
 
 class Chart(NamedTuple):
@@ -52,8 +61,10 @@ def chart(title: str, caption: str, draw: Callable[[Axes], object], key: str) ->
 
 
 def _compact(tag: re.Match[str]) -> str:
-    """A hundredth of a point is enough, and the page sets the typeface."""
+    """A hundredth of a point is enough, and the page sets the typeface and the colours."""
     text = re.sub(r"(\.\d\d)\d+", r"\1", tag[0])
+    for colour, name in _THEMED.items():
+        text = text.replace(f": {colour.lower()}", f": var(--{name})")
     return re.sub(r"font-family:[^;\"]*;?", "", re.sub(r"\s+", " ", text))
 
 

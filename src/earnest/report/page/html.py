@@ -1,7 +1,7 @@
 """The report as one HTML file that needs nothing else."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -10,14 +10,22 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from earnest.badges.decisions.advice import Advice
 from earnest.display import counted, printable, shortened
 from earnest.execution import step
-from earnest.report.badges import advice, summary
+from earnest.report.badges import description, summary
 from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.effort import labour
 from earnest.report.effort.result import convergence_in_words
-from earnest.report.page.captions import badge_charts, effort_charts, minutes_charts
+from earnest.report.memo import additions, advice, people, steps
+from earnest.report.page import labels
+from earnest.report.page.captions import (
+    attrition_charts,
+    badge_charts,
+    effort_charts,
+    minutes_charts,
+)
 from earnest.report.page.charts import Chart, sparkline
 from earnest.report.run import Run
 from earnest.report.words import percent
@@ -25,7 +33,6 @@ from earnest.report.words import percent
 LARGEST = 4_500_000  # bytes
 _MOST_ROWS = 2_000
 _MOST_CARDS = 20
-_MOST_CAUSES = 30
 
 
 class Card(NamedTuple):
@@ -36,51 +43,55 @@ class Card(NamedTuple):
 
 
 def page(result: Run, record: Mapping[str, Any]) -> str:
-    tested = result.tested
-    with step("Drawing figures", len(tested[:_MOST_CARDS]) + 1) as advance:
+    groups = advice.by_advice(result.badges)
+    tested = in_full(groups)
+    with step("Drawing figures", len(tested) + 1) as advance:
         cards = []
-        for number, each in enumerate(tested[:_MOST_CARDS], 1):
+        for number, each in enumerate(tested, 1):
             cards.append(Card(each, list(badge_charts(each, f"badge-{number}"))))
             advance(1)
-        charts = list(effort_charts(result.effort)) if result.effort else []
-        timed = list(minutes_charts(result.effort)) if result.effort else []
-    context = {
+        charts = {
+            "attrition_charts": list(attrition_charts(result.attrition))
+            if result.attrition
+            else [],
+            "effort_charts": list(effort_charts(result.effort)) if result.effort else [],
+            "minutes_charts": list(minutes_charts(result.effort)) if result.effort else [],
+        }
+    acting = advice.to_act_on(result.badges)
+    context: dict[str, Any] = {
+        "title": shortened(result.provenance.source, 80),
         "result": result,
         "record": record,
-        "tested": tested,
-        "causes": list(_by_cause(result.badges)),
+        "groups": groups,
+        "ladders": result.ladders,
+        "steps": [(each, steps.next_step(each, result)) for each in acting],
+        "step_links": {each.badge: f"next-{number}" for number, each in enumerate(acting, 1)},
+        "otherwise": steps.without_withholding(result),
+        "missing": steps.missing_data(result),
+        "planning": steps.planning(result),
         "months": max((len(each.profile.get("monthly", ())) for each in result.badges), default=0),
-        "effort_charts": charts,
-        "minutes_charts": timed,
+        **charts,
         **assets(),
     }
     # The CSV files hold everything, so a page that would be too large shows fewer rows.
     template, rows = templates().get_template("page.html"), _MOST_ROWS
     while True:
         shown = cards[: max(rows // 25, 1)]
-        html = template.render(
-            context, rows=rows, cards=shown, quota=_quota(context["causes"], rows)
-        )
+        links = context["step_links"] | links_to(each.result for each in shown)
+        html = template.render(context, rows=rows, cards=shown, links=links)
         if len(html.encode(errors="replace")) <= LARGEST or rows == 1:
             return html
         rows //= 2
 
 
-def _by_cause(results: Sequence[BadgeView]) -> Iterator[tuple[str, list[BadgeView]]]:
-    groups: dict[str, list[BadgeView]] = {}
-    for result in sorted(results, key=lambda each: (-each.holders, each.badge)):
-        if result.verdict == "untestable":
-            groups.setdefault(result.cause or "other", []).append(result)
-    yield from sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))[:_MOST_CAUSES]
+def in_full(groups: Mapping[Advice, list[advice.View]]) -> list[advice.View]:
+    """The tested badges that get a card: decided verdicts first, then as in the memo."""
+    tested = [each for group in groups.values() for each in group if each.verdict != "untestable"]
+    return sorted(tested, key=lambda each: list(summary.VERDICTS).index(each.verdict))[:_MOST_CARDS]
 
 
-def _quota(causes: Any, rows: int) -> int:
-    """The most rows that each cause may have, for all of them together to keep within `rows`."""
-    for left, size in enumerate(sorted(len(badges) for _, badges in causes)):
-        if size > (share := rows // (len(causes) - left)):
-            return max(share, 1)
-        rows -= size
-    return _MOST_ROWS
+def links_to(results: Iterable[BadgeView]) -> dict[str, str]:
+    return {each.badge: f"badge-{number}" for number, each in enumerate(results, 1)}
 
 
 def assets() -> dict[str, str]:
@@ -124,6 +135,11 @@ def templates() -> Environment:
     environment.globals |= {
         "words": summary,
         "advice": advice,
+        "ADVICE": advice.TITLES,
+        "labels": labels,
+        "additions": additions,
+        "description": description,
+        "people": people,
         "hours": labour,
         "ladder_in_words": ladder_in_words,
         "sparkline": sparkline,

@@ -17,12 +17,12 @@ from earnest.badges.outcomes import ACTIONS, RETENTION, RETURN
 from earnest.badges.pooling import Pooled, PooledFinding
 from earnest.display import listed, shortened
 from earnest.errors import unknown
+from earnest.report.badges.outcomes import outcome_of
 from earnest.report.badges.result import BadgeResult, BadgeResults
 from earnest.report.badges.summary import VERDICTS, summary_table
 from earnest.report.badges.view import BadgeView
 from earnest.report.drawing import axes, blank
 from earnest.report.pooled.forest import forest
-from earnest.report.pooled.outcomes import outcome_of
 from earnest.report.pooled.sources import in_number
 from earnest.report.pooled.tables import effects_table, own_table
 from earnest.report.words import percent

@@ -7,8 +7,8 @@ import numpy as np
 
 from earnest.badges.inference.random_effects import Pool
 from earnest.display import shortened
+from earnest.report.badges.outcomes import outcome_of
 from earnest.report.drawing import BLUE, GREY, axes, literal
-from earnest.report.pooled.outcomes import outcome_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

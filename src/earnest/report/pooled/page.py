@@ -8,29 +8,42 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from earnest.execution import step
+from earnest.report.badges.outcomes import outcome_of
+from earnest.report.memo.advice import by_advice
 from earnest.report.page.charts import Chart, chart
-from earnest.report.page.html import assets, templates
+from earnest.report.page.html import assets, in_full, links_to, templates
 from earnest.report.pooled.badge import PooledBadge
 from earnest.report.pooled.forest import MOST_ROWS
-from earnest.report.pooled.outcomes import outcome_of
 from earnest.report.pooled.run import PooledRun
 
-_MOST_CARDS = 20
-_MOST_ROWS = 200  # in any one table
+_MOST_ROWS = 500  # in any one table
 
 
 def page(result: PooledRun, record: Mapping[str, Any]) -> str:
-    cards = []
-    with step("Drawing figures", len(result.tested[:_MOST_CARDS])) as advance:
-        for number, badge in enumerate(result.tested[:_MOST_CARDS], 1):
+    cards, groups = [], by_advice(iter(result.badges))
+    tested = in_full(groups)
+    with step("Drawing figures", len(tested)) as advance:
+        for number, badge in enumerate(tested, 1):
             charts = [
                 _forest(badge, each, f"badge-{number}-{n}") for n, each in enumerate(badge.shown)
             ]
             cards.append((badge, charts))
             advance(1)
-    template = templates().get_template("pooled.html")
-    return template.render(
-        assets(), result=result, record=record, cards=cards, rows=_MOST_ROWS, outcome_of=outcome_of
+    return (
+        templates()
+        .get_template("pooled.html")
+        .render(
+            assets(),
+            title=result.title,
+            result=result,
+            record=record,
+            groups=groups,
+            cards=cards,
+            links=links_to(tested),
+            rows=_MOST_ROWS,
+            months=0,
+            ladders=(),
+        )
     )
 
 

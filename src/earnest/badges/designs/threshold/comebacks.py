@@ -61,7 +61,12 @@ def comebacks(payoff: Payoff, options: MethodOptions) -> list[Effect]:
             between = Bounds.of(Excess(apart, 0.0), 0.0, 1.0)
             accounts = accounts[0] + between, accounts[1] + between
         effect = averaged(name, timing, accounts, people=counts.people, negligible=negligible)
-        effects.append(replace(effect, baseline=usual.baseline + usual.estimate - effect.estimate))
+        # Without the badge, no fewer than none and no more than all would have come.
+        seen = usual.baseline + usual.estimate
+        estimate, low, high = np.clip(effect.interval, seen - 1, seen).tolist()
+        effects.append(
+            replace(effect, estimate=estimate, low=low, high=high, baseline=seen - estimate)
+        )
     return effects
 
 

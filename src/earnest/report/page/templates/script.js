@@ -32,15 +32,18 @@ for (const input of all("input[data-within]")) {
   input.addEventListener("input", () => {
     const wanted = input.value.trim().toLowerCase();
     const rows = all("tbody tr", scope);
-    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
-    for (const group of all("details", scope)) {
-      group.hidden = !group.querySelector("tbody tr:not([hidden])");
-      group.open = Boolean(wanted);
-    }
-    const found = rows.filter((row) => !row.hidden).length;
+    const matches = (row) => row.textContent.toLowerCase().includes(wanted);
+    for (const row of rows) row.classList.toggle("unmatched", !matches(row));
+    const found = rows.filter(matches).length;
     input.nextElementSibling.textContent = wanted ? `${found} of ${rows.length}` : "";
   });
 }
+
+// A link to something folded unfolds it.
+addEventListener("hashchange", () => {
+  const target = document.getElementById(location.hash.slice(1));
+  if (target?.matches("details")) target.open = true;
+});
 
 // Paper cannot be unfolded.
 let folded = [];

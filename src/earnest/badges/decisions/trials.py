@@ -1,0 +1,104 @@
+"""The experiment that would settle a badge, sized on this community."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from earnest.badges.assessment import Assessment
+from earnest.badges.decisions.advice import (
+    WORTH_TESTING,
+    YEAR,
+    described,
+    detectable,
+    new_holders_a_year,
+)
+from earnest.badges.designs.experiment.sizing import size_experiment
+from earnest.badges.events.badge import Badge
+from earnest.badges.events.log import EventLog
+from earnest.badges.outcomes import ACTIONS, RETURN
+from earnest.badges.planning import QUIET_DAYS
+from earnest.community.days import WEEK
+from earnest.options.experiments import SizeOptions
+from earnest.rules.conferred import Manual
+
+_WEEKS = (13, 26, 52)  # the shortest sees retention to its end
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """An even split. Changes are those that it would show four times in five."""
+
+    badge: str
+    weeks: int
+    members: int
+    """In both arms."""
+    earners: float
+    """Those of them who would earn the badge, if all were offered it."""
+    change: float
+    """In the share of `members` who come back within 30 days."""
+    at_award: bool
+    """Whether members enter as they earn it, and not all at the start."""
+    action: str | None = None
+    lift: float | None = None
+    """The relative rise in `action`, or in all actions."""
+
+    @property
+    def change_for_earners(self) -> float:
+        return self.change * self.members / max(self.earners, 1e-9)
+
+
+def trial_of(log: EventLog, result: Assessment) -> Trial | None:
+    """The shortest that could show a change worth testing, else the longest that can be sized.
+
+    The hope of a badge can be tested only by hiding it from the start. Those who never earn it
+    then add noise, so its arrival alone is tested where nobody can work toward it, or where they
+    would drown it and nothing is known of the arrival yet.
+    """
+    whole = [] if result.rule.unchosen else _from_the_start(log, result)
+    known = bool(whole) and result.p_value is not None
+    trials = whole if known else whole + _at_award(result)
+    enough = (each for each in trials if each.change_for_earners <= WORTH_TESTING)
+    return next(enough, trials[-1] if trials else None)
+
+
+def _at_award(result: Assessment) -> list[Trial]:
+    back = result.effect(RETURN)
+    baseline = (back.baseline if back else described(result, "still_active")) or 0.5
+    sizes = {weeks: round(_earners(result, weeks)) for weeks in _WEEKS}
+    return [
+        Trial(
+            badge=result.badge,
+            weeks=weeks,
+            members=people,
+            earners=people,
+            change=detectable(people, baseline),
+            at_award=True,
+        )
+        for weeks, people in sizes.items()
+        if people
+    ]
+
+
+def _from_the_start(log: EventLog, result: Assessment) -> list[Trial]:
+    rule = result.rule if Badge(log, result.rule).traced else Manual(badge="")
+    options = SizeOptions(active_within=QUIET_DAYS)
+    sizes = log.once((size_experiment, rule), partial(size_experiment, log, rule, options))
+    lifts = dict(sizes.filter(outcome=ACTIONS)["weeks", "detectable_lift"].rows())
+    return [
+        Trial(
+            badge=result.badge,
+            weeks=row["weeks"],
+            members=row["members"],
+            earners=min(_earners(result, row["weeks"]), row["members"]),
+            change=row["detectable"],
+            at_award=False,
+            action=rule.action,
+            lift=lifts.get(row["weeks"]),
+        )
+        for row in sizes.filter(pl.col("weeks").is_in(_WEEKS), outcome=RETURN).to_dicts()
+    ]
+
+
+def _earners(result: Assessment, weeks: int) -> float:
+    return new_holders_a_year(result) * weeks * WEEK / YEAR
