@@ -339,6 +339,27 @@ def unrewarded(_runs: int, data: Path) -> Iterable[Row]:
         yield {"site": source.stem, "tested": len(rows), "effect": sum(rows)}
 
 
+def small_sites(runs: int, data: Path) -> Iterable[Row]:
+    """About 60 of Travel's commenters get an award that does nothing; then a tenth is deleted."""
+    site = earnest.load(data / "travel-2017")
+    comments = site.actions.filter(action="comment").collect().sort("time", "user")
+    totals = comments.group_by("user").len().sort("user")
+
+    def one(seed: int) -> Row:
+        threshold = (7, 13, 17)[seed % 3]
+        people = totals.sample(int(60 / (totals["len"] >= threshold).mean()), seed=seed)
+        rows = comments.join(people, on="user", how="semi", maintain_order="left")
+        earning = rows.filter(pl.int_range(pl.len()).over("user") == threshold - 1)
+        tables = {
+            "actions": rows.filter(np.random.default_rng(seed).random(len(rows)) > 0.1),
+            "awards": earning.select("user", "time", badge=pl.lit("Badge")),
+            "badges": pl.DataFrame({"badge": "Badge", "action": "comment", "threshold": threshold}),
+        }
+        return judge(earnest.Community.from_clean(tables, site.provenance), "Badge")
+
+    yield mean_of(runs, one)
+
+
 def edits(_runs: int, data: Path) -> Iterable[Row]:
     site, badge = earnest.load(data / "stackoverflow-edits"), "Strunk & White"
     later = moved_later(site, badge, 30)
@@ -435,7 +456,7 @@ SIMULATED = (
     paper,
     share_priors,
 )
-REAL = travel, travel_patterns, unrewarded, edits, sensitivity, allowances
+REAL = travel, travel_patterns, unrewarded, small_sites, edits, sensitivity, allowances
 PARTS = {each.__name__: each for each in (*SIMULATED, *REAL)}
 
 

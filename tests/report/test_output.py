@@ -59,7 +59,7 @@ def test_pseudonyms_replace_ids_everywhere_and_alike(found, written, tmp_path):
     for path in tmp_path.glob("[a-z]*"):
         assert "$who" not in path.read_text(), path.name
     assert "$who" in (written / "summary.json").read_text()
-    assert "User U-" in (tmp_path / "report.html").read_text()
+    assert '<th scope="row">U-' in (tmp_path / "report.html").read_text()
 
     def joined(folder):
         holders = table(folder, "members.csv").filter(stage="holder").drop_nulls("probability")

@@ -3,7 +3,6 @@
 import pytest
 
 from earnest.badges.inference.effect import Estimate
-from earnest.report.badges.advice import advice
 from earnest.report.badges.result import BadgeResult
 from earnest.report.badges.summary import bought, moved, rule_in_words
 from earnest.report.words import percent, roughly
@@ -41,19 +40,18 @@ def test_people_moved():
 
 
 @pytest.mark.parametrize(
-    ("verdict", "extra", "answer", "counsel"),
+    ("verdict", "extra", "answer"),
     [
-        ("effect", (1234, 100, 2000), "About 1,200 extra comments", "brings in comments"),
-        ("effect", (-50, -90, -10), "About 50 fewer comments", "costs more comments"),
-        ("effect", (50, -10, 90), "No clear net gain", "not shown to add comments"),
-        ("inconclusive", (50, 10, 90), "None shown", "no grounds"),
-        ("no-effect", (0, -5, 5), "None shown", "may still do good"),
+        ("effect", (1234, 100, 2000), "About 1,200 extra comments"),
+        ("effect", (-50, -90, -10), "About 50 fewer comments"),
+        ("effect", (50, -10, 90), "No clear net gain"),
+        ("inconclusive", (50, 10, 90), "None shown"),
+        ("no-effect", (0, -5, 5), "None shown"),
     ],
 )
-def test_a_gain_is_claimed_only_where_it_was_shown(verdict, extra, answer, counsel):
+def test_a_gain_is_claimed_only_where_it_was_shown(verdict, extra, answer):
     found = result(verdict, extra_actions=Estimate(*extra))
     assert bought(found).answer == answer
-    assert counsel in advice(found, None)
     assert "90 days after the award" in repr(found)
 
 

@@ -119,6 +119,7 @@ def sentences(result: BadgeView) -> str:
     details = [result.reason]
     if result.verdict != "untestable":
         details += [f"{k}: {v.answer.lower()} ({v.meaning})." for k, v in figures(result).items()]
+        details.append(result.rule.caveat or "")
     details += [
         f"By the {other.method} design: {VERDICTS[other.verdict].lower()}. {other.reason}"
         for other in result.beside
