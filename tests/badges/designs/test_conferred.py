@@ -206,3 +206,9 @@ class TestTravel:
 def test_a_badge_whose_posts_seldom_score_higher_has_an_estimate(real):
     back = judged(real("beer-2020.7z"), "Revival").effect("return")
     assert -1 <= back.low < back.high <= 1
+
+
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_a_giver_who_knows_who_is_still_about_makes_no_effect_on_a_small_site(seed):
+    community = worlds.arrived(worlds.while_still_there, seed, users=1500)
+    assert earnest.badge_influence(community, "Badge").verdict != "effect"

@@ -25,7 +25,7 @@ from earnest.badges.events.sittings import longest_gap
 from earnest.badges.events.traces import Traces
 from earnest.badges.findings import Cause, Finding, Refusal, curve
 from earnest.badges.inference import LEVEL
-from earnest.badges.inference.calibration import Calibration, Placebos
+from earnest.badges.inference.calibration import Calibration, Placebos, variance_of
 from earnest.badges.inference.cells import Cells
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import actions_between
@@ -127,9 +127,11 @@ def _study(
     )
     checks = {"flat": Placebos.at({0: matched.lead}).as_check(IMBALANCE)}
     if not dates.blind:
-        checks["earlier"] = Placebos.at(dates.earlier[RETURN]).as_check(IMBALANCE)
-        if checks["earlier"].variance:
-            return Refusal(Cause.NOT_FLAT, {"lead": 100 * checks["earlier"].estimates.mean()})
+        earlier = dates.earlier[RETURN]
+        checks["earlier"] = Placebos.at(earlier).as_check(IMBALANCE)
+        checks["leaning"] = Placebos.at({0: _mean(earlier)} if earlier else {}).as_check(IMBALANCE)
+        if variance_of(checks):
+            return Refusal(Cause.NOT_FLAT, {"lead": 100 * _mean(earlier)[0]})
     counts = dict.fromkeys((ACTIONS, ALL_ACTIONS), options.horizon)
     lengths, effects = counts | {RETENTION: options.retention_days[1]}, []
     outcomes = _outcomes(matched, options, rewarded)
@@ -155,10 +157,20 @@ def _study(
     )
 
 
+def _mean(gaps: Elsewhere) -> tuple[float, float]:
+    """And its variance. A steady lean shows here long before any one date strays."""
+    estimates, variances = np.array([*gaps.values()]).T
+    weights = 1 / (variances + 1e-100)
+    return float(np.average(estimates, weights=weights)), float(1 / weights.sum())
+
+
 def _contrast(cells: Cells, side: Elsewhere, checks: Calibration, blind: bool) -> Contrast:
     (estimate, variance), dates = gap_of(cells), Placebos.at(side)
-    # Other dates understate what a giver knows, so pooling may not make their error smaller.
-    placebos = {"dates": dates} if blind else {"giver": Placebos.bias(np.sqrt(dates.variance))}
+    # Other dates understate what a giver knows. So all that they may lean by counts, up to its own
+    # error, and pooling does not make that smaller.
+    lean, doubt = _mean(side)
+    bias = max(abs(lean) + np.sqrt(doubt), np.sqrt(dates.variance))
+    placebos = {"dates": dates} if blind else {"giver": Placebos.bias(bias)}
     return Contrast(
         estimate=estimate,
         variance=variance,
