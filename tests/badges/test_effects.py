@@ -124,7 +124,8 @@ def test_a_whole_run_reads_and_prepares_everything_once(monkeypatch):
     two = {"second_threshold": 20, "other_action": "post", "text": True, "action": "comment"}
     site = simulate_community(holders=90, threshold=10, share=0.5, **two).community
     assert len(earnest.analyse(site, model="astan", draws=30, restarts=1).tested) == 2
-    assert made == {"roster_of": 1, "read_traces": 2, "assign": 2}
+    # Each of the two actions, and both together.
+    assert made == {"roster_of": 1, "read_traces": 3, "assign": 2}
 
 
 def test_what_is_kept_is_bounded(monkeypatch):

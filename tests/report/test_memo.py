@@ -14,8 +14,9 @@ from earnest.badges.decisions.advice import detectable
 from earnest.badges.decisions.attrition import attrition_of
 from earnest.badges.events.log import EventLog
 from earnest.cli import app
+from earnest.report.badges import advice
 from earnest.report.badges.result import BadgeResult
-from earnest.report.memo import advice, people, steps
+from earnest.report.memo import people, steps
 from earnest.rules import rule_of
 from earnest.simulate import simulate_community
 from tests.report.findings import effect, finding
@@ -118,7 +119,7 @@ def test_the_commands_of_a_next_step_run(site, monkeypatch):
     assert f'"weeks": {trial.weeks}' in (folder.parent / "trial" / "experiment.json").read_text()
 
 
-def test_a_coin_at_the_award_can_be_read_out_as_the_step_says():
+def test_a_coin_at_the_award_can_be_read_out_as_the_step_says(tmp_path):
     random, forum = np.random.default_rng(0), simulate_community(users=3000, days=730, rate=0.1)
     actions = forum.community.actions.select("user", "time", "action").collect()
     earned = actions.group_by("user").agg(entered=pl.min("time") + timedelta(20)).sort("user")
@@ -128,8 +129,9 @@ def test_a_coin_at_the_award_can_be_read_out_as_the_step_says():
     visits = awards.sample(fraction=0.5, seed=0).select(
         "user", pl.col("time") + timedelta(2), action=pl.lit("edit")
     )
-    community = earnest.Community(actions=pl.concat([actions, visits]), users=users, awards=awards)
-    found = earnest.badge_influence(community, "Gift", split="50:50", weeks=52)
+    community = earnest.Community(actions=pl.concat([actions, visits]), awards=awards)
+    users.write_csv(arms := tmp_path / "arms.csv")
+    found = earnest.badge_influence(community, "Gift", experiment=arms, split="50:50", weeks=52)
     assert (found.method, found.verdict, found.advice) == ("holdout", "effect", "keep")
 
 

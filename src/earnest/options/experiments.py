@@ -72,7 +72,7 @@ def _as_flag(options: Options, name: str) -> None:
 
 class ExperimentOptions(Planned):
     experiment: Path | None = option(
-        None, "The folder that assign wrote: its arms, split and length apply.", "DIR"
+        None, "The folder that assign wrote, or a table of user, arm and entered.", "PATH"
     )
 
 

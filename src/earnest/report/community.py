@@ -9,6 +9,7 @@ from earnest.display import counted, shortened
 from earnest.folders import Place, folder_at
 from earnest.options.base import documents
 from earnest.options.running import OutputOptions
+from earnest.report.badges.advice import by_advice, tally
 from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.result import BadgeResult
 from earnest.report.badges.summary import CAUTION
@@ -33,7 +34,7 @@ class CommunityResult(Run, Result):
     def describe(self) -> str:
         parts = [shortened(self.provenance.source, 80)]
         if self.badges:
-            parts[0] += f": {self.headline()}"
+            parts[0] += f": {self.headline()} {tally(by_advice(self.badges))}"
         parts += [self.preface] * bool(self.preface)
         if self.faults:
             parts.append("\n  ".join(["Health of the log", *self.faults]))

@@ -89,7 +89,9 @@ class Plan(Result, Outlook):
     def _caveats(self) -> list[str]:
         caveats = ["These figures describe the past. They do not say that a badge would change it."]
         if not self.existing.is_empty():
-            caveats.append(f"Already given for this action: {', '.join(self.existing['badge'])}.")
+            rules = self.existing["badge", "threshold"].rows()
+            given = ", ".join(f"{name} at {at:,.10g}" if at else name for name, at in rules)
+            caveats.append(f"Already given for this action: {given}.")
         universal = (pl.col("threshold") > 1) & (pl.col("holders") > 0.95 * self.participants)
         if names := ", ".join(self.existing.filter(universal)["badge"]):
             caveats.append(

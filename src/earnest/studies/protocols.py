@@ -1,4 +1,4 @@
-"""The folder that `assign` wrote, applied to a later export."""
+"""The folder that `assign` wrote, or a table of arms, applied to a later export."""
 
 import json
 from dataclasses import replace
@@ -24,18 +24,23 @@ def enrolled(community: Community, options: Options) -> Community:
     """The community with the arms of the `experiment` option, if there is one."""
     if not isinstance(options, ExperimentOptions) or options.experiment is None:
         return community
-    protocol = _read(options.experiment)
-    dealt = load(options.experiment / ARMS).users.collect()
+    own = options.experiment.is_file()
+    protocol = None if own else _read(options.experiment)
+    path = options.experiment if own else options.experiment / ARMS
+    dealt = load(path, table="users", timezone=community.zone).users.collect()
+    if not dealt["arm"].count():
+        raise InputError(f"{path} gives nobody an arm. It needs the columns `user` and `arm`.")
     roster = roster_of(community)
     known = dealt.filter(pl.col("user").is_in(roster.users.implode()))
     if known.is_empty() and len(dealt):
         raise InputError(
-            f"None of the members in {options.experiment / ARMS} is in these data. Give a later "
+            f"None of the members in {path} is in these data. Give a later "
             "export of the community that was dealt, with the same ids."
         )
     # Members whom the export has lost stay in their arm, unless they were left out on purpose.
     narrowed = any({"segment", "exclude"} & set(each) for each in community.provenance.selections)
-    arms = protocol.with_newcomers(known if narrowed else dealt, roster)
+    dealt = known if narrowed else dealt
+    arms = protocol.with_newcomers(dealt, roster) if protocol else dealt["user", "arm", "entered"]
     users = community.users.drop("arm", "entered").collect()
     users = users.join(arms, on="user", how="full", coalesce=True)
     return Community.from_clean(community.tables | {"users": users}, community.provenance)
@@ -43,7 +48,7 @@ def enrolled(community: Community, options: Options) -> Community:
 
 def as_planned(options: Chosen) -> Chosen:
     """The options with the experiment's own split and length, where they give none."""
-    if options.experiment is None:
+    if options.experiment is None or options.experiment.is_file():
         return options
     protocol = _read(options.experiment)
     split = options.split or tuple(protocol.arms.values())

@@ -22,10 +22,10 @@ from earnest.options.base import Options, documents
 from earnest.options.effort import HypothesisOptions
 from earnest.options.running import Threaded
 from earnest.options.studies import EffortRunOptions, ReportOptions, WritingOptions
+from earnest.report.badges.advice import to_act_on
 from earnest.report.badges.result import BadgeResult, BadgeResults
 from earnest.report.community import CommunityResult
 from earnest.report.effort.result import EffortResult
-from earnest.report.memo.advice import to_act_on
 from earnest.report.writing import WritingResult
 from earnest.rules import Rule
 from earnest.studies.questions import event_log, judge_badges, rules_asked

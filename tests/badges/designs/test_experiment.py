@@ -210,10 +210,10 @@ def test_the_rewarded_action_stands_beside_all_actions():
 
 def test_a_logged_award_is_no_activity():
     given = tables()
-    seen = given["awards"].select("user", time=START + timedelta(40, 1), action=pl.lit("awarded"))
+    seen = given["awards"].select("user", time=START + timedelta(40, 1), action=pl.lit("notified"))
     result = read(given | {"actions": pl.concat([given["actions"], seen])})
     assert result.effects.equals(read(given).effects)
-    assert any("'awarded'" in note for note in result.notes)
+    assert any("'notified'" in note for note in result.notes)
 
 
 def test_a_rare_badge_is_not_credited_with_the_effect_of_another():

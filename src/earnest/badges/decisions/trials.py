@@ -22,6 +22,7 @@ from earnest.community.days import WEEK
 from earnest.options.experiments import SizeOptions
 from earnest.rules.conferred import Manual
 
+_MODEST = 0.05  # in the share of earners who come back
 _WEEKS = (13, 26, 52)  # the shortest sees retention to its end
 
 
@@ -49,17 +50,17 @@ class Trial:
 
 
 def trial_of(log: EventLog, result: Assessment) -> Trial | None:
-    """The shortest that could show a change worth testing, else the longest that can be sized.
+    """The shortest that would show a modest change, else the one that comes closest.
 
     The hope of a badge can be tested only by hiding it from the start. Those who never earn it
     then add noise, so its arrival alone is tested where nobody can work toward it, or where they
     would drown it and nothing is known of the arrival yet.
     """
-    whole = [] if result.rule.unchosen else _from_the_start(log, result)
-    known = bool(whole) and result.p_value is not None
-    trials = whole if known else whole + _at_award(result)
-    enough = (each for each in trials if each.change_for_earners <= WORTH_TESTING)
-    return next(enough, trials[-1] if trials else None)
+    trials = [] if result.rule.unchosen else _from_the_start(log, result)
+    drowned = all(each.change_for_earners > WORTH_TESTING for each in trials)
+    if not trials or (drowned and result.p_value is None):
+        trials = _at_award(result)
+    return min(trials, key=lambda each: max(each.change_for_earners, _MODEST), default=None)
 
 
 def _at_award(result: Assessment) -> list[Trial]:

@@ -7,6 +7,7 @@ import polars as pl
 from earnest.badges.events.rules import spelled
 from earnest.badges.ladders import Ladder, ladders_of
 from earnest.options.base import documents
+from earnest.report.badges.advice import brief
 from earnest.report.badges.figures import BadgeFigure, plot_result
 from earnest.report.badges.summary import sentences, summary_table
 from earnest.report.badges.view import BadgeView, effects_table
@@ -25,7 +26,8 @@ class BadgeResult(Result, BadgeView):
         return summary_table([self])
 
     def describe(self) -> str:
-        return sentences(self)
+        counsel = f"\n  Advice: {self.advice} ({brief(self).lower()})."
+        return sentences(self) + counsel * (not self.rule.hypothetical)
 
     @documents(BadgeFigure)
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":

@@ -204,6 +204,9 @@ def kept(result: BadgeView) -> dict[str, Answer]:
     for outcome, title in titles.items():
         if (effect := result.effect(outcome)) and effect.baseline is not None:
             value, low, high = (100 * each for each in result.agreeing(*effect.interval))
+            if high - low > 95:
+                answers[title] = Answer("Cannot tell", "almost any change is possible")
+                continue
             answers[title] = Answer(
                 "No clear change" if low <= 0 <= high else _minus(f"{value:+.1f} points"),
                 _minus(f"range {low:+.1f} to {high:+.1f} points")

@@ -1,1 +1,1 @@
-"""The memo's words: advice, next steps, what to add, and the people to look at."""
+"""What follows the advice: next steps, what to add, and the people to look at."""

@@ -32,7 +32,7 @@ def losses(found: Attrition, action: str) -> str:
     shares = dict(counts["count", "stop_share"].rows())
     if 1 not in shares:
         return ""
-    words = f"{percent(shares[1])} of members stop after their first"
+    words = f"{percent(shares[1])} of those who begin stop after their first"
     if later := next((count for count in (10, 5, 3, 2) if count in shares), None):
         words += f", and {percent(shares[later])} of those who reach {later} stop there"
     if badges.is_empty():
@@ -61,15 +61,14 @@ def plot_losses(found: Attrition, action: str, ax: "Axes | None" = None) -> "Axe
 
 
 def newcomers(found: Attrition) -> str:
-    """The latest cohort against all before it."""
-    *earlier, (_, people, latest) = found.cohorts.rows()
+    """The latest cohort against the one before."""
+    (_, before, usual), (_, people, latest) = found.cohorts.tail(2).rows()
     words = f"Of the latest newcomers, {percent(latest)} came back within 30 days"
-    before = sum(size for _, size, _ in earlier)
-    usual = sum(size * share for _, size, share in earlier) / before
-    error = np.sqrt(usual * (1 - usual) * (1 / people + 1 / before))
+    error = np.sqrt(usual * (1 - usual) / before + latest * (1 - latest) / people)
     if abs(latest - usual) <= -ndtri(LEVEL / 2) * error:
-        return f"{words}, which is not clearly different from the {percent(usual)} before them."
-    return f"{words}, {'up' if latest > usual else 'down'} from {percent(usual)} before them."
+        return f"{words}, which is not clearly different from the cohort before ({percent(usual)})."
+    way = "up" if latest > usual else "down"
+    return f"{words}, {way} from {percent(usual)} in the cohort before."
 
 
 def plot_newcomers(found: Attrition, ax: "Axes | None" = None) -> "Axes":
@@ -77,6 +76,6 @@ def plot_newcomers(found: Attrition, ax: "Axes | None" = None) -> "Axes":
     share = rows["returned"].to_numpy()
     margin = -ndtri(LEVEL / 2) * np.sqrt(share * (1 - share) / rows["newcomers"].to_numpy())
     ax.errorbar(rows["period"].to_numpy(), 100 * share, 100 * margin, color=BLUE, marker="o", ms=4)
-    date_axis(ax, minticks=3, maxticks=6)
+    date_axis(ax, minticks=3, maxticks=7)
     ax.set(ylim=(0, None), ylabel="Came back (%)", xlabel="When they first acted")
     return ax

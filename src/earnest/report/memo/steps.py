@@ -87,8 +87,9 @@ def next_step(result: BadgeView, run: Run) -> Step:
 
 def _offer(trial: Trial, result: BadgeView, run: Run) -> Step:
     words = (
-        f"Hide it from half of about {roughly(trial.members)} active members and newcomers for "
-        f"{trial.weeks} weeks. It would show if {100 * trial.change:.1f} more in 100 came back"
+        f"Hide it from half of about {roughly(trial.members)} active members and newcomers"
+        f"{' who lack it' * bool(trial.action)} for {trial.weeks} weeks. "
+        f"It would show if {100 * trial.change:.1f} more in 100 came back"
     )
     if trial.lift:
         things = things_of(trial.action) if trial.action else "actions of all kinds"
@@ -116,13 +117,13 @@ def _at_award(trial: Trial, changed: bool) -> Step:
     choice = "the new form or the old" if changed else "whether to give it or hold it back"
     words = (
         f"For {trial.weeks} weeks, toss a coin for {choice} as each member earns it: about "
-        f"{roughly(trial.members)} will. In `users.csv`, note their `arm` (`treated` or `control`) "
-        "and the day that they `entered`. It would show if its arrival brought back "
+        f"{roughly(trial.members)} will. In `arms.csv`, note each `user`, their `arm` (`treated` "
+        "or `control`) and the day that they `entered`. It would show if its arrival brought back "
         f"{100 * trial.change:.0f} more in 100."
     )
     words += " Give the new form a name of its own." * changed
     badge = "NEW-NAME" if changed else trial.badge
-    sizing = "--split", "50:50", "--weeks", str(trial.weeks)
+    sizing = "--experiment", "arms.csv", "--split", "50:50", "--weeks", str(trial.weeks)
     return Step(words, (_command("report", _LATER, "--badge", badge, *sizing, "-o", "out"),))
 
 
@@ -142,10 +143,10 @@ def without_withholding(run: Run) -> Step:
         words = "Every site of the network has the same badges, so add other sites’ dumps."
         return Step(f"{words} Together they can show what one cannot.", (pooled,))
     return Step(
-        "Change its rule for everyone on one day, and change nothing else that month. Give the new "
-        "rule a row of its own in `badges.csv`, with that day as `introduced`: a report three "
-        "months later compares the weeks around it with other weeks. If other communities of yours "
-        "have the same badges, they can be tested together now.",
+        "Launch the form that you want to try as a new badge, for everyone on one day, and change "
+        "nothing else that month. Put its rule in `badges.csv`, with that day as `introduced`: a "
+        "report three months later compares the weeks around it with other weeks. If other "
+        "communities of yours have the same badges, they can be tested together now.",
         (pooled,),
     )
 

@@ -50,7 +50,13 @@ def badge_charts(result: BadgeView, key: str) -> Iterator[Chart]:
     """The picture that the verdict rests on. Without an effect, any more would be of noise."""
 
     def drawn(title: str, caption: str, kind: str, design: BadgeView = result) -> Chart:
-        return chart(title, caption, partial(plot_result, design, kind=kind), f"{key}-{kind}")
+        return chart(
+            title,
+            caption,
+            partial(plot_result, design, kind=kind),
+            f"{key}-{kind}",
+            named=kind == "drivers",
+        )
 
     shown, people = result.verdict == "effect", of_people(result)
     if test := evidence.deciding(result):
@@ -100,12 +106,16 @@ def minutes_charts(effort: EffortResult) -> Iterator[Chart]:
                     f"answers or more by several people{drawn}."
                 )
             draw = partial(effort.plot, by=f"{by}_cost")
-            yield chart(f"What an answer takes, by {by}", caption, draw, f"minutes-{by}")
+            yield chart(
+                f"What an answer takes, by {by}", caption, draw, f"minutes-{by}", named=True
+            )
 
 
 def effort_charts(effort: EffortResult) -> Iterator[Chart]:
     def drawn(title: str, caption: str, by: str) -> Chart:
-        return chart(title, caption, partial(_draw_effort, effort, by), f"effort-{by}")
+        return chart(
+            title, caption, partial(_draw_effort, effort, by), f"effort-{by}", named=by != "period"
+        )
 
     if effort.periods["effort"].count() > 1:
         yield drawn("Over time", _drift(effort), "period")

@@ -26,6 +26,7 @@ _STYLE = {
     "savefig.transparent": True,
 }
 _SIZE = (4.2, 2.8)  # inches: near a phone's width, so that the lettering stays legible there
+_MARGINS = {"left": 0.18, "right": 0.97, "bottom": 0.18, "top": 0.88}
 _BARS = 32
 # The page's themes give these their colours.
 _THEMED = {
@@ -45,11 +46,16 @@ class Chart(NamedTuple):
     svg: Markup
 
 
-def chart(title: str, caption: str, draw: Callable[[Axes], object], key: str) -> Chart:
-    """Draw a figure. `key`, of letters, digits and hyphens, is unique within the page."""
+def chart(
+    title: str, caption: str, draw: Callable[[Axes], object], key: str, *, named: bool = False
+) -> Chart:
+    """Draw a figure. `key`, of letters, digits and hyphens, is unique within the page.
+
+    Only one whose rows are `named` has its margins measured, which doubles the time.
+    """
     with style.context(["default", _STYLE]):
-        figure = Figure(figsize=_SIZE, layout="constrained")
-        draw(figure.subplots())
+        figure = Figure(figsize=_SIZE, layout="constrained" if named else "none")
+        draw(figure.subplots(gridspec_kw=None if named else _MARGINS))
         text = svg(figure, salt=key)
     # Text in a figure has its "<" escaped, so these patterns can match only Matplotlib's markup.
     text = re.sub(r"(?s)\A.*?<svg[^>]*?(viewBox=\"[^\"]*\")[^>]*>", r"<svg \1>", text, count=1)

@@ -13,12 +13,12 @@ from markupsafe import Markup
 from earnest.badges.decisions.advice import Advice
 from earnest.display import counted, printable, shortened
 from earnest.execution import step
-from earnest.report.badges import description, summary
+from earnest.report.badges import advice, description, summary
 from earnest.report.badges.ladders import ladder_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.effort import labour
 from earnest.report.effort.result import convergence_in_words
-from earnest.report.memo import additions, advice, people, steps
+from earnest.report.memo import additions, people, steps
 from earnest.report.page import labels
 from earnest.report.page.captions import (
     attrition_charts,

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from earnest.execution import step
+from earnest.report.badges.advice import by_advice
 from earnest.report.badges.outcomes import outcome_of
-from earnest.report.memo.advice import by_advice
 from earnest.report.page.charts import Chart, chart
 from earnest.report.page.html import assets, in_full, links_to, templates
 from earnest.report.pooled.badge import PooledBadge
@@ -55,7 +55,7 @@ def _forest(badge: PooledBadge, outcome: str, key: str) -> Chart:
     if communities > MOST_ROWS:
         caption += f" Shown are the {MOST_ROWS} of {communities:,} that weigh most."
     draw = partial(_tall, badge, outcome, min(communities, MOST_ROWS))
-    return chart(outcome_of(outcome).title, caption, draw, key)
+    return chart(outcome_of(outcome).title, caption, draw, key, named=True)
 
 
 def _tall(badge: PooledBadge, outcome: str, rows: int, ax: Axes) -> None:

@@ -82,7 +82,8 @@ def open_table(member: Member, file: Path, options: ReadOptions) -> RawTable:
 
 def missing_columns(table: Table, headers: list[str]) -> list[str]:
     present = set(map(key, headers))
-    return [name for name in (*table.required, table.user) if name and key(name) not in present]
+    needed = dict.fromkeys((*table.required, table.user))
+    return [name for name in needed if name and key(name) not in present]
 
 
 def _likeness(member: Member, headers: list[str]) -> int:

@@ -5,6 +5,7 @@ import pytest
 
 import earnest
 from benchmarks.placebo_accuracy import judge, moved_later
+from earnest.badges.designs.threshold import evidence
 from earnest.simulate import plant
 
 
@@ -63,7 +64,8 @@ def test_of_the_last_year_alone_only_newcomers_are_tested(comments):
     assert result(comments.actions).uncounted == 0
 
 
-def test_stack_overflow_edits_with_the_awards_moved_show_no_effect(real):
+def test_stack_overflow_edits_with_the_awards_moved_show_no_effect(real, monkeypatch):
+    monkeypatch.setattr(evidence, "IMPUTATIONS", (8, 8))
     site, badge = real("stackoverflow-edits"), "Strunk & White"
     result = earnest.badge_influence(site, badge)
     assert result.tested > 6000

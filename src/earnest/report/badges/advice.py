@@ -51,7 +51,7 @@ _BRIEF = {
     Ground.OPEN: "An experiment could tell",
     Ground.UNDER_WAY: "Experiment undecided",
     Ground.AS_SURE_AS_IT_GETS: "An experiment would add little",
-    Ground.RARE: "Too rare to test",
+    Ground.RARE: "Too rare for an experiment",
     Ground.NOT_OFFERED: "Not on offer",
 }
 NOBODY: dict[Advice, str] = {
@@ -98,8 +98,13 @@ def brief(result: BadgeView) -> str:
 
 def why_none(results: Sequence[BadgeView]) -> str:
     rare = sum(each.recommendation.ground is Ground.RARE for each in results)
-    words = f"In all, {rare:,} gain too few holders for a year’s experiment to tell."
-    return words * bool(rare)
+    untested = sum(each.verdict == "untestable" for each in results)
+    told = {
+        f"{untested:,} cannot be tested with these data": untested,
+        f"{rare:,} gain too few holders for a year’s experiment": rare,
+    }
+    clauses = ", and ".join(words for words, count in told.items() if count > 1)
+    return f"Of all {len(results):,}, {clauses}." * bool(clauses)
 
 
 def basis(result: BadgeView) -> str:
@@ -156,13 +161,20 @@ def _bound(result: BadgeView, effect: Effect) -> str:
     if effect.outcome not in (RETURN, RETENTION):
         unit = outcome_of(effect.outcome.partition(":")[0])
         return f"{unit.title}: from {unit.span(result.agreeing(*effect.interval))}."
-    points = max(100 * effect.high, 0.1)
-    most = f"{points:.{1 * (points < 10)}f}".removesuffix(".0")
+    most = _in_a_hundred(effect.high)
     most += " member" if most == "1" else " members"
     words = f"It {'brings back' if effect.outcome == RETURN else 'keeps'} at most {most} in 100"
-    if extra and extra.high > 0 and not isinstance(result.found, ConferredFinding):
+    if isinstance(result.found, ConferredFinding):
+        if effect.outcome == RETURN and (kept := result.effect(RETENTION)):
+            words += f", and keeps at most {_in_a_hundred(kept.high)}"
+    elif extra and extra.high > 0:
         words += f", and has added at most {roughly(extra.high)} {things}"
     return f"{words}."
+
+
+def _in_a_hundred(share: float) -> str:
+    points = max(100 * share, 0.1)
+    return f"{points:.{1 * (points < 10)}f}".removesuffix(".0")
 
 
 def _reach(result: BadgeView) -> str:
