@@ -68,6 +68,11 @@ class Assessment:
         """Whether it would be an effect if it had been tested alone."""
         return self.p_value is not None and self.p_value < LEVEL and self.verdict != "effect"
 
+    def described(self, column: str) -> float | None:
+        """A figure of the profile's overview."""
+        overview = self.profile.get("overview", pl.DataFrame())
+        return overview[column][0] if column in overview and len(overview) else None
+
     def effect(self, outcome: str) -> Effect | None:
         effects = self.found.effects if isinstance(self.found, Finding) else ()
         return next((each for each in effects if each.outcome == outcome), None)

@@ -97,7 +97,7 @@ def _undecided(result: Assessment, back: Effect | None) -> Recommendation:
     reach = detectable(new_holders_a_year(result), 0.5)
     if reach > WORTH_TESTING:
         return Recommendation(Ground.RARE, back)
-    if (described(result, "after_leaving") or 0) > 0.5:
+    if (result.described("after_leaving") or 0) > 0.5:
         return Recommendation(Ground.UNSEEN)
     # Of an award that nobody works toward, an experiment too would measure only the arrival.
     if back and result.rule.unchosen and back.outcome == RETURN:
@@ -125,15 +125,5 @@ def detectable(people: float, baseline: float, power: float = POWER) -> float:
 
 def new_holders_a_year(result: Assessment) -> float:
     """At the recent rate. Where no awards are on record, all holders are taken as one year's."""
-    monthly, days = result.profile.get("monthly"), described(result, "trend_days")
-    if monthly is None or not days:
-        return result.holders
-    recent = monthly.tail(max(round(12 * days / YEAR), 1))
-    new = int(recent["new_holders"].sum()) / max(int(recent["awards"].sum()), 1)
-    return float(new * (described(result, "recent_awards") or 0) * YEAR / days)
-
-
-def described(result: Assessment, column: str) -> float | None:
-    """A figure of the badge's profile."""
-    overview = result.profile.get("overview")
-    return None if overview is None or overview.is_empty() else overview[column][0]
+    yearly = result.described("holders_a_year")
+    return result.holders if yearly is None else yearly

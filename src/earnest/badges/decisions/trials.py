@@ -9,7 +9,6 @@ from earnest.badges.assessment import Assessment
 from earnest.badges.decisions.advice import (
     WORTH_TESTING,
     YEAR,
-    described,
     detectable,
     new_holders_a_year,
 )
@@ -65,7 +64,7 @@ def trial_of(log: EventLog, result: Assessment) -> Trial | None:
 
 def _at_award(result: Assessment) -> list[Trial]:
     back = result.effect(RETURN)
-    baseline = (back.baseline if back else described(result, "still_active")) or 0.5
+    baseline = (back.baseline if back else result.described("still_active")) or 0.5
     sizes = {weeks: round(_earners(result, weeks)) for weeks in _WEEKS}
     return [
         Trial(

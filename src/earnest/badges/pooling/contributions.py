@@ -54,4 +54,5 @@ def _bare(result: Assessment) -> Assessment:
     found = replace(result.found, members=NOBODY)
     if isinstance(found, Finding):
         found = replace(found, tables={}, details={})
-    return replace(result, found=found, profile={}, beside=())
+    overview = {name: table for name, table in result.profile.items() if name == "overview"}
+    return replace(result, found=found, profile=overview, beside=())

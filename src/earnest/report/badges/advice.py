@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from earnest.badges.decisions.advice import Advice, Ground, described, new_holders_a_year
-from earnest.badges.designs.conferred.awards import RETURN_FIRST, ConferredFinding
+from earnest.badges.decisions.advice import Advice, Ground, new_holders_a_year
+from earnest.badges.designs.conferred.arrival import Arrival
+from earnest.badges.designs.conferred.awards import RETURN_FIRST
+from earnest.badges.designs.conferred.vote import Vote
 from earnest.badges.designs.experiment.measures import REACHED
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS, RETENTION, RETURN
@@ -58,7 +60,7 @@ NOBODY: dict[Advice, str] = {
     "keep": "No badge was shown to do good.",
     "change": "No badge was shown to do harm, or to do nothing.",
     "test": "No badge has both an open question and the members to answer it.",
-    "none": "Every badge has advice.",
+    "none": "None.",
 }
 _SHARES = {
     RETURN: "come back within 30 days",
@@ -104,7 +106,7 @@ def why_none(results: Sequence[BadgeView]) -> str:
         f"{rare:,} gain too few holders for a year’s experiment": rare,
     }
     clauses = ", and ".join(words for words, count in told.items() if count > 1)
-    return f"Of all {len(results):,}, {clauses}." * bool(clauses)
+    return f"Of the {len(results):,} with no advice, {clauses}." * bool(clauses)
 
 
 def basis(result: BadgeView) -> str:
@@ -116,7 +118,7 @@ def figure(result: BadgeView) -> str:
     """The one figure behind the advice, as a sentence."""
     ground, effect = result.recommendation.ground, result.recommendation.effect
     if ground is Ground.UNSEEN:
-        late = percent(described(result, "after_leaving") or 0)
+        late = percent(result.described("after_leaving") or 0)
         return f"{late} of its awards come after the member has left."
     if effect is None:
         return _reach(result)
@@ -133,12 +135,9 @@ def _shown(result: BadgeView, effect: Effect) -> str:
     outcome, _, arm = effect.outcome.partition(":")
     way, where = "more" if effect.estimate > 0 else "fewer", f" in the arm “{arm}”" * bool(arm)
     if outcome in _SHARES:
-        value, low, high = _sizes(100 * each for each in effect.interval)
+        size, least, most = map(_in_a_hundred, _sizes(effect.interval))
         who = "members offered it" if result.method == "holdout" else "who get it"
-        return (
-            f"Of 100 {who}{where}, {value:.2g} {way} {_SHARES[outcome]} "
-            f"(range {low:.2g} to {high:.2g})."
-        )
+        return f"Of 100 {who}{where}, {size} {way} {_SHARES[outcome]} (range {least} to {most})."
     if effect.outcome == ACTIONS and (extra := result.extra_actions):
         size, least, most = map(roughly, _sizes(extra))
         verb = "has added" if effect.estimate > 0 else "has cost"
@@ -164,7 +163,7 @@ def _bound(result: BadgeView, effect: Effect) -> str:
     most = _in_a_hundred(effect.high)
     most += " member" if most == "1" else " members"
     words = f"It {'brings back' if effect.outcome == RETURN else 'keeps'} at most {most} in 100"
-    if isinstance(result.found, ConferredFinding):
+    if result.method in (Vote.name, Arrival.name):
         if effect.outcome == RETURN and (kept := result.effect(RETENTION)):
             words += f", and keeps at most {_in_a_hundred(kept.high)}"
     elif extra and extra.high > 0:
@@ -178,9 +177,9 @@ def _in_a_hundred(share: float) -> str:
 
 
 def _reach(result: BadgeView) -> str:
-    if not described(result, "trend_days"):
+    if result.described("holders_a_year") is None:
         return f"It has {counted(result.holders, 'holder')}."
-    yearly, active = new_holders_a_year(result), described(result, "ever_active")
+    yearly, active = new_holders_a_year(result), result.described("ever_active")
     if yearly < 1.5:
         return f"It has {counted(result.holders, 'holder')}, and next to no new ones."
     idle = (

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from earnest.badges.decisions.advice import described
 from earnest.display import counted
 from earnest.report.badges.view import BadgeView
 from earnest.report.words import percent
@@ -23,13 +22,13 @@ class Trend(NamedTuple):
 
 
 def holders(result: BadgeView) -> str:
-    shares = {name: described(result, name) for name in _SHARES if result.holders}
+    shares = {name: result.described(name) for name in _SHARES if result.holders}
     told = (_SHARES[name].format(percent(v)) for name, v in shares.items() if v is not None)
     return " ".join(each[0].upper() + each[1:] for each in told)
 
 
 def trend(result: BadgeView) -> Trend:
-    recent, earlier = (described(result, name) for name in ("recent_awards", "earlier_awards"))
+    recent, earlier = (result.described(name) for name in ("recent_awards", "earlier_awards"))
     if not (recent or earlier):
         return Trend("–")
     counts = f"{earlier:,} then {recent:,}"
@@ -40,5 +39,5 @@ def trend(result: BadgeView) -> Trend:
 
 
 def period(results: Iterable[BadgeView]) -> str:
-    days = next(filter(None, (described(each, "trend_days") for each in results)), 0)
+    days = next(filter(None, (each.described("trend_days") for each in results)), 0)
     return f"A trend sets the last {counted(int(days), 'day')} against as many before them."

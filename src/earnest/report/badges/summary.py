@@ -202,7 +202,7 @@ def kept(result: BadgeView) -> dict[str, Answer]:
     if isinstance(found := result.found, ExperimentFinding) and found.awarded < found.treated:
         titles |= {IF_AWARDED[name]: f"{titles[name]}, of those who got it" for name in titles}
     for outcome, title in titles.items():
-        if (effect := result.effect(outcome)) and effect.baseline is not None:
+        if (effect := result.effect(outcome)) and (effect.baseline or effect.estimate):
             value, low, high = (100 * each for each in result.agreeing(*effect.interval))
             if high - low > 95:
                 answers[title] = Answer("Cannot tell", "almost any change is possible")
@@ -210,7 +210,7 @@ def kept(result: BadgeView) -> dict[str, Answer]:
             answers[title] = Answer(
                 "No clear change" if low <= 0 <= high else _minus(f"{value:+.1f} points"),
                 _minus(f"range {low:+.1f} to {high:+.1f} points")
-                + f", on {percent(effect.baseline)} without it",
+                + f", on {percent(effect.baseline or 0)} without it",
             )
     return answers
 

@@ -54,7 +54,7 @@ def chart(
     Only one whose rows are `named` has its margins measured, which doubles the time.
     """
     with style.context(["default", _STYLE]):
-        figure = Figure(figsize=_SIZE, layout="constrained" if named else "none")
+        figure = Figure(figsize=_SIZE, layout="constrained" if named else None)
         draw(figure.subplots(gridspec_kw=None if named else _MARGINS))
         text = svg(figure, salt=key)
     # Text in a figure has its "<" escaped, so these patterns can match only Matplotlib's markup.

@@ -40,9 +40,7 @@ def forest(pool: Pool, names: Sequence[str], ax: "Axes | None" = None) -> "Axes"
     ends = [0, low, high, *own[:, 0], *shrunk.ravel(), *np.median(own, axis=0)]
     margin = 0.08 * np.ptp(ends) or 1.0
     ax.set(xlim=(min(ends) - margin, max(ends) + margin), ylim=(rows[-1] + 0.7, -0.8))
-    ax.set_xlabel(
-        "With the badge, less without" + f" ({outcome.unit.strip()})" * bool(outcome.unit)
-    )
+    ax.set_xlabel("Change" + f" ({outcome.unit.strip()})" * bool(outcome.unit))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
