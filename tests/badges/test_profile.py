@@ -45,7 +45,6 @@ def test_every_figure_of_a_small_community():
         "recent_awards": 2,
         "earlier_awards": 0,
         "trend_days": 365,
-        "holders_a_year": pytest.approx(1, abs=0.001),
         "median_days_to_earn": pytest.approx(30.1),
         "same_day_badge": "Tin",
         "same_day_share": pytest.approx(1 / 3),

@@ -28,7 +28,9 @@ def result(verdict, holders=1000, kind="count", **outcomes):
     effects = (effect(name, *figures, baseline=0.3) for name, figures in outcomes.items())
     rule = rule_of(badge="B", action="comment", threshold=10, kind=kind)
     found = finding(verdict, *effects)
-    return BadgeResult(rule=rule, method="placebo", found=found, holders=holders, tested=996)
+    return BadgeResult(
+        rule=rule, method="placebo", found=found, holders=4000, holders_a_year=holders, tested=996
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,8 +52,8 @@ def result(verdict, holders=1000, kind="count", **outcomes):
             "most 3 ",
         ),
         (result("inconclusive", kind="conferred", **{"return": (0, -0.3, 0.3)}), "test", "most 30"),
-        (result("untestable"), "test", "1,000 holders"),
-        (result("untestable", 50), "none", "50 holders"),
+        (result("untestable"), "test", "1,000 members a year"),
+        (result("untestable", 50), "none", "50 members a year"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -8,9 +8,12 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from earnest.arrays import Floats
 from earnest.badges import designs
+from earnest.badges.designs.conferred.awards import recorded_awards
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
+from earnest.badges.events.roster import Roster
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.effect import Effect
@@ -18,6 +21,7 @@ from earnest.badges.inference.verdict import Verdict, holm, joint_p_value, verdi
 from earnest.badges.paper.analysis import PaperMethod, fit_methods
 from earnest.badges.profile import profiles
 from earnest.badges.recovery.search import with_fitting_rule
+from earnest.community.days import YEAR
 from earnest.execution import executor, step
 from earnest.options.badges import BadgeOptions, DesignOptions
 from earnest.options.paper import METHODS
@@ -35,6 +39,8 @@ class Assessment:
     """The design, or `none`."""
     found: Finding | Refusal
     holders: int
+    holders_a_year: float = 0.0
+    """New ones, at the recent rate."""
     tested: int = 0
     agreement: float | None = None
     """The fraction of recorded awards that fall where the rule says."""
@@ -127,15 +133,24 @@ def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
     elif badge.log.cut_at:  # nobody can earn it any longer
         found = replace(found, members=members.filter(_HOLDER))
     reasons = members.filter(_HOLDER)["reason"]
+    awards = recorded_awards(badge.log, badge.rule.badge).group_by("index").min()
+    first_awards = treatment.award if treatment else awards["day"].to_numpy()
     return Assessment(
         rule=treatment.rule if treatment else badge.rule,
         method=method,
         found=found,
         holders=len(reasons),
+        holders_a_year=_yearly(first_awards, badge.log.roster),
         tested=reasons.null_count(),
         agreement=treatment.agreement if treatment else None,
         uncounted=treatment.uncounted if treatment else 0,
     )
+
+
+def _yearly(moments: Floats, roster: Roster) -> float:
+    """How many come in a year, going by the last one, or by the later half of a short record."""
+    lately = np.clip((roster.last_day - roster.first_day) / 2, 1, YEAR)
+    return float(np.sum(moments > roster.last_day - lately) * YEAR / lately)
 
 
 def adjust(results: Sequence[Assessment]) -> list[Assessment]:

@@ -18,8 +18,7 @@ def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.Dat
 
     - `overview`, one row: `awards`, `holders`, `reach` (holders over members), `first_award`,
       `last_award`, `trend` (`recent_awards` in the last `trend_days` over `earlier_awards` in as
-      many days before), `holders_a_year` (new ones, at the rate of those last days),
-      `median_days_to_earn`, `same_day_badge` and `same_day_share` (the most
+      many days before), `median_days_to_earn`, `same_day_badge` and `same_day_share` (the most
       frequent companion), `still_active` (after 90 days), `ever_active` (holders with any action)
       and `after_leaving` (awards that came after their holder's last visit).
     - `monthly`: `month`, `awards`, `new_holders`.
@@ -87,7 +86,6 @@ def _first_awards(awards: pl.LazyFrame, roster: Roster) -> pl.LazyFrame:
             "badge",
             "index",
             "day",
-            age=roster.last_day - days("time"),
             waited=(days("time") - pl.col("arrived")).clip(0),
             stayed=(pl.col("left") - days("time")).fill_null(0),
             followed=pl.col("end") - days("time"),
@@ -170,11 +168,8 @@ def _overview(
         ever_active=pl.col("active").filter(pl.col("index").is_first_distinct()).mean(),
         after_leaving=(pl.col("time") > pl.col("left")).mean(),
     )
-    lately = max(trend_days, 1)
     people = firsts.group_by("badge").agg(
-        holders_a_year=(pl.col("age") < lately).sum() * 365.25 / lately,
-        holders=pl.len(),
-        median_days_to_earn=pl.col("waited").median(),
+        holders=pl.len(), median_days_to_earn=pl.col("waited").median()
     )
     companion = frames["same_day"].unique("badge", keep="first")
     companion = companion.select("badge", same_day_badge="other", same_day_share="share")
@@ -195,7 +190,6 @@ def _overview(
             recent,
             earlier,
             pl.lit(trend_days).alias("trend_days"),
-            pl.col("holders_a_year").fill_null(0),
             "median_days_to_earn",
             "same_day_badge",
             "same_day_share",

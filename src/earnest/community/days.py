@@ -10,7 +10,7 @@ from earnest.cleaning.times import in_utc
 from earnest.schema import TIME
 
 DAY = 86_400_000_000  # in microseconds
-WEEK = 7.0  # in days
+WEEK, YEAR = 7.0, 365.25  # in days
 
 
 def dates(days: Floats) -> pl.Series:

@@ -27,7 +27,6 @@ WORTH_TESTING = 0.2
 """The change in the share who come back that a year's experiment must be able to show."""
 
 POWER = 0.8
-YEAR = 365.25
 
 
 class Ground(StrEnum):
@@ -94,14 +93,14 @@ def recommend(result: Assessment) -> Recommendation:
 def _undecided(result: Assessment, back: Effect | None) -> Recommendation:
     if result.method == "holdout":
         return Recommendation(Ground.UNDER_WAY, back)
-    reach = detectable(new_holders_a_year(result), 0.5)
+    reach = detectable(result.holders_a_year, 0.5)
     if reach > WORTH_TESTING:
         return Recommendation(Ground.RARE, back)
     if (result.described("after_leaving") or 0) > 0.5:
         return Recommendation(Ground.UNSEEN)
     # Of an award that nobody works toward, an experiment too would measure only the arrival.
     if back and result.rule.unchosen and back.outcome == RETURN:
-        margin = detectable(new_holders_a_year(result), back.baseline or 0.5, power=0.5)
+        margin = detectable(result.holders_a_year, back.baseline or 0.5, power=0.5)
         if (back.high - back.low) / 2 < margin:
             return Recommendation(Ground.AS_SURE_AS_IT_GETS, back)
     return Recommendation(Ground.OPEN, back)
@@ -121,9 +120,3 @@ def detectable(people: float, baseline: float, power: float = POWER) -> float:
     spread = 2 * (share * (1 - share)) ** 0.5
     # A reading at the planned end has half of the level, and return a quarter of that.
     return float((ndtri(1 - LEVEL / 16) + ndtri(power)) * spread / max(people, 1e-9) ** 0.5)
-
-
-def new_holders_a_year(result: Assessment) -> float:
-    """At the recent rate. Where no awards are on record, all holders are taken as one year's."""
-    yearly = result.described("holders_a_year")
-    return result.holders if yearly is None else yearly

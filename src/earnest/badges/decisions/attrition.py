@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Ints
-from earnest.badges.decisions.advice import YEAR
 from earnest.badges.events.assignment import assign
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.sittings import longest_gap, sitting_end
@@ -14,7 +13,7 @@ from earnest.badges.events.truncation import UNKNOWN
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.outcomes.returning import RETURN_DAYS, active_between
 from earnest.badges.planning import QUIET_DAYS, dropout
-from earnest.community.days import dates, day_of
+from earnest.community.days import YEAR, dates, day_of
 from earnest.rules.count import Count
 
 _ACTIONS = 3

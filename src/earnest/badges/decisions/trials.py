@@ -8,16 +8,14 @@ import polars as pl
 from earnest.badges.assessment import Assessment
 from earnest.badges.decisions.advice import (
     WORTH_TESTING,
-    YEAR,
     detectable,
-    new_holders_a_year,
 )
 from earnest.badges.designs.experiment.sizing import size_experiment
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.outcomes import ACTIONS, RETURN
 from earnest.badges.planning import QUIET_DAYS
-from earnest.community.days import WEEK
+from earnest.community.days import WEEK, YEAR
 from earnest.options.experiments import SizeOptions
 from earnest.rules.conferred import Manual
 
@@ -101,4 +99,4 @@ def _from_the_start(log: EventLog, result: Assessment) -> list[Trial]:
 
 
 def _earners(result: Assessment, weeks: int) -> float:
-    return new_holders_a_year(result) * weeks * WEEK / YEAR
+    return result.holders_a_year * weeks * WEEK / YEAR

@@ -1,11 +1,9 @@
 """One verdict for each badge that several communities have."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import cast
-
-import polars as pl
 
 from earnest.badges.assessment import Assessment, adjust
 from earnest.badges.designs import DESIGNS
@@ -47,8 +45,8 @@ def pool_badges(sites: Mapping[str, Site], options: DesignOptions) -> list[Poole
             else:
                 kept[name] = parts[name]
         found = _assess(rule, {name: parts[name] for name in parts if name in kept}, options)
-        found = replace(found, contributions=parts, repeats=repeats, namesakes=namesakes)
-        pooled.append(replace(found, profile=_profile(kept.values())))
+        found = replace(found, holders_a_year=sum(e.own.holders_a_year for e in kept.values()))
+        pooled.append(replace(found, contributions=parts, repeats=repeats, namesakes=namesakes))
     return cast(list[Pooled], adjust(pooled))
 
 
@@ -85,12 +83,6 @@ def _assess(rule: Rule, parts: Mapping[str, Contribution], options: DesignOption
     causes = Counter(each.cause for each in refusals)
     usual = max(refusals, key=lambda e: causes[e.cause], default=Refusal(Cause.TOO_FEW_HOLDERS))
     return Pooled(rule=rule, method="none", found=replace(usual, members=NOBODY), holders=holders)
-
-
-def _profile(parts: Iterable[Contribution]) -> dict[str, pl.DataFrame]:
-    yearly = [each.own.described("holders_a_year") for each in parts]
-    known = [each for each in yearly if each is not None]
-    return {"overview": pl.DataFrame({"holders_a_year": [sum(known)]})} if known else {}
 
 
 def _tested(own: Mapping[str, Assessment]) -> int:

@@ -54,5 +54,4 @@ def _bare(result: Assessment) -> Assessment:
     found = replace(result.found, members=NOBODY)
     if isinstance(found, Finding):
         found = replace(found, tables={}, details={})
-    overview = {name: table for name, table in result.profile.items() if name == "overview"}
-    return replace(result, found=found, profile=overview, beside=())
+    return replace(result, found=found, profile={}, beside=())

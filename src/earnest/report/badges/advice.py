@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from earnest.badges.decisions.advice import Advice, Ground, new_holders_a_year
+from earnest.badges.decisions.advice import Advice, Ground
 from earnest.badges.designs.conferred.arrival import Arrival
 from earnest.badges.designs.conferred.awards import RETURN_FIRST
 from earnest.badges.designs.conferred.vote import Vote
@@ -87,7 +87,7 @@ def _stake(result: BadgeView) -> tuple[bool, float, float]:
     """The actions that it was shown to gain or lose, and then how many members it reaches."""
     extra, shown = result.extra_actions, result.verdict == "effect"
     size = abs(extra.value) if shown and extra and extra.low * extra.high > 0 else 0.0
-    return shown, size, new_holders_a_year(result)
+    return shown, size, result.holders_a_year
 
 
 def counsel(result: BadgeView) -> str:
@@ -177,9 +177,7 @@ def _in_a_hundred(share: float) -> str:
 
 
 def _reach(result: BadgeView) -> str:
-    if result.described("holders_a_year") is None:
-        return f"It has {counted(result.holders, 'holder')}."
-    yearly, active = new_holders_a_year(result), result.described("ever_active")
+    yearly, active = result.holders_a_year, result.described("ever_active")
     if yearly < 1.5:
         return f"It has {counted(result.holders, 'holder')}, and next to no new ones."
     idle = (

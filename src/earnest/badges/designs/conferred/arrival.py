@@ -30,12 +30,11 @@ from earnest.badges.inference.cells import Cells
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import actions_between
 from earnest.badges.outcomes.returning import RETURN_DAYS
-from earnest.community.days import WEEK
+from earnest.community.days import WEEK, YEAR
 from earnest.options.badges import DesignOptions
 from earnest.rules.conferred import Conferred
 
 _WEEKS = np.arange(-4, 8)
-_YEAR = 365.25
 _SURELY = -float(ndtri(IMBALANCE / 2))
 
 
@@ -73,8 +72,8 @@ class Arrival:
 def _punctual(log: EventLog, awards: pl.DataFrame) -> pl.DataFrame:
     """Where most awards mark an anniversary, those alone: the others waited for their member."""
     age = awards["day"].to_numpy() - log.roster.days("joined")[awards["index"].to_numpy()]
-    years = np.round(age / _YEAR)
-    marked = (years > 0) & (np.abs(age - years * _YEAR) < LEAD)
+    years = np.round(age / YEAR)
+    marked = (years > 0) & (np.abs(age - years * YEAR) < LEAD)
     return awards.filter(marked) if marked.mean() > 0.5 else awards
 
 
