@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from earnest.effort.corpus import Corpus, read_corpus
 from earnest.effort.hypotheses import assess, shuffled
 from earnest.effort.jet.convergence import check
 from earnest.effort.jet.fit import fit
+from earnest.effort.jet.topics import topic_agreement
 from earnest.effort.settings import PRESETS, Settings
 from earnest.effort.text.tokens import Tokens
 from earnest.effort.transplant import transplant
@@ -28,6 +30,10 @@ from earnest.options.effort import EffortOptions
 from earnest.simulate.text import simulate_posts, subject_words
 
 COMMUNITIES = ("beer-2020.7z", "discourse-forum")
+OTHERS = (
+    "dba-meta-2024.7z",
+    *(f"network/{name}.7z" for name in ("cardano", "history-meta", "quantumcomputing")),
+)
 MODELS = (("ajet", "default"), ("astan", "default"), ("ajet", "paper"), ("astan", "paper"))
 
 # Settings were chosen on transplants from seed 100 up, and are judged on others.
@@ -87,13 +93,31 @@ def stability(corpus: Corpus) -> Rows:
         }
 
 
+def stopping(corpus: Corpus) -> Rows:
+    """Three seeds that stop by themselves: their agreement with each other and with a long run."""
+    with executor() as pool:
+        runs = [fit(corpus, Settings.of(EffortOptions(seed=seed)), pool) for seed in (1, 2, 3)]
+        long = fit(corpus, Settings.of(EffortOptions(sweeps=256)), pool)
+    row = {"sweeps": ", ".join(str(run.sweeps) for run in runs)}
+    for name, pairs in (("seeds", combinations(runs, 2)), ("long", product(runs, [long]))):
+        found = [
+            (
+                rank_correlation(one.scores["effort"], other.scores["effort"]),
+                topic_agreement(np.array([one.topic_words.T, other.topic_words.T]), 0).mean(),
+            )
+            for one, other in pairs
+        ]
+        row[f"scores_{name}"], row[f"topics_{name}"] = np.mean(found, axis=0)
+    yield row
+
+
 def ends(corpus: Corpus) -> Rows:
     """Short posts among the 40 most extreme, and the active half's gap on shuffled texts."""
     settings = Settings.of(EffortOptions())
     every = scores(corpus, settings)
     found = every.drop_nulls("effort").sort("effort")
     with executor() as pool:
-        controls = shuffled(corpus, replace(settings, sweeps=40), 6, pool)
+        controls = shuffled(corpus, settings, 6, pool)
         tests = assess(corpus, every["effort"], controls)
     yield {
         "under_six_words": (pl.concat([found.head(20), found.tail(20)])["words"] < 6).sum(),
@@ -171,7 +195,8 @@ def _recover(size: int, subject_of: dict[str, str], seed: int, **options: str) -
 
 
 PARTS = {
-    part.__name__: part for part in (transplants, stability, ends, calibration, priors, recovery)
+    part.__name__: part
+    for part in (transplants, stability, stopping, ends, calibration, priors, recovery)
 }
 
 
@@ -182,10 +207,10 @@ def main(data: Path, parts: list[str]) -> None:
         else:
             rows = [
                 {"community": community} | row
-                for community in COMMUNITIES
+                for community in (COMMUNITIES + OTHERS if name == "stopping" else COMMUNITIES)
                 for row in PARTS[name](corpus_of(data / community))
             ]
-        with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3):
+        with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=4):
             print(name, pl.DataFrame(rows), flush=True)
 
 

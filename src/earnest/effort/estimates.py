@@ -32,6 +32,7 @@ from earnest.options.effort import EffortOptions, HypothesisOptions
 from earnest.options.running import Threaded
 
 _KIND = "effort result"
+_FIT = [field.name for field in fields(Fit) if field.name != "sweeps"]  # the settings have that
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,7 +60,8 @@ class EffortEstimates:
         saving = Checkpoint(file, options.checkpoint_seconds) if file else None
         with executor(options.workers, options.cluster) as pool:
             corpus = read_corpus(community, settings, pool)
-            return cls(settings, corpus, fit(corpus, settings, pool, saving))
+            found = fit(corpus, settings, pool, saving)
+        return cls(replace(settings, sweeps=found.sweeps or settings.sweeps), corpus, found)
 
     @cached_property
     def posts(self) -> pl.DataFrame:
@@ -218,7 +220,7 @@ class EffortEstimates:
     def save(self, path: Place) -> None:
         """Write everything to one file, which later releases will open too."""
         tokens = self.corpus.tokens
-        parts = vars(self.fit) | {
+        parts = {name: getattr(self.fit, name) for name in _FIT} | {
             "texts": self.corpus.texts,
             "words": tokens.words,
             "offsets": tokens.offsets,
@@ -238,7 +240,7 @@ class EffortEstimates:
         return cls(
             Settings(**chosen | {"priors": Priors(**chosen["priors"])}),
             Corpus(parts["texts"], tokens),
-            Fit(*(parts[field.name] for field in fields(Fit))),
+            Fit(**{name: parts[name] for name in _FIT}, sweeps=chosen["sweeps"]),
             Labour.from_facts(parts["labour"], facts["labour"]) if "labour" in facts else None,
         )
 

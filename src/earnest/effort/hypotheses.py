@@ -1,7 +1,6 @@
 """The paper's three expectations about effort, each beside a control with shuffled texts."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.stats import sem, ttest_ind
 
 from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.effort.corpus import Corpus, group
-from earnest.effort.jet.fit import fit
+from earnest.effort.jet.fit import rough_effort
 from earnest.effort.settings import Settings
 from earnest.effort.text.tokens import WordIds
 from earnest.execution import Executor
@@ -43,7 +42,7 @@ def shuffled(corpus: Corpus, settings: Settings, times: int, pool: Executor) -> 
     for shuffle in range(times):
         order = np.random.default_rng([settings.seed, shuffle, 2]).permutation(len(corpus.texts))
         dealt = Corpus(corpus.texts, corpus.tokens.take(order))
-        yield dealt, fit(dealt, replace(settings, chains=1), pool).scores["effort"]
+        yield dealt, rough_effort(dealt, settings, pool)
 
 
 def assess(corpus: Corpus, effort: pl.Series, shuffles: Iterable[Control]) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from scipy.stats import rankdata, zscore
 
 from earnest.effort.corpus import Corpus
 from earnest.effort.hypotheses import median_split
-from earnest.effort.jet.fit import fit
+from earnest.effort.jet.fit import rough_effort
 from earnest.effort.labour.estimates import Labour
 from earnest.effort.settings import MODELS, Settings
 from earnest.execution import Executor
@@ -24,7 +24,7 @@ SCHEMA = pl.Schema(
 
 _FEWEST_POSTS, _FEWEST_AUTHORS = 30, 3
 # The models that were not asked for only need to rank posts.
-_MOST_WORDS, _MOST_SWEEPS = 2_000_000, 40
+_MOST_WORDS, _MOST_SWEEPS = 2_000_000, 32
 
 
 def scorecard(
@@ -48,10 +48,8 @@ def scorecard(
     for model in MODELS:
         texts, scores = corpus.texts, effort
         if model != settings.model:
-            quick = replace(
-                settings, model=model, chains=1, sweeps=min(settings.sweeps, _MOST_SWEEPS)
-            )
-            texts, scores = early.texts, fit(early, quick, pool).scores["effort"]
+            quick = replace(settings, model=model, sweeps=min(settings.sweeps, _MOST_SWEEPS))
+            texts, scores = early.texts, rough_effort(early, quick, pool)
         scored = texts.with_columns(value=scores).filter(is_comment=False).select("id", "value")
         rows.append(_judged(model, timed.join(scored, on="id", maintain_order="left")))
     return pl.DataFrame([row for row in rows if row], SCHEMA).fill_nan(None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from earnest.effort.text.vocabulary import language_name
-from earnest.options.effort import EffortOptions
+from earnest.options.effort import FEWEST_SWEEPS, EffortOptions
 
 LABELS = 9  # E
 
@@ -30,11 +30,12 @@ class Preset:
     priors: Priors
     sweeps: int
     chains: int
+    until_stable: bool
 
 
 PRESETS = {
-    "default": Preset(Priors(10.0, 1.0, 0.5, 10.0, 0.5), sweeps=120, chains=4),
-    "paper": Preset(Priors(1e-4, 1e-4, 1e-4, 1e-7, 1e-7), sweeps=120, chains=4),
+    "default": Preset(Priors(10.0, 1.0, 0.5, 10.0, 0.5), sweeps=128, chains=4, until_stable=True),
+    "paper": Preset(Priors(1e-4, 1e-4, 1e-4, 1e-7, 1e-7), sweeps=120, chains=4, until_stable=False),
 }
 
 
@@ -54,6 +55,7 @@ class Settings:
     seed: int
     priors: Priors
     effort_topics: int = 15  # K
+    until_stable: bool = False  # whether `sweeps` is only the most that may be run
 
     @classmethod
     def of(cls, options: EffortOptions) -> Self:
@@ -71,6 +73,7 @@ class Settings:
             chains=options.chains or usual.chains,
             seed=options.seed,
             priors=usual.priors,
+            until_stable=usual.until_stable and options.sweeps is None,
         )
 
     @property
@@ -84,6 +87,14 @@ class Settings:
         return self.model in ("ajet", "jet")
 
     @property
-    def draws(self) -> int:
-        """How many sweeps of each chain are kept: the later half, rounded down to be even."""
-        return self.sweeps // 4 * 2
+    def stops(self) -> list[int]:
+        """The sweeps after which sampling may end. Each doubling makes all before it burn-in."""
+        stops = [self.sweeps]
+        while self.until_stable and stops[0] >= 2 * FEWEST_SWEEPS:
+            stops.insert(0, stops[0] // 2)
+        return stops
+
+
+def kept_draws(sweeps: int) -> int:
+    """How many sweeps of each chain are kept: the later half, rounded down to be even."""
+    return sweeps // 4 * 2

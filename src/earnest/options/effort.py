@@ -9,6 +9,8 @@ from earnest.options.running import Clustered, RunOptions
 
 Preset = Literal["default", "paper"]
 
+FEWEST_SWEEPS = 8
+
 
 class Language(Options):
     language: str = option(
@@ -21,7 +23,11 @@ class SamplerOptions(RunOptions, Language):
         "month", "Habits come from earlier periods of this length."
     )
     sweeps: int | None = option(
-        None, "Gibbs sweeps in each chain, half of them burn-in.", "N", least=8, unset="by preset"
+        None,
+        "Gibbs sweeps in each chain, half of them burn-in.",
+        "N",
+        least=FEWEST_SWEEPS,
+        unset="until the result is stable",
     )
     chains: int | None = option(None, "Independent chains.", "N", least=1, unset="by preset")
 

@@ -5,7 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from earnest import InputError, contribution_effort
-from earnest.effort.jet import shards
+from earnest.effort.jet import fit, shards
 from earnest.execution import shown_on
 
 
@@ -39,6 +39,20 @@ def test_an_interrupted_run_ends_as_it_would_have(planted, tmp_path, monkeypatch
         for table in ("posts", "topics", "topic_effort"):
             assert_frame_equal(getattr(resumed, table), getattr(expected, table), check_exact=True)
         assert np.array_equal(resumed.fit.word_effort, expected.fit.word_effort)
+
+
+@pytest.mark.parametrize("stop", [2, 8, 10, 19])  # on the first topics, at a stop, and past one
+def test_so_does_one_that_decides_when_to_stop(planted, tmp_path, monkeypatch, stop):
+    monkeypatch.setattr(fit, "_is_stable", lambda _scores, draws, _rough: draws.sweeps == 32)
+    options = {"checkpoint": tmp_path / "run", "checkpoint_seconds": 0, "chains": 1}
+    with interrupted_after(stop), pytest.raises(KeyboardInterrupt):
+        contribution_effort(planted, **options)
+    expected = contribution_effort(planted, sweeps=32, chains=1)
+    for _ in range(2):
+        resumed = contribution_effort(planted, **options)
+        assert resumed.settings.sweeps == 32
+        for table in ("posts", "topics"):
+            assert_frame_equal(getattr(resumed, table), getattr(expected, table), check_exact=True)
 
 
 def test_another_runs_checkpoint_is_refused_and_kept(planted, tmp_path):

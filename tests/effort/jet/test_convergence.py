@@ -13,7 +13,7 @@ def judged(offset):
     rng = np.random.default_rng(0)
     centre = rng.normal(5, 1, 2_000) + rng.normal(0, offset, (4, 1, 2_000))
     draws = centre + rng.normal(0, 0.3, (30, 4, 2, 2_000))
-    error, r_hat = chain_errors(draws.mean(0), (draws**2).mean(0), 30)
+    error, r_hat = chain_errors(draws.mean(0), (draws**2).mean(0))
     effort = draws.mean((0, 1, 2))
     return check(pl.DataFrame({"effort": effort, "sampling_error": error, "r_hat": r_hat}))
 
@@ -30,7 +30,9 @@ def test_stuck_chains_do_not():
     found = judged(1)
     assert found.agreement == pytest.approx(1 / 1.25, abs=0.03)
     assert found.unsettled > 0.9
-    assert "Run more than 120 sweeps" in convergence_in_words(found, Settings.of(EffortOptions()))
+    assert "Run more than 40 sweeps" in convergence_in_words(
+        found, Settings.of(EffortOptions(sweeps=40))
+    )
 
 
 def test_a_near_miss_is_called_one():

@@ -122,9 +122,10 @@ def test_frequencies_match_the_enumerated_posterior(groups):
     problem, rng = Problem(groups, 4, settings), np.random.default_rng(1)
     state, counts = shards.begin(problem.shard, None, problem.order(np.ones((50, 4, 5)), rng))
     seen = []
-    for _ in range(420):
+    for number in range(420):
         phi = [draw_topics(chain, settings.priors.primary_words, rng) for chain in counts]
-        state, counts = shards.advance(problem.shard, state, problem.order(phi, rng))
+        order = problem.order(phi, rng)._replace(half=0, afresh=number == 20)
+        state, counts = shards.advance(problem.shard, state, order)
         seen.append(list(events(state.topics.T, *np.divmod(state.cells.T, ROW))))
     by_chain = np.mean(seen[20:], axis=0)
 
@@ -133,6 +134,13 @@ def test_frequencies_match_the_enumerated_posterior(groups):
     error = np.maximum(stats.sem(by_chain, axis=1), np.sqrt(exact / 20_000))
     assert np.abs((by_chain.mean(axis=1) - exact) / error).max() < 4
     assert error.max() < 0.01  # the test could tell
+
+    # The sums are of expected labels, and still give the first post's mean label and its square.
+    first = (assignments[1][0] + assignments[1][1]) / 2
+    means, _, squares = state.post_labels[:, 0, :, 0].T / 400
+    for found, value in ((means, first), (squares, first**2)):
+        assert found.mean() == pytest.approx((probability * value).sum(), abs=4 * stats.sem(found))
+        assert stats.sem(found) < 0.02 * found.mean()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ class Progress(NamedTuple):
 
     sweeps: int
     state: State
-    topic_words: Ints  # n[j,w] summed over the kept draws, as (chain, word, primary topic)
+    topic_words: Ints  # n[j,w] summed over the kept draws, as (half, chain, word, topic)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,20 @@
-"""Would another seed give the same scores?"""
+"""Would another seed give the same scores, and more sweeps the same topics?"""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import xlogy
 
-from earnest.arrays import Floats
+from earnest.arrays import Floats, Ints
 
 ENOUGH_AGREEMENT = 0.95
 HIGHEST_R_HAT = 1.1
 MOST_UNSETTLED = 0.05
+
+# Sampling goes on until seeds would agree this well, on the model's scores or on rough ones.
+STABLE_AGREEMENT, ROUGH_AGREEMENT = 0.998, 0.99
+_STABLE_GAIN = 0.005  # in log likelihood a word
 
 
 @dataclass(frozen=True)
@@ -26,18 +31,28 @@ class Convergence:
         return self.agreement >= ENOUGH_AGREEMENT and self.unsettled <= MOST_UNSETTLED
 
 
-def chain_errors(means: Floats, squares: Floats, draws: int) -> tuple[Floats, Floats]:
+def chain_errors(means: Floats, squares: Floats) -> tuple[Floats, Floats]:
     """Each post's Monte Carlo error and split R-hat.
 
-    `means` and `squares` are moments of its mean label over `draws` draws, as (chain, half, post).
+    `means` and `squares` are moments of its mean label, as (chain, half of the draws, post).
     """
     halves = means.reshape(-1, means.shape[-1])
     between = halves.var(axis=0, ddof=1)
-    within = np.maximum(squares - means**2, 0).mean(axis=(0, 1)) * draws / (draws - 1)
-    r_hat = np.sqrt((draws - 1) / draws + between / np.maximum(within, 1e-12))
+    within = np.maximum(squares - means**2, 0).mean(axis=(0, 1))
+    r_hat = np.sqrt(1 + between / np.maximum(within, 1e-12))
     # The halves of a stuck chain agree with each other, so only whole chains are independent.
     runs = means.mean(axis=1) if len(means) > 1 else halves
     return np.sqrt(runs.var(axis=0, ddof=1) / len(runs)), r_hat
+
+
+def topics_are_stable(topic_words: Ints) -> bool:
+    """Whether the topics of the later half of the draws fit their words no better than before.
+
+    `topic_words` is (half, chain, word, topic).
+    """
+    shares = topic_words / topic_words.sum(axis=2, keepdims=True).clip(1)
+    earlier, later = xlogy(topic_words, shares).sum(axis=(1, 2, 3))
+    return bool(later - earlier <= _STABLE_GAIN * topic_words[0].sum())
 
 
 def check(scores: pl.DataFrame) -> Convergence | None:

@@ -8,14 +8,21 @@ import polars as pl
 from earnest.arrays import Floats, Ints, compiled
 from earnest.effort.corpus import Corpus, Groups, group
 from earnest.effort.jet.checkpoint import Checkpoint, Progress
-from earnest.effort.jet.convergence import chain_errors
+from earnest.effort.jet.convergence import (
+    ROUGH_AGREEMENT,
+    STABLE_AGREEMENT,
+    Convergence,
+    chain_errors,
+    check,
+    topics_are_stable,
+)
 from earnest.effort.jet.lanes import Singles
 from earnest.effort.jet.sampler import sample
 from earnest.effort.jet.shrinkage import by_history, reliability, sampler_share
 from earnest.effort.jet.stanines import Bytes, stanines
 from earnest.effort.jet.topics import best_chain, topic_agreement
 from earnest.effort.jet.weighting import repeats, text_effort
-from earnest.effort.settings import LABELS, Settings
+from earnest.effort.settings import LABELS, Settings, kept_draws
 from earnest.effort.text.tokens import Tokens, regroup
 from earnest.execution import Executor
 
@@ -34,70 +41,101 @@ class Fit:
     topic_sizes: Singles  # (text, topic): expected weight of its words
     topic_effort: Singles  # (text, topic): the same, times their effort
     topic_agreement: Floats  # (topic,)
+    sweeps: int = 0  # that were run
 
 
 def fit(
     corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None = None
 ) -> Fit:
-    """Score every text of the corpus."""
+    """Score every text of the corpus, and find its topics."""
+    return _fit(corpus, settings, pool, checkpoint, rough=False)
+
+
+def rough_effort(corpus: Corpus, settings: Settings, pool: Executor) -> pl.Series:
+    """Each text's effort from one chain, which does not wait for the topics."""
+    return _fit(corpus, replace(settings, chains=1), pool, None, rough=True).scores["effort"]
+
+
+def _fit(
+    corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None, rough: bool
+) -> Fit:
     if settings.by_author:
-        return _fit_sorted(corpus, settings, pool, checkpoint)
+        return _Scorer(corpus, settings).fit(pool, checkpoint, rough)
     order = np.argsort(corpus.texts["period"].to_numpy(), kind="stable")
     by_period = Corpus(corpus.texts[order], corpus.tokens.take(order))
-    found = _fit_sorted(by_period, settings, pool, checkpoint)
+    found = _Scorer(by_period, settings).fit(pool, checkpoint, rough)
     back, offsets = np.argsort(order), by_period.tokens.offsets
-    return Fit(
-        found.scores[back],
-        regroup(found.stanines, offsets, back),
-        regroup(found.word_effort, offsets, back),
-        found.topic_words,
-        found.topic_sizes[back],
-        found.topic_effort[back],
-        found.topic_agreement,
+    return replace(
+        found,
+        scores=found.scores[back],
+        stanines=regroup(found.stanines, offsets, back),
+        word_effort=regroup(found.word_effort, offsets, back),
+        topic_sizes=found.topic_sizes[back],
+        topic_effort=found.topic_effort[back],
     )
 
 
-def _fit_sorted(
-    corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None
-) -> Fit:
-    tokens = corpus.tokens
-    groups = group(corpus.texts, tokens.offsets, settings.by_author)
-    priors = stanines(tokens, groups, settings)
-    uses = repeats(tokens, settings)
-    if settings.sampled:
-        draws = sample(tokens, groups, priors, uses, settings, pool, checkpoint)
-        found = _from_draws(draws, priors.of_word, settings)
-        del draws
-    else:
-        found = _from_stanines(priors.of_word, tokens)
-    effort, choice_variance, distinct = text_effort(tokens, found.word_effort, uses)
-    scores = found.scores.with_columns(
-        effort=effort.clip(1, LABELS),  # against rounding
-        # The labels are uncertain, and the author could as well have chosen other words.
-        effort_sd=(pl.col("label_variance") + pl.Series(choice_variance)).sqrt(),
-        evidence=_count_nonzero(priors.of_word, tokens.offsets),
-        history=_history(groups),
-    ).select(
-        pl.when(pl.col("evidence") > 0).then(
-            pl.col("effort", "effort_sd", "sampling_error", "r_hat").fill_nan(None)
-        ),
-        pl.when(pl.Series(tokens.lengths > 0)).then("topic"),
-        "evidence",
-        "history",
-    )
-    found = replace(found, scores=scores)
-    if settings.preset == "paper" or not scores["effort"].count():
+class _Scorer:
+    """A corpus in the order of its groups, and what its scores owe to the stanines alone."""
+
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        self.settings, self.tokens = settings, corpus.tokens
+        self.groups = group(corpus.texts, self.tokens.offsets, settings.by_author)
+        self.history = _history(self.groups)
+        if settings.preset == "default":
+            # The pull of volume: what this much history does to stanines with no habit.
+            self.pull = by_history(*_at_random(corpus, settings), self.history)
+        self.priors = stanines(self.tokens, self.groups, settings)
+        self.uses = repeats(self.tokens, settings)
+        self.plain = text_effort(self.tokens, _turned(self.priors.of_word), self.uses)[0]
+        self.evidence = _count_nonzero(self.priors.of_word, self.tokens.offsets)
+
+    def fit(self, pool: Executor, checkpoint: Checkpoint | None, rough: bool) -> Fit:
+        """Sample up to the first stop at which the result is stable, or else to the last."""
+        settings, of_word = self.settings, self.priors.of_word
+        if not settings.sampled:
+            return self._scored(_from_stanines(of_word, self.tokens))
+        given = self.tokens, self.groups, self.priors, self.uses
+        for draws in sample(*given, settings, pool, checkpoint, find_topics=not rough):
+            found = self._scored(_from_draws(draws, of_word, settings))
+            if _is_stable(check(found.scores), draws, rough):
+                break
         return found
 
-    raw, share = scores["effort"].to_numpy(), sampler_share(tokens.lengths, settings)
-    plain = text_effort(tokens, _turned(priors.of_word), uses)[0]
-    departure, history = share * (raw - plain), scores["history"].to_numpy()
-    # The pull of volume: what this much history does to stanines with no habit, and to the sampler.
-    pull = by_history(*_at_random(corpus, settings), history)
-    pull += by_history(history, departure, history)
-    mended = plain + departure - pull
-    kept, centre = reliability(mended, choice_variance, distinct), np.nanmean(mended)
-    return _moved(found, tokens, (centre + kept * (mended - centre)).clip(1, LABELS), kept, share)
+    def _scored(self, found: Fit) -> Fit:
+        tokens = self.tokens
+        effort, choice_variance, distinct = text_effort(tokens, found.word_effort, self.uses)
+        scores = found.scores.with_columns(
+            effort=effort.clip(1, LABELS),  # against rounding
+            # The labels are uncertain, and the author could as well have chosen other words.
+            effort_sd=(pl.col("label_variance") + pl.Series(choice_variance)).sqrt(),
+            evidence=self.evidence,
+            history=self.history,
+        ).select(
+            pl.when(pl.col("evidence") > 0).then(
+                pl.col("effort", "effort_sd", "sampling_error", "r_hat").fill_nan(None)
+            ),
+            pl.when(pl.Series(tokens.lengths > 0)).then("topic"),
+            "evidence",
+            "history",
+        )
+        found = replace(found, scores=scores)
+        if self.settings.preset == "paper" or not scores["effort"].count():
+            return found
+
+        share = sampler_share(tokens.lengths, self.settings)
+        departure = share * (scores["effort"].to_numpy() - self.plain)
+        pull = self.pull + by_history(self.history, departure, self.history)
+        mended = self.plain + departure - pull
+        kept, centre = reliability(mended, choice_variance, distinct), np.nanmean(mended)
+        effort = (centre + kept * (mended - centre)).clip(1, LABELS)
+        return _moved(found, tokens, effort, kept, share)
+
+
+def _is_stable(scores: Convergence | None, draws: Progress, rough: bool) -> bool:
+    wanted = ROUGH_AGREEMENT if rough else STABLE_AGREEMENT
+    settled = scores is None or (scores.converged and scores.agreement >= wanted)
+    return settled and (rough or topics_are_stable(draws.topic_words))
 
 
 def _at_random(corpus: Corpus, settings: Settings) -> tuple[Ints, Floats]:
@@ -128,17 +166,19 @@ def _moved(found: Fit, tokens: Tokens, effort: Floats, kept: Floats, share: Floa
 
 def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
     """Posterior means over all chains; topics from one, since chains number theirs differently."""
-    state, kept = draws.state, settings.draws
-    means, squares = np.moveaxis(state.post_labels / (kept / 2), 2, 0)
-    sampling_error, r_hat = chain_errors(means, squares, kept // 2)
+    state, kept = draws.state, kept_draws(draws.sweeps)
+    topic_words = draws.topic_words.sum(axis=0)
+    means, luck, squares = np.moveaxis(state.post_labels / (kept / 2), 2, 0)
+    squares -= 2 * means.mean(axis=(0, 1)) * luck  # as if the luck had evened out
+    sampling_error, r_hat = chain_errors(means, squares)
     label_variance = np.maximum(squares.mean(axis=(0, 1)) - means.mean(axis=(0, 1)) ** 2, 0)
 
     sizes = state.topic_labels[:, :, 0] / np.float32(kept)
-    chain = best_chain(draws.topic_words / kept, sizes)
-    ranked = np.argsort(-draws.topic_words[chain].sum(axis=0), kind="stable")
+    chain = best_chain(topic_words / kept, sizes)
+    ranked = np.argsort(-topic_words[chain].sum(axis=0), kind="stable")
     size, labels = sizes[chain, ranked].T, state.topic_labels[chain, ranked, 1].T / kept
 
-    word_effort = state.word_labels.astype(np.float32)
+    word_effort = state.word_labels  # in place, to spare memory
     word_effort /= -kept * settings.chains
     word_effort += LABELS
     scores = {
@@ -151,10 +191,11 @@ def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
         pl.DataFrame(scores),
         of_word,
         word_effort,
-        draws.topic_words[chain].T[ranked] / kept,
+        topic_words[chain].T[ranked] / kept,
         size,
         LABELS * size - labels,
-        topic_agreement(draws.topic_words, chain)[ranked],
+        topic_agreement(topic_words, chain)[ranked],
+        draws.sweeps,
     )
 
 

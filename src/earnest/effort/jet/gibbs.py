@@ -94,11 +94,18 @@ def scatter(shard: Shard, model: Model, key: np.uint64, cells: Bytes, topics: By
 
 @compiled
 def sweep(
-    shard: Shard, model: Model, phi: Singles, keys: Keys, cells: Bytes, topics: Bytes
+    shard: Shard,
+    model: Model,
+    phi: Singles,
+    keys: Keys,
+    cells: Bytes,
+    topics: Bytes,
+    expected: Singles,
 ) -> None:
     """Draw every word's cell and primary topic anew, in place, in every chain.
 
-    `phi` is (chain, word, primary topic); `cells` and `topics` are (chain, word written).
+    `phi` is (chain, word, primary topic); the others are (chain, word written). `expected` receives
+    the mean of the distribution that each label was drawn from, which is less noisy than the draw.
     """
     words, stanines, _, slots, posts, groups, census, start = shard
     alpha, beta, beta_prime, gamma, effort_topics = model
@@ -167,8 +174,9 @@ def sweep(
             )
             weights = weights * (fit * load(space, own + _SCALE, GRID))
             luck = chain * 4 * AHEAD + at % AHEAD
-            cell = draw(weights, get(noise, luck), get(noise, luck + AHEAD))
+            cell, label = draw(weights, get(noise, luck), get(noise, luck + AHEAD))
             put(cells, chain * len(words) + at, cell)
+            put(expected, chain * len(words) + at, label)
 
     def draw_topics(at: int) -> None:
         for chain in range(chains):

@@ -7,6 +7,7 @@ the same bits. Offsets count items from the start of a contiguous array, and are
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from itertools import accumulate
 from typing import Any
 
@@ -114,18 +115,15 @@ def fused(_typing: Any, lanes: Any, _factor: Any, _addend: Any) -> Any:
 
 @intrinsic
 def draw(_typing: Any, weights: Any, _first: Any, _second: Any) -> Any:
-    """The offset of a cell, drawn in proportion to its weight, from two uniform numbers in (0, 1).
+    """The offset of a cell drawn in proportion to its weight, and the mean row of such a draw.
 
-    One number picks the column, and the other a row within every column at once, so there is no
-    branch to mispredict.
+    One uniform number in (0, 1) picks the column, and the other a row within every column at once,
+    so there is no branch to mispredict.
     """
 
-    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         *down, totals = accumulate(_rows(builder, values[0], weights), builder.fadd)
-        across = totals
-        for shift in (1, 2, 4, 8):
-            earlier = [lane - shift if lane >= shift else ROW for lane in range(ROW)]
-            across = builder.fadd(across, builder.shuffle_vector(across, _ZEROS, _INTS(earlier)))
+        across = _running_sum(builder, totals)
         whole = builder.shuffle_vector(across, _ZEROS, _INTS([ROW - 1] * ROW))
         target = builder.fmul(whole, _spread(builder, values[1]))
         # Rounding must not let an empty column be the one that reaches the target.
@@ -140,9 +138,21 @@ def draw(_typing: Any, weights: Any, _first: Any, _second: Any) -> Any:
             below = builder.fcmp_ordered("<", running, target)
             passed = builder.select(below, builder.add(passed, _INTS([ROW] * ROW)), passed)
         cell = builder.add(builder.extract_element(passed, column), column)
-        return builder.zext(cell, context.get_value_type(types.int64))
+        # Each running total holds the rows up to its own, so their sum counts rows from the last.
+        before_last = _running_sum(builder, reduce(builder.fadd, down))
+        ends = (builder.extract_element(row, _INT(ROW - 1)) for row in (before_last, across))
+        mean = builder.fsub(ir.FloatType()(len(down)), builder.fdiv(*ends))
+        offset = builder.zext(cell, context.get_value_type(types.int64))
+        return context.make_tuple(builder, signature.return_type, [offset, mean])
 
-    return types.int64(weights, types.float32, types.float32), emit
+    return types.Tuple([types.int64, types.float32])(weights, types.float32, types.float32), emit
+
+
+def _running_sum(builder: Any, row: Any) -> Any:
+    for shift in (1, 2, 4, 8):
+        earlier = [lane - shift if lane >= shift else ROW for lane in range(ROW)]
+        row = builder.fadd(row, builder.shuffle_vector(row, _ZEROS, _INTS(earlier)))
+    return row
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:

@@ -17,15 +17,19 @@ from earnest.effort.jet.gibbs import Model
 from earnest.effort.jet.lanes import Singles
 from earnest.effort.jet.shards import Order, TopicCounts
 from earnest.effort.jet.stanines import Bytes, Stanines, label_weights
+from earnest.effort.jet.start import first_topics
 from earnest.effort.jet.streams import keys_for
-from earnest.effort.settings import MODELS, Settings
+from earnest.effort.settings import MODELS, Settings, kept_draws
 from earnest.effort.text.tokens import Tokens
 from earnest.errors import InputError
 from earnest.execution import Executor, executor, step
+from earnest.options.effort import FEWEST_SWEEPS
 
 LARGEST_GROUP = 2**24  # counts are single-precision floats, which are exact up to here
 
 _NEGLIGIBLE = -40.0  # a log ratio
+# The first topics stay while the posts settle on them. No run keeps a draw this early.
+_GUIDED_SWEEPS = FEWEST_SWEEPS // 2
 
 
 def sample(
@@ -36,8 +40,9 @@ def sample(
     settings: Settings,
     pool: Executor,
     checkpoint: Checkpoint | None = None,
-) -> Progress:
-    """Run every chain to its last sweep, from the checkpoint if there is one."""
+    find_topics: bool = True,
+) -> Iterator[Progress]:
+    """Run the chains, from the checkpoint if there is one, and yield their sums at each stop."""
     if (largest := np.diff(groups.words).max()) > LARGEST_GROUP:
         raise InputError(
             f"One {settings.period} holds {largest:,} words, and {MODELS[settings.model]} takes at "
@@ -48,7 +53,7 @@ def sample(
     model = model_of(settings)
     shape = (settings.chains, len(tokens.vocabulary), settings.topics)
 
-    done, topic_words = 0, np.zeros(shape, np.int64)
+    done, topic_words = 0, np.zeros((2, *shape), np.int64)
     if checkpoint and (saved := checkpoint.read(run)):
         done, topic_words = saved.sweeps, saved.topic_words
         resident = pool.keep(parts, shards.share_out(saved.state, parts))
@@ -60,29 +65,37 @@ def sample(
     )
     counts = _total(resident.advance(shards.begin, opening))
 
+    is_guided = find_topics and settings.preset == "default" and done < _GUIDED_SWEEPS
+    guide = first_topics(tokens, settings) if is_guided else None
+
     saved_at = -np.inf  # the first sweep is saved, so a path that cannot be written fails early
-    with (
-        step(f"Sampling {MODELS[settings.model]}", settings.sweeps) as advance,
-        executor(min(pool.workers, settings.chains)) as threads,
-    ):
-        advance(done)
-        for sweep in range(done + 1, settings.sweeps + 1):
-            phi = _draw_all_topics(counts, settings, sweep, threads)
-            order = Order(
-                model, keys_for(settings.seed, sweep, settings.chains), phi, _half(settings, sweep)
-            )
-            counts = _total(resident.advance(shards.advance, order))
-            if order.half is not None:
-                topic_words += counts
-            if checkpoint and (
-                monotonic() - saved_at >= checkpoint.seconds or sweep == settings.sweeps
-            ):
-                checkpoint.write(run, Progress(sweep, shards.join(resident.states()), topic_words))
-                saved_at = monotonic()
-            advance(1)
-    states = resident.states()
-    del resident, parts  # so that the shards' memory is free before their states are joined
-    return Progress(settings.sweeps, shards.join(states), topic_words)
+    for stop in (stop for stop in settings.stops if stop >= done):
+        kept = kept_draws(stop)
+        with (
+            step(f"Sampling {MODELS[settings.model]}", stop) as advance,
+            executor(min(pool.workers, settings.chains)) as threads,
+        ):
+            advance(done)
+            for sweep in range(done + 1, stop + 1):
+                source = guide if guide is not None and sweep <= _GUIDED_SWEEPS else counts
+                phi = _draw_all_topics(source, settings, sweep, threads)
+                draw = sweep - 1 - (stop - kept)
+                half = 2 * draw // kept if draw >= 0 else None
+                keys = keys_for(settings.seed, sweep, settings.chains)
+                order = Order(model, keys, phi, half, afresh=draw == 0)
+                counts = _total(resident.advance(shards.advance, order))
+                if order.afresh:
+                    topic_words = np.zeros_like(topic_words)
+                if half is not None:
+                    topic_words[half] += counts
+                if checkpoint and (monotonic() - saved_at >= checkpoint.seconds or sweep == stop):
+                    checkpoint.write(
+                        run, Progress(sweep, shards.join(resident.states()), topic_words)
+                    )
+                    saved_at = monotonic()
+                advance(1)
+        done = stop
+        yield Progress(stop, shards.join_sums(resident.states()), topic_words)
 
 
 def model_of(settings: Settings) -> Model:
@@ -97,7 +110,7 @@ def model_of(settings: Settings) -> Model:
     )
 
 
-def draw_topics(counts: Ints, prior: float, rng: np.random.Generator) -> Singles:
+def draw_topics(counts: Ints | Singles, prior: float, rng: np.random.Generator) -> Singles:
     """φ from its Dirichlet posterior, as (word, topic), with each word's largest scaled to 1.
 
     A Gamma(a) variate is Gamma(a + 1) · U^(1/a). Its logarithm survives a shape as small as the
@@ -115,17 +128,14 @@ def _exp(log: Floats) -> Singles:
     return np.exp(np.maximum(log, _NEGLIGIBLE), dtype=np.float32) * (log > _NEGLIGIBLE)
 
 
-def _draw_all_topics(counts: Ints, settings: Settings, sweep: int, threads: Executor) -> Singles:
+def _draw_all_topics(
+    counts: Ints | Singles, settings: Settings, sweep: int, threads: Executor
+) -> Singles:
     def one(chain: int) -> Singles:
         rng = np.random.default_rng([settings.seed, sweep, 1, chain])
         return draw_topics(counts[chain], settings.priors.primary_words, rng)
 
     return np.ascontiguousarray(list(threads.map(one, range(settings.chains))))
-
-
-def _half(settings: Settings, sweep: int) -> int | None:
-    kept = sweep - 1 - (settings.sweeps - settings.draws)
-    return 2 * kept // settings.draws if kept >= 0 else None
 
 
 def _total(replies: Iterator[TopicCounts]) -> Ints:

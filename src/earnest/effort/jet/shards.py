@@ -1,6 +1,5 @@
 """What happens where a shard lives: its chains move on, and their draws are added up."""
 
-from copy import deepcopy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from earnest.arrays import Floats, Ints, compiled
 from earnest.effort.corpus import Groups
 from earnest.effort.jet.gibbs import Model, Shard, scatter, sweep
-from earnest.effort.jet.lanes import ROW, Singles
+from earnest.effort.jet.lanes import ROW, Singles, get, put
 from earnest.effort.jet.stanines import Bytes, Stanines
 from earnest.effort.jet.streams import Keys
 from earnest.effort.jet.weighting import WEIGHT
@@ -24,13 +23,15 @@ _MOST_WORDS = 1_000_000  # in a shard, unless one group has more
 class State(NamedTuple):
     """Where the chains are, and sums over the kept draws, with labels counted from 0.
 
-    The last axis runs over words in the first three fields, and over posts in the others.
+    A word counts with the label that it was expected to draw, which has the same mean as the one
+    that it drew, and far less noise. The last axis runs over words in the first three fields, and
+    over posts in the others.
     """
 
     cells: Bytes  # (chain, word)
     topics: Bytes  # (chain, word)
-    word_labels: NDArray[np.uint32]  # (word,)
-    post_labels: Floats  # (chain, half of the kept draws, mean label and its square, post)
+    word_labels: Singles  # (word,)
+    post_labels: Floats  # (chain, half of the kept draws, the three sums of `_record`, post)
     topic_labels: Singles  # (chain, primary topic, weight and weighted label, post)
 
 
@@ -41,6 +42,7 @@ class Order(NamedTuple):
     keys: Keys
     phi: Singles  # (chain, word, primary topic)
     half: int | None  # which half of the kept draws this is; None during burn-in
+    afresh: bool = False  # whether the draws kept so far have become burn-in
 
 
 def split(
@@ -74,6 +76,11 @@ def join(states: list[State]) -> State:
     return State(*(np.concatenate(field, axis=-1) for field in zip(*states, strict=True)))
 
 
+def join_sums(states: list[State]) -> State:
+    """Like `join`, without where the chains are, which is most of the memory."""
+    return join([each._replace(cells=each.cells[:0], topics=each.topics[:0]) for each in states])
+
+
 def share_out(state: State, shards: list[Shard]) -> list[State]:
     """Undo `join`, for any set of shards."""
     words = np.cumsum([len(shard.words) for shard in shards[:-1]], dtype=np.int64)
@@ -93,8 +100,8 @@ def begin(shard: Shard, state: State | None, order: Order) -> tuple[State, Topic
         state = State(
             np.empty((chains, words), np.uint8),
             np.empty((chains, words), np.uint8),
-            np.zeros(words, np.uint32),
-            np.zeros((chains, 2, 2, posts)),
+            np.zeros(words, np.float32),
+            np.zeros((chains, 2, 3, posts)),
             np.zeros((chains, topics, 2, posts), np.float32),
         )
         for chain, key in enumerate(order.keys):
@@ -104,15 +111,18 @@ def begin(shard: Shard, state: State | None, order: Order) -> tuple[State, Topic
 
 def advance(shard: Shard, before: State, order: Order) -> tuple[State, TopicCounts]:
     """One sweep of every chain."""
-    if order.half is None:
-        state = before._replace(cells=before.cells.copy(), topics=before.topics.copy())
-    else:
-        state = deepcopy(before)
-    sweep(shard, order.model, order.phi, order.keys, state.cells, state.topics)
+    sums = (
+        before[2:]
+        if order.half is None
+        else map(np.zeros_like if order.afresh else np.copy, before[2:])
+    )
+    state = State(before.cells.copy(), before.topics.copy(), *sums)
+    expected = np.empty(state.cells.shape, np.float32)
+    sweep(shard, order.model, order.phi, order.keys, state.cells, state.topics, expected)
     if order.half is not None:
-        for chain, (cells, topics) in enumerate(zip(state.cells, state.topics, strict=True)):
-            sums = state.post_labels[chain, order.half], state.topic_labels[chain]
-            _record(shard.posts, shard.repeats, cells, topics, state.word_labels, *sums)
+        for chain, drawn in enumerate(zip(state.cells, state.topics, expected, strict=True)):
+            own = state.post_labels[chain, order.half], state.topic_labels[chain]
+            _record(shard.posts, shard.repeats, *drawn, state.word_labels, *own)
     return state, _count_topics(shard.words, state.topics, *order.phi.shape[1:])
 
 
@@ -152,24 +162,32 @@ def _record(
     repeats: Bytes,
     cells: Bytes,
     topics: Bytes,
-    word_labels: NDArray[np.uint32],
+    expected: Singles,
+    word_labels: Singles,
     post_labels: Floats,
     topic_labels: Singles,
 ) -> None:
-    for position in range(len(cells)):
-        word_labels[position] += cells[position] // ROW
-    sums = np.zeros((len(topic_labels), 2))
+    """A post's mean label is M + D, where M is the mean expected, and D the luck of the draws.
+
+    Its sums are of M, of D, and of (M + D)² without the products of two words' luck, which have
+    a mean of zero and most of the noise.
+    """
+    by_topic = np.zeros((len(topic_labels), 2))
     for post in range(len(posts) - 1):
-        for position in range(np.uint64(posts[post]), np.uint64(posts[post + 1])):
-            weight = WEIGHT[repeats[position]]
-            sums[topics[position], 0] += weight
-            sums[topics[position], 1] += weight * (cells[position] // ROW)
-        whole = total = 0.0
-        for topic in range(len(sums)):
-            topic_labels[topic, 0, post] += sums[topic, 0]
-            topic_labels[topic, 1, post] += sums[topic, 1]
-            whole, total = whole + sums[topic, 0], total + sums[topic, 1]
-            sums[topic, 0] = sums[topic, 1] = 0
-        mean = total / whole if whole else 0.0
-        post_labels[0, post] += mean
-        post_labels[1, post] += mean**2
+        whole = total = luck = squares = 0.0
+        for at in range(get(posts, post), get(posts, post + 1)):
+            weight, label, topic = WEIGHT[get(repeats, at)], get(expected, at), get(topics, at)
+            put(word_labels, at, get(word_labels, at) + label)
+            by_topic[topic, 0] += weight
+            by_topic[topic, 1] += weight * label
+            own = weight * (get(cells, at) // ROW - label)
+            whole, total = whole + weight, total + weight * label
+            luck, squares = luck + own, squares + own * own
+        for topic in range(len(by_topic)):
+            for kind in range(2):
+                topic_labels[topic, kind, post] += by_topic[topic, kind]
+                by_topic[topic, kind] = 0
+        if whole:
+            post_labels[0, post] += total / whole
+            post_labels[1, post] += luck / whole
+            post_labels[2, post] += (total * (total + 2 * luck) + squares) / (whole * whole)

@@ -11,7 +11,7 @@ from earnest.effort.jet.lanes import Singles
 TOP_WORDS = 20
 
 
-def best_chain(topic_words: Floats, topic_sizes: Singles) -> int:
+def best_chain(topic_words: Floats | Singles, topic_sizes: Singles) -> int:
     """The chain whose topics make the words likeliest, since a chain can lodge in a poor mode.
 
     The arguments are expected counts, as (chain, word, topic) and (chain, topic, text).
