@@ -21,10 +21,12 @@ class Corpus:
 
     `texts` has `id`, `is_comment`, `user`, `time`, `period`, `tags` (an answer takes its
     question's), `hours_to_answer`, and `reported`, which is false for texts that are only history.
+    A corpus that was just read has `lengths`: each text's `fingerprint`, and its unfiltered words.
     """
 
     texts: pl.DataFrame
     tokens: Tokens
+    lengths: pl.DataFrame | None = None
 
     def authors_by_word(self) -> Ints:
         """How many people use each word of the vocabulary."""
@@ -58,16 +60,19 @@ def read_corpus(community: Community, settings: Settings, pool: Executor) -> Cor
 
         def texts() -> Iterator[pl.Series]:
             for batch in rows.collect_batches(chunk_size=TEXTS_AT_ONCE):
-                described.append(batch.drop("text"))
+                described.append(batch.with_columns(pl.col("text").hash()))
                 yield batch["text"]
                 advance(len(batch))
 
-        tokens = without_boilerplate(merge(pool.map(tokenize_batch, texts())))
+        tokens = merge(pool.map(tokenize_batch, texts()))
+    table = pl.concat(described)
+    lengths = table.select(fingerprint="text", length=tokens.lengths).unique("fingerprint")
+    tokens = without_boilerplate(tokens)
     tokens = content_words(tokens, settings.language)
 
     since = community.since
     table = (
-        _with_threads(pl.concat(described).with_row_index("row"))
+        _with_threads(table.drop("text").with_row_index("row"))
         .with_columns(
             period=pl.col("time")
             .dt.convert_time_zone(community.zone)
@@ -81,7 +86,7 @@ def read_corpus(community: Community, settings: Settings, pool: Executor) -> Cor
         raise NoWordsError(
             f"No post was written on or after {since:%Y-%m-%d}: there is none to score."
         )
-    return Corpus(table.drop("row"), tokens.take(table["row"].to_numpy().astype(np.int64)))
+    return Corpus(table.drop("row"), tokens.take(table["row"].to_numpy().astype(np.int64)), lengths)
 
 
 def group(texts: pl.DataFrame, offsets: Ints, by_author: bool) -> Groups:

@@ -52,7 +52,7 @@ class EffortEstimates:
     @classmethod
     def of(cls, community: Community, options: EffortOptions) -> Self:
         scored = cls.without_minutes(community, options)
-        return replace(scored, labour=Labour.of(community, options.workers))
+        return replace(scored, labour=Labour.of(community, options.workers, scored.corpus.lengths))
 
     @classmethod
     def without_minutes(cls, community: Community, options: EffortOptions) -> Self:

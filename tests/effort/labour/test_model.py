@@ -190,7 +190,8 @@ def test_form_is_read_alike_from_html_and_markdown():
         '<img src="smile.png" title=":)" class="emoji">'
     )
     markdown = "see [this](https://x.org) ![y](y.png) `f` $x$"
-    counts = form_of(pl.Series([html, markdown]))["links", "images", "snippets", "formulas"]
+    texts = pl.DataFrame({"text": [html, markdown]}).with_columns(length=pl.lit(None, pl.Int64))
+    counts = form_of(texts)["links", "images", "snippets", "formulas"]
     assert counts.rows() == [(1, 1, 1, 1)] * 2
 
 
@@ -209,3 +210,10 @@ def test_minutes_beat_length_on_real_timed_posts(real, name):
     assert minutes > max(0.5, length + 0.1)
     assert 0.8 < covered < 0.95
     assert texts["minutes"].null_count() == 0
+
+
+@pytest.mark.parametrize("comments", [False, True])
+def test_minutes_are_the_same_from_the_words_that_the_score_has_read(real, comments):
+    community = real("beer-2014.7z")
+    found = earnest.contribution_effort(community, model="astan", comments=comments)
+    assert found.labour.texts.equals(Labour.of(community).texts)

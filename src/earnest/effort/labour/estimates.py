@@ -58,11 +58,13 @@ class Labour:
     zone: str
 
     @classmethod
-    def of(cls, community: Community, workers: int | None = None) -> Self:
+    def of(
+        cls, community: Community, workers: int | None = None, lengths: pl.DataFrame | None = None
+    ) -> Self:
         """For a community that has posts or comments. Bots are left out, unless only they write."""
         acts, parts, bases = moments(community).collect(), [], {}
         with executor(workers) as pool:
-            texts = read_texts(community, acts, pool)
+            texts = read_texts(community, acts, pool, lengths)
         bots = check_health(community).bots["user"].unique()
         is_bot = pl.col("user").is_in(bots.implode()).fill_null(False)
         texts, acts = texts.filter(~is_bot | is_bot.all()), acts.filter(~is_bot)

@@ -16,10 +16,13 @@ _STALE = 3 * 24 * 60  # minutes, after which a thread is just old
 _TYPICAL_WORDS = 50
 
 
-def read_texts(community: Community, acts: pl.DataFrame, pool: Executor) -> pl.DataFrame:
+def read_texts(
+    community: Community, acts: pl.DataFrame, pool: Executor, lengths: pl.DataFrame | None
+) -> pl.DataFrame:
     """In order of time. The words are read a batch at a time, and never kept.
 
     A `reading` is the minutes to learn from: the platform's where `is_measured`, and else the gap.
+    `lengths` are those of a corpus, whose texts need not be parsed again.
     """
     posts = community.posts.select(
         "user", "time", "text", "parent", "tags", id="post", measured="minutes", is_comment=False
@@ -28,12 +31,20 @@ def read_texts(community: Community, acts: pl.DataFrame, pool: Executor) -> pl.D
         "user", "time", "text", parent="post", id="comment", is_comment=True
     )
     rows, described = pl.concat([posts, comments], how="diagonal"), []
-    with step("Timing texts", rows.select(pl.len()).collect().item()) as advance:
+    count = rows.select(pl.len()).collect().item()
+    if lengths is None:
+        rows = rows.with_columns(length=pl.lit(None, pl.Int64))
+    else:
+        rows = rows.with_columns(fingerprint=pl.col("text").hash())
+        rows = rows.join(lengths.lazy(), on="fingerprint", how="left", maintain_order="left").drop(
+            "fingerprint"
+        )
+    with step("Timing texts", count) as advance:
 
-        def batches() -> Iterator[pl.Series]:
+        def batches() -> Iterator[pl.DataFrame]:
             for batch in rows.collect_batches(chunk_size=TEXTS_AT_ONCE):
-                described.append(batch.drop("text"))
-                yield batch["text"]
+                described.append(batch.drop("text", "length"))
+                yield batch["text", "length"]
                 advance(len(batch))
 
         forms = pl.concat(pool.map(form_of, batches()))
