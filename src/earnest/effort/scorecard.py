@@ -45,10 +45,11 @@ def scorecard(
         _judged("length", timed.with_columns(value="length")),
     ]
     early = _earliest(corpus)
+    sweeps = _MOST_SWEEPS if settings.until_stable else min(settings.sweeps, _MOST_SWEEPS)
     for model in MODELS:
         texts, scores = corpus.texts, effort
         if model != settings.model:
-            quick = replace(settings, model=model, sweeps=min(settings.sweeps, _MOST_SWEEPS))
+            quick = replace(settings, model=model, sweeps=sweeps)
             texts, scores = early.texts, rough_effort(early, quick, pool)
         scored = texts.with_columns(value=scores).filter(is_comment=False).select("id", "value")
         rows.append(_judged(model, timed.join(scored, on="id", maintain_order="left")))
