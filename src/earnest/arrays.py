@@ -37,7 +37,9 @@ def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba: cached on disk, and free of the GIL so that threads run side by side."""
     from numba import njit
 
-    compile_ = partial(njit, function, nogil=True, error_model="numpy", **options)
+    compile_ = partial(
+        njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+    )
     try:
         return cast(Function, compile_(cache=True))
     except RuntimeError:  # neither the installation nor the home folder can be written to

@@ -1,5 +1,7 @@
-from itertools import pairwise
+from collections import Counter
+from itertools import chain, pairwise
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 from earnest import InputError
 from earnest.effort import NoWordsError, tokenize
-from earnest.effort.text import tokens
+from earnest.effort.text import boilerplate, tokens
 from earnest.effort.text.boilerplate import without_boilerplate
 from earnest.effort.text.vocabulary import content_words, language_name
 
@@ -79,6 +81,22 @@ def test_a_long_passage_in_five_texts_is_boilerplate(copies, dropped):
     found = spelt(without_boilerplate(tokenize(pl.Series(texts + others))))
     assert found == (own if dropped else texts) + others
     assert spelt(without_boilerplate(tokenize(pl.Series(texts)))) == texts
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_boilerplate_is_what_a_plain_count_of_passages_finds(seed, monkeypatch):
+    monkeypatch.setattr(boilerplate, "_AT_ONCE", 37)
+    rng = np.random.default_rng(seed)
+    pieces = [[f"w{n}" for n in rng.integers(50, size=rng.integers(16))] for _ in range(30)]
+    texts = [list(chain(*map(pieces.__getitem__, rng.integers(30, size=n % 5)))) for n in range(60)]
+    passages = [[tuple(text[at : at + 12]) for at in range(len(text) - 11)] for text in texts]
+    seen = Counter(chain(*map(set, passages)))
+    expected = []
+    for text, own in zip(texts, passages, strict=True):
+        gone = {at + n for at, passage in enumerate(own) if seen[passage] >= 5 for n in range(12)}
+        expected.append(" ".join(word for at, word in enumerate(text) if at not in gone))
+    given = [" ".join(text) for text in texts]
+    assert spelt(without_boilerplate(tokenize(pl.Series(given)))) == expected != given
 
 
 def test_a_stem_is_spelt_as_its_commonest_form():

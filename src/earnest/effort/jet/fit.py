@@ -48,23 +48,11 @@ def fit(
     corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None = None
 ) -> Fit:
     """Score every text of the corpus, and find its topics."""
-    return _fit(corpus, settings, pool, checkpoint, rough=False)
-
-
-def rough_effort(corpus: Corpus, settings: Settings, pool: Executor) -> pl.Series:
-    """Each text's effort from one chain, which does not wait for the topics."""
-    return _fit(corpus, replace(settings, chains=1), pool, None, rough=True).scores["effort"]
-
-
-def _fit(
-    corpus: Corpus, settings: Settings, pool: Executor, checkpoint: Checkpoint | None, rough: bool
-) -> Fit:
     if settings.by_author:
-        return _Scorer(corpus, settings).fit(pool, checkpoint, rough)
-    order = np.argsort(corpus.texts["period"].to_numpy(), kind="stable")
-    by_period = Corpus(corpus.texts[order], corpus.tokens.take(order))
-    found = _Scorer(by_period, settings).fit(pool, checkpoint, rough)
-    back, offsets = np.argsort(order), by_period.tokens.offsets
+        return _Scorer(corpus, settings).fit(pool, checkpoint)
+    by_period, back = _by_period(corpus)
+    found = _Scorer(by_period, settings).fit(pool, checkpoint)
+    offsets = by_period.tokens.offsets
     return replace(
         found,
         scores=found.scores[back],
@@ -73,6 +61,20 @@ def _fit(
         topic_sizes=found.topic_sizes[back],
         topic_effort=found.topic_effort[back],
     )
+
+
+def rough_effort(corpus: Corpus, settings: Settings, pool: Executor) -> pl.Series:
+    """Each text's effort from one chain, which does not wait for the topics."""
+    ordered, back = (corpus, slice(None)) if settings.by_author else _by_period(corpus)
+    return (
+        _Scorer(ordered, replace(settings, chains=1)).fit(pool, rough=True).scores["effort"][back]
+    )
+
+
+def _by_period(corpus: Corpus) -> tuple[Corpus, Ints]:
+    """The corpus in the order of the community's groups, and the rows that restore it."""
+    order = np.argsort(corpus.texts["period"].to_numpy(), kind="stable")
+    return Corpus(corpus.texts[order], corpus.tokens.take(order)), np.argsort(order)
 
 
 class _Scorer:
@@ -85,22 +87,24 @@ class _Scorer:
         if settings.preset == "default":
             # The pull of volume: what this much history does to stanines with no habit.
             self.pull = by_history(*_at_random(corpus, settings), self.history)
-        self.priors = stanines(self.tokens, self.groups, settings)
+        self.priors = stanines(self.tokens, self.groups, settings, census=settings.sampled)
         self.uses = repeats(self.tokens, settings)
         self.plain = text_effort(self.tokens, _turned(self.priors.of_word), self.uses)[0]
         self.evidence = _count_nonzero(self.priors.of_word, self.tokens.offsets)
 
-    def fit(self, pool: Executor, checkpoint: Checkpoint | None, rough: bool) -> Fit:
+    def fit(self, pool: Executor, checkpoint: Checkpoint | None = None, rough: bool = False) -> Fit:
         """Sample up to the first stop at which the result is stable, or else to the last."""
         settings, of_word = self.settings, self.priors.of_word
         if not settings.sampled:
             return self._scored(_from_stanines(of_word, self.tokens))
         given = self.tokens, self.groups, self.priors, self.uses
-        for draws in sample(*given, settings, pool, checkpoint, find_topics=not rough):
+        stops = sample(*given, settings, pool, checkpoint, find_topics=not rough)
+        while True:
+            draws = next(stops)
             found = self._scored(_from_draws(draws, of_word, settings))
-            if _is_stable(check(found.scores), draws, rough):
-                break
-        return found
+            if draws.sweeps == settings.sweeps or _is_stable(check(found.scores), draws, rough):
+                return found
+            del draws, found  # or they would take memory through the next sweeps
 
     def _scored(self, found: Fit) -> Fit:
         tokens = self.tokens
@@ -142,7 +146,7 @@ def _at_random(corpus: Corpus, settings: Settings) -> tuple[Ints, Floats]:
     """With the texts dealt out in one fixed random way: history, and stanines less the middle."""
     tokens = corpus.tokens.take(np.random.default_rng(0).permutation(len(corpus.texts)))
     groups = group(corpus.texts, tokens.offsets, settings.by_author)
-    of_word = stanines(tokens, groups, settings).of_word
+    of_word = stanines(tokens, groups, settings, census=False).of_word
     effort = text_effort(tokens, _turned(of_word), repeats(tokens, settings))[0]
     scored = _count_nonzero(of_word, tokens.offsets) > 0
     return _history(groups), np.where(scored, effort - _MIDDLE, np.nan)
@@ -165,20 +169,25 @@ def _moved(found: Fit, tokens: Tokens, effort: Floats, kept: Floats, share: Floa
 
 
 def _from_draws(draws: Progress, of_word: Bytes, settings: Settings) -> Fit:
-    """Posterior means over all chains; topics from one, since chains number theirs differently."""
+    """Posterior means over all chains; topics from one, since chains number theirs differently.
+
+    The sums are turned into means in place, to spare memory.
+    """
     state, kept = draws.state, kept_draws(draws.sweeps)
     topic_words = draws.topic_words.sum(axis=0)
-    means, luck, squares = np.moveaxis(state.post_labels / (kept / 2), 2, 0)
+    state.post_labels[:] /= kept / 2
+    state.topic_labels[:] /= kept
+    means, luck, squares = np.moveaxis(state.post_labels, 2, 0)
     squares -= 2 * means.mean(axis=(0, 1)) * luck  # as if the luck had evened out
     sampling_error, r_hat = chain_errors(means, squares)
     label_variance = np.maximum(squares.mean(axis=(0, 1)) - means.mean(axis=(0, 1)) ** 2, 0)
 
-    sizes = state.topic_labels[:, :, 0] / np.float32(kept)
+    sizes = state.topic_labels[:, :, 0]
     chain = best_chain(topic_words / kept, sizes)
     ranked = np.argsort(-topic_words[chain].sum(axis=0), kind="stable")
-    size, labels = sizes[chain, ranked].T, state.topic_labels[chain, ranked, 1].T / kept
+    size, labels = sizes[chain, ranked].T, state.topic_labels[chain, ranked, 1].T
 
-    word_effort = state.word_labels  # in place, to spare memory
+    word_effort = state.word_labels
     word_effort /= -kept * settings.chains
     word_effort += LABELS
     scores = {

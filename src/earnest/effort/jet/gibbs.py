@@ -81,10 +81,14 @@ class Model(NamedTuple):
 @compiled
 def scatter(shard: Shard, model: Model, key: np.uint64, cells: Bytes, topics: Bytes) -> None:
     """Start a chain: each label from its word's prior, and both kinds of topic at random."""
-    for position, stanine in enumerate(shard.stanines):
+    for position in range(len(cells)):
+        stanine = shard.stanines[position]
         counter = 2 * (shard.start + position)
         for_label, for_column = uniforms(key, counter)
-        remaining, label = for_label * model.gamma[stanine].sum(), 0
+        total = 0.0
+        for label in range(LABELS):
+            total += model.gamma[stanine, label]
+        remaining, label = for_label * total, 0
         while label < LABELS - 1 and remaining > model.gamma[stanine, label]:
             remaining -= model.gamma[stanine, label]
             label += 1
@@ -115,9 +119,11 @@ def sweep(
     chain_size = _TOPICS + count * _TOPIC_SIZE
     space = aligned_zeros(chains * chain_size)
     # Slot 0 takes the counts of words used once. They are read from the last, which stays empty.
-    empty_slot = (int(np.max(slots)) if len(slots) else 0) + 1
+    empty_slot = 1
+    for slot in slots:
+        empty_slot = max(empty_slot, slot + 1)
     of_word = aligned_zeros((empty_slot + 1) * chains * GRID)
-    noise = np.empty((chains, 4, AHEAD), np.float32)
+    noise = aligned_zeros(chains * 4 * AHEAD)
 
     def bump(counts: Singles, at: int, amount: float) -> None:
         put(counts, at, get(counts, at) + np.float32(amount))

@@ -30,6 +30,7 @@ ROW = 16
 _INT = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), ROW), ir.VectorType(_INT, ROW)
 _ZEROS = _FLOATS(None)
+_PAIR = types.Tuple([types.int64, types.float32])  # type: ignore[no-untyped-call]
 
 
 class Lanes(types.Type):
@@ -145,7 +146,7 @@ def draw(_typing: Any, weights: Any, _first: Any, _second: Any) -> Any:
         offset = builder.zext(cell, context.get_value_type(types.int64))
         return context.make_tuple(builder, signature.return_type, [offset, mean])
 
-    return types.Tuple([types.int64, types.float32])(weights, types.float32, types.float32), emit
+    return _PAIR(weights, types.float32, types.float32), emit
 
 
 def _running_sum(builder: Any, row: Any) -> Any:

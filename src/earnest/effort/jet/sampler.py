@@ -116,7 +116,7 @@ def draw_topics(counts: Ints | Singles, prior: float, rng: np.random.Generator) 
     A Gamma(a) variate is Gamma(a + 1) · U^(1/a). Its logarithm survives a shape as small as the
     paper's γ′, where the variate itself would be zero.
     """
-    shape = np.ascontiguousarray(counts.T) + prior
+    shape = np.ascontiguousarray(counts.T, np.float64) + prior
     log = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(shape.shape) / shape
     log -= log.max(axis=1, keepdims=True)
     log -= np.log(_exp(log).sum(axis=1, keepdims=True, dtype=np.float64))

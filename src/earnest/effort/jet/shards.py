@@ -1,7 +1,7 @@
 """What happens where a shard lives: its chains move on, and their draws are added up."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,11 +111,9 @@ def begin(shard: Shard, state: State | None, order: Order) -> tuple[State, Topic
 
 def advance(shard: Shard, before: State, order: Order) -> tuple[State, TopicCounts]:
     """One sweep of every chain."""
-    sums = (
-        before[2:]
-        if order.half is None
-        else map(np.zeros_like if order.afresh else np.copy, before[2:])
-    )
+    sums: list[Any] = [before.word_labels, before.post_labels, before.topic_labels]
+    if order.half is not None:
+        sums = [np.zeros_like(each) if order.afresh else each.copy() for each in sums]
     state = State(before.cells.copy(), before.topics.copy(), *sums)
     expected = np.empty(state.cells.shape, np.float32)
     sweep(shard, order.model, order.phi, order.keys, state.cells, state.topics, expected)

@@ -17,6 +17,7 @@ Bytes = NDArray[np.uint8]
 Census = NDArray[np.int32]
 
 _LEAST_DEVIATION = 0.5
+_NEVER = np.int64(0)  # for a plain 0, Numba would compile `_familiar` once more
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,28 @@ class Stanines:
     census: Census  # (groups, 10): how many words of the vocabulary have each stanine
 
 
-def stanines(tokens: Tokens, groups: Groups, settings: Settings) -> Stanines:
-    """The paper's STAN or ASTAN under its preset, and familiarity under the default one."""
+def stanines(tokens: Tokens, groups: Groups, settings: Settings, census: bool = True) -> Stanines:
+    """The paper's STAN or ASTAN under its preset, and familiarity under the default one.
+
+    The `census` is most of the work, and only the sampler needs it.
+    """
     size = len(tokens.vocabulary)
     if settings.preset == "paper":
         return Stanines(
             *_deviation(tokens.words, groups.words, groups.continues, size, settings.memory)
         )
-    overall = np.zeros(size, np.int64)
-    _count_texts(tokens.words, tokens.offsets, overall, np.full(size, -1))
+    overall, own, earlier, lexicon = np.zeros((4, size), np.int64)
+    latest = np.full(size, -1)
+    _count_texts(tokens.words, tokens.offsets, overall, latest)
     debuts = np.append(np.flatnonzero(~groups.continues), len(groups.continues))
+    found = Stanines(
+        np.zeros(len(tokens.words), np.uint8),
+        np.zeros((len(groups.continues) if census else 0, LABELS + 1), np.int32),
+    )
     careers = tokens.words, tokens.offsets, groups.texts, debuts
-    return Stanines(*_familiarity(*careers, overall, np.sort(overall), settings.by_author))
+    use = overall, np.sort(overall), int(overall.sum()), settings.by_author
+    _familiarity(*careers, *use, (own, earlier, latest, lexicon), found.of_word, found.census)
+    return found
 
 
 def label_weights() -> Floats:
@@ -95,51 +106,55 @@ def _familiarity(
     debuts: Ints,
     overall: Ints,
     ranked: Ints,
+    total: int,
     against_others: bool,
-) -> tuple[Bytes, Census]:
+    scratch: tuple[Ints, Ints, Ints, Ints],
+    of_word: Bytes,
+    census: Census,
+) -> None:
     """Each word's use in its author's earlier periods, against its use by everyone else.
 
     Use is counted in texts, because a word that comes up once in a text tends to come up again.
     The community as a whole has no one else, and is compared with itself over all time.
     """
-    of_word = np.zeros(len(words), np.uint8)
-    census = np.zeros((len(groups) - 1, LABELS + 1), np.int32)
-    size, total = len(overall), overall.sum()
-    own, earlier = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    latest, level = np.full(size, -1), np.zeros(size, np.uint8)
+    own, earlier, latest, lexicon = scratch
+    size = len(overall)
     for author in range(len(debuts) - 1):
         first, last = debuts[author], debuts[author + 1]
-        if last - first == 1:
-            census[first, 0] = size
-            continue
         career = texts[groups[first] : groups[last] + 1]
         written = _count_texts(words, career, own, latest)
-        lexicon = own.nonzero()[0]
+        distinct = 0
+        for word in words[career[0] : career[-1]]:
+            if latest[word] < 0:
+                latest[word], lexicon[distinct], distinct = 0, word, distinct + 1
+        for word in lexicon[:distinct]:
+            latest[word] = -1
         history = 0
         for group in range(first, last):
             # The uses to expect in this much history, for each use by others (and one more).
             rate = history / (total - against_others * written + size)
             if history:
-                _count_as_unused(census[group], ranked, rate)
-                for word in lexicon:
-                    others = overall[word] - against_others * own[word]
-                    level[word] = _familiar(earlier[word], rate, others)
-                    census[group, level[word]] += 1
-                    census[group, _familiar(0, rate, overall[word])] -= 1
                 for position in range(texts[groups[group]], texts[groups[group + 1]]):
-                    of_word[position] = level[words[position]]
-            else:
+                    word = words[position]
+                    others = overall[word] - against_others * own[word]
+                    of_word[position] = _familiar(earlier[word], rate, others)
+            if len(census) and history:
+                _count_as_unused(census[group], ranked, rate)
+                for word in lexicon[:distinct]:
+                    others = overall[word] - against_others * own[word]
+                    census[group, _familiar(earlier[word], rate, others)] += 1
+                    census[group, _familiar(_NEVER, rate, overall[word])] -= 1
+            elif len(census):
                 census[group, 0] = size
             history += _count_texts(
                 words, texts[groups[group] : groups[group + 1] + 1], earlier, latest
             )
-        for word in lexicon:
+        for word in lexicon[:distinct]:
             own[word] = earlier[word] = 0
-    return of_word, census
 
 
 @compiled
-def _familiar(uses: int, rate: float, others: int) -> int:
+def _familiar(uses: np.int64, rate: float, others: int) -> int:
     """The stanine of the log ratio of uses to expected uses, with half a use added to each.
 
     Not having used a word that was not to be expected anyway says nothing. Most of a vocabulary
@@ -154,11 +169,11 @@ def _count_as_unused(census: Census, ranked: Ints, rate: float) -> None:
     """Fill in a census as if the author had used no word. Stanines only fall along `ranked`."""
     done = 0
     while done < len(ranked):
-        level = _familiar(0, rate, ranked[done])
+        level = _familiar(_NEVER, rate, ranked[done])
         low, high = done + 1, len(ranked)
         while low < high:
             middle = (low + high) // 2
-            if _familiar(0, rate, ranked[middle]) == level:
+            if _familiar(_NEVER, rate, ranked[middle]) == level:
                 low = middle + 1
             else:
                 high = middle

@@ -20,7 +20,9 @@ def repeats(tokens: Tokens, settings: Settings) -> Bytes:
     """For each word written, its uses in that text, up to 255; 1 under the paper's preset."""
     if settings.preset == "paper":
         return np.ones(len(tokens.words), np.uint8)
-    return _uses_in_text(tokens.words, tokens.offsets, len(tokens.vocabulary))
+    found = np.empty(len(tokens.words), np.uint8)
+    _uses_in_text(tokens.words, tokens.offsets, np.zeros(len(tokens.vocabulary), np.int64), found)
+    return found
 
 
 def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats, Floats, Ints]:
@@ -28,12 +30,14 @@ def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats
 
     The error treats a word's repeats as one unit, and is NaN with fewer than two distinct words.
     """
-    return _text_effort(tokens.words, tokens.offsets, effort, repeats, len(tokens.vocabulary))
+    means, variances = np.full((2, len(tokens.lengths)), np.nan)
+    counts, scratch = np.zeros(len(means), np.int64), np.zeros((2, len(tokens.vocabulary)))
+    _text_effort(tokens.words, tokens.offsets, effort, repeats, scratch, means, variances, counts)
+    return means, variances, counts
 
 
 @compiled
-def _uses_in_text(words: WordIds, offsets: Ints, size: int) -> Bytes:
-    found, uses = np.empty(len(words), np.uint8), np.zeros(size, np.int64)
+def _uses_in_text(words: WordIds, offsets: Ints, uses: Ints, found: Bytes) -> None:
     for text in range(len(offsets) - 1):
         places = range(offsets[text], offsets[text + 1])
         for at in places:
@@ -42,15 +46,20 @@ def _uses_in_text(words: WordIds, offsets: Ints, size: int) -> Bytes:
             found[at] = min(uses[words[at]], 255)
         for at in places:
             uses[words[at]] = 0
-    return found
 
 
 @compiled
 def _text_effort(
-    words: WordIds, offsets: Ints, effort: Singles, repeats: Bytes, size: int
-) -> tuple[Floats, Floats, Ints]:
-    means, variances = np.full(len(offsets) - 1, np.nan), np.full(len(offsets) - 1, np.nan)
-    sums, weights, counts = np.zeros(size), np.zeros(size), np.zeros(len(means), np.int64)
+    words: WordIds,
+    offsets: Ints,
+    effort: Singles,
+    repeats: Bytes,
+    scratch: Floats,
+    means: Floats,
+    variances: Floats,
+    counts: Ints,
+) -> None:
+    sums, weights = scratch[0], scratch[1]
     for text in range(len(means)):
         total, whole, distinct, squares = 0.0, 0.0, 0, 0.0
         for at in range(offsets[text], offsets[text + 1]):
@@ -66,4 +75,3 @@ def _text_effort(
         counts[text] = distinct
         if distinct > 1:
             variances[text] = squares / whole**2 * distinct / (distinct - 1)
-    return means, variances, counts

@@ -1,62 +1,67 @@
 """Passages that recur word for word: templates, signatures and canned replies."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from earnest.arrays import Ints, compiled
-from earnest.effort.text.tokens import Tokens, WordIds
+import numpy as np
+import polars as pl
+
+from earnest.arrays import Ints
+from earnest.effort.text.tokens import Tokens
 
 _PASSAGE, _TEXTS = 12, 5  # a run of so many words is boilerplate once it is in so many texts
 
 _MIXER = 0x5851F42D4C957F2D
+_AT_ONCE = 1 << 16  # words
 
 
 def without_boilerplate(tokens: Tokens) -> Tokens:
     """If that would be most of the words, it is how this community writes, and all stay."""
-    passages = _passages(tokens.words, tokens.offsets)
-    passages.sort()
-    later = passages[_TEXTS - 1 :]
-    common = np.unique(later[later == passages[: len(later)]])
-    del passages, later
-    words, offsets = _without(tokens.words, tokens.offsets, common)
-    return (
-        Tokens(words, offsets, tokens.vocabulary) if 2 * len(words) > len(tokens.words) else tokens
-    )
-
-
-@compiled
-def _hashes(words: WordIds) -> Ints:
-    """One for the passage that starts at each word."""
-    hashes = np.zeros(max(len(words) - _PASSAGE + 1, 0), np.int64)
+    kept = np.ones(len(tokens.words), np.bool_)
+    starts = _boilerplate(tokens)
     for place in range(_PASSAGE):
-        for start in range(len(hashes)):
-            hashes[start] = hashes[start] * _MIXER + words[start + place]
-    return hashes
+        kept[starts + place] = False
+    dropped = np.flatnonzero(~kept)
+    if not 0 < 2 * len(dropped) < len(kept):
+        return tokens
+    offsets = tokens.offsets - np.searchsorted(dropped, tokens.offsets)
+    return Tokens(tokens.words[kept], offsets, tokens.vocabulary)
 
 
-@compiled
-def _passages(words: WordIds, offsets: Ints) -> Ints:
-    """The hashes of each text's distinct passages."""
-    found, filled = np.empty(len(words), np.int64), 0
-    for text in range(len(offsets) - 1):
-        for passage in set(_hashes(words[offsets[text] : offsets[text + 1]])):
-            found[filled] = passage
-            filled += 1
-    return found[:filled]
+def _boilerplate(tokens: Tokens) -> Ints:
+    """Where each passage starts that is in enough texts."""
+    frequent = _frequent(tokens)
+    if not len(frequent):
+        return frequent
+    found = []
+    for starts, hashes in _passages(tokens):
+        rows = frequent[np.searchsorted(frequent[:-1], hashes)] == hashes
+        found.append(np.array([starts[rows], hashes[rows]]))
+    starts, hashes = np.hstack(found)
+    texts = np.searchsorted(tokens.offsets, starts, side="right")
+    table = pl.DataFrame({"start": starts, "passage": hashes, "text": texts})
+    return table.filter(pl.col("text").n_unique().over("passage") >= _TEXTS)["start"].to_numpy()
 
 
-@compiled
-def _without(words: WordIds, offsets: Ints, common: Ints) -> tuple[WordIds, Ints]:
-    kept, ends, filled = np.empty_like(words), np.zeros_like(offsets), 0
-    for text in range(len(offsets) - 1):
-        own = words[offsets[text] : offsets[text + 1]]
-        hashes, resumes = _hashes(own), 0
-        for place, word in enumerate(own):
-            if place < len(hashes):
-                at = np.searchsorted(common, hashes[place])
-                if at < len(common) and common[at] == hashes[place]:
-                    resumes = place + _PASSAGE
-            if place >= resumes:
-                kept[filled] = word
-                filled += 1
-        ends[text + 1] = filled
-    return kept[:filled], ends
+def _frequent(tokens: Tokens) -> Ints:
+    """The sorted hashes of the passages that occur often enough, if perhaps in too few texts."""
+    every, filled = np.empty(len(tokens.words), np.int64), 0
+    for _, hashes in _passages(tokens):
+        every[filled : filled + len(hashes)] = hashes
+        filled += len(hashes)
+    every[:filled].sort()
+    later = every[_TEXTS - 1 : filled]
+    return np.unique(later[later == every[: len(later)]])
+
+
+def _passages(tokens: Tokens) -> Iterator[tuple[Ints, Ints]]:
+    """The start and the hash of every passage that lies within one text, a block at a time."""
+    count = len(tokens.words) - _PASSAGE + 1
+    for first in range(0, count, _AT_ONCE):
+        starts = np.arange(first, min(first + _AT_ONCE, count))
+        hashes = np.zeros(len(starts), np.int64)
+        for place in range(first, first + _PASSAGE):
+            hashes *= _MIXER
+            hashes += tokens.words[place : place + len(starts)]
+        ends = tokens.offsets[np.searchsorted(tokens.offsets, starts, side="right")]
+        inside = starts + _PASSAGE <= ends
+        yield starts[inside], hashes[inside]

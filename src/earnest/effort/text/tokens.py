@@ -67,7 +67,7 @@ def tokenize_batch(texts: pl.Series) -> Tokens:
     found = plain.str.extract_all(_WORD)
     words = found.explode(empty_as_null=False).to_arrow().dictionary_encode()
     return Tokens(
-        words.indices.to_numpy(),
+        pl.Series(words.indices).to_numpy(),  # Arrow's own `to_numpy` would import pandas
         offsets_of(found.list.len().to_numpy()),
         pl.Series("word", words.dictionary, pl.String),
     )

@@ -56,11 +56,13 @@ def language_name(language: str) -> str:
 
 def content_words(tokens: Tokens, language: str) -> Tokens:
     """Keep the stems that pass the paper's filters, each spelt as its commonest written form."""
+    counts = np.zeros(len(tokens.vocabulary), np.int64)
+    np.add.at(counts, tokens.words, 1)  # `bincount` would copy all the words at twice the width
     forms = pl.DataFrame(
         {
             "form": tokens.vocabulary,
             "stem": _stems(tokens.vocabulary, language),
-            "count": _word_counts(tokens.words, len(tokens.vocabulary)),
+            "count": counts,
         }
     )
     stems = (
@@ -105,15 +107,6 @@ def _stop_words(language: str) -> list[str]:
     if language == "english":
         return _ENGLISH_GRAMMAR.split()
     return sorted(stopwordsiso.stopwords(_CODES[language])) if language in _CODES else []
-
-
-@compiled
-def _word_counts(words: WordIds, size: int) -> Ints:
-    """`numpy.bincount`, without its copy of all the words at twice the width."""
-    counts = np.zeros(size, np.int64)
-    for word in words:
-        counts[word] += 1
-    return counts
 
 
 @compiled
