@@ -36,8 +36,8 @@ def run(corpus: Corpus, workers: int, **options: Any) -> pl.Series:
 def throughput(corpus: Corpus, sweeps: int = 40, repeats: int = 2) -> Rows:
     """Words sampled a second: the best of `repeats`, on the same words and threads.
 
-    Earnest's time holds its priors, its start and its sums. tomotopy's is sweeps alone, after a
-    warm-up, with hyperparameter optimisation off.
+    Earnest's time holds its priors, its first topics and its sums. tomotopy's is sweeps alone,
+    after a warm-up, with hyperparameter optimisation off.
     """
     import tomotopy
 

@@ -27,7 +27,6 @@ from earnest.effort.jet.lanes import (
     Singles,
     aligned_zeros,
     draw,
-    fused,
     get,
     load,
     put,
@@ -173,7 +172,7 @@ def sweep(
             for j in range(1, count):
                 topic = first + j * _TOPIC_SIZE
                 pull = (get(space, topic + _WORDS) + beta_prime[0]) * get(phi, chance + j)
-                weights = fused(load(space, topic + _MIX, GRID), pull, weights)
+                weights = weights + load(space, topic + _MIX, GRID) * pull
                 put(space, topic + _PULL, pull)
             fit = load(of_word, (slot * chains + chain) * GRID, GRID) + load(
                 word_prior, prior, GRID

@@ -1,8 +1,8 @@
 """Rows of 16 floats for Numba, which stay in the processor's vector registers.
 
 Numba vectorises long loops well and loops of 15 badly. These few operations are emitted as
-portable LLVM vector instructions, and none reorders a sum, so wider or narrower registers give
-the same bits. Offsets count items from the start of a contiguous array, and are not checked.
+portable LLVM vector instructions, and none reorders a sum or needs a fused multiply-add, so every
+processor gives the same bits. Offsets count items from the start of a contiguous array, unchecked.
 """
 
 import operator
@@ -100,18 +100,6 @@ def store(_typing: Any, array: Any, _offset: Any, lanes: Any) -> Any:
             builder.store(row, place, align=4)
 
     return types.void(array, types.int64, lanes), emit
-
-
-@intrinsic
-def fused(_typing: Any, lanes: Any, _factor: Any, _addend: Any) -> Any:
-    """`lanes * factor + addend`, in one instruction a row."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-        fma = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{ROW}f32")
-        return _row_by_row(builder, lambda *rows: builder.call(fma, rows), values, lanes)
-
-    return lanes(lanes, types.float32, lanes), emit
 
 
 @intrinsic
