@@ -83,6 +83,7 @@ class _Scorer:
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         self.settings, self.tokens = settings, corpus.tokens
         self.groups = group(corpus.texts, self.tokens.offsets, settings.by_author)
+        self.judged = corpus.texts["reported"] & ~corpus.texts["is_comment"]
         self.history = _history(self.groups)
         if settings.preset == "default":
             # The pull of volume: what this much history does to stanines with no habit.
@@ -102,7 +103,8 @@ class _Scorer:
         while True:
             draws = next(stops)
             found = self._scored(_from_draws(draws, of_word, settings))
-            if draws.sweeps == settings.sweeps or _is_stable(check(found.scores), draws, rough):
+            scores = check(found.scores.filter(self.judged))
+            if draws.sweeps == settings.sweeps or _is_stable(scores, draws, rough):
                 return found
             del draws, found  # or they would take memory through the next sweeps
 
