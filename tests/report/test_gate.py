@@ -60,7 +60,9 @@ def marked_site(folder, seed):
     )
     # Any longer, and it would be dropped as boilerplate before it reached the gate.
     signature = pl.when(keenest).then(pl.lit(f"{mark()} " * 8)).otherwise(pl.lit(""))
-    mention = pl.lit(f" {MARK}ann" * 10)
+    # On one subject only, so that it is among the words that name a topic.
+    gardening = pl.col("text").str.contains("leek|cabbage|harvest")
+    mention = pl.when(gardening).then(pl.lit(f" {MARK}ann" * 10)).otherwise(pl.lit(""))
     tables["posts"] = posts.with_columns(
         post=mark() + pl.col("post"),
         user=pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(f"{MARK}Ann")).otherwise("user"),

@@ -3,6 +3,7 @@
 Each command imports the library only when it runs, so that help is quick.
 """
 
+import gc
 import sys
 from io import TextIOWrapper
 
@@ -33,6 +34,7 @@ def app() -> None:
 
 def main() -> None:
     """Run a command. Exit status: 0 done, 2 bad input or usage, 1 anything else."""
+    gc.set_threshold(100_000)  # imports and Numba make millions of objects, and little garbage
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

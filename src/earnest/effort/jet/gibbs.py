@@ -27,7 +27,6 @@ from earnest.effort.jet.lanes import (
     Singles,
     aligned_zeros,
     draw,
-    fused,
     get,
     load,
     put,
@@ -81,10 +80,14 @@ class Model(NamedTuple):
 @compiled
 def scatter(shard: Shard, model: Model, key: np.uint64, cells: Bytes, topics: Bytes) -> None:
     """Start a chain: each label from its word's prior, and both kinds of topic at random."""
-    for position, stanine in enumerate(shard.stanines):
+    for position in range(len(cells)):
+        stanine = shard.stanines[position]
         counter = 2 * (shard.start + position)
         for_label, for_column = uniforms(key, counter)
-        remaining, label = for_label * model.gamma[stanine].sum(), 0
+        total = 0.0
+        for label in range(LABELS):
+            total += model.gamma[stanine, label]
+        remaining, label = for_label * total, 0
         while label < LABELS - 1 and remaining > model.gamma[stanine, label]:
             remaining -= model.gamma[stanine, label]
             label += 1
@@ -94,11 +97,18 @@ def scatter(shard: Shard, model: Model, key: np.uint64, cells: Bytes, topics: By
 
 @compiled
 def sweep(
-    shard: Shard, model: Model, phi: Singles, keys: Keys, cells: Bytes, topics: Bytes
+    shard: Shard,
+    model: Model,
+    phi: Singles,
+    keys: Keys,
+    cells: Bytes,
+    topics: Bytes,
+    expected: Singles,
 ) -> None:
     """Draw every word's cell and primary topic anew, in place, in every chain.
 
-    `phi` is (chain, word, primary topic); `cells` and `topics` are (chain, word written).
+    `phi` is (chain, word, primary topic); the others are (chain, word written). `expected` receives
+    the mean of the distribution that each label was drawn from, which is less noisy than the draw.
     """
     words, stanines, _, slots, posts, groups, census, start = shard
     alpha, beta, beta_prime, gamma, effort_topics = model
@@ -108,9 +118,11 @@ def sweep(
     chain_size = _TOPICS + count * _TOPIC_SIZE
     space = aligned_zeros(chains * chain_size)
     # Slot 0 takes the counts of words used once. They are read from the last, which stays empty.
-    empty_slot = (int(np.max(slots)) if len(slots) else 0) + 1
+    empty_slot = 1
+    for slot in slots:
+        empty_slot = max(empty_slot, slot + 1)
     of_word = aligned_zeros((empty_slot + 1) * chains * GRID)
-    noise = np.empty((chains, 4, AHEAD), np.float32)
+    noise = aligned_zeros(chains * 4 * AHEAD)
 
     def bump(counts: Singles, at: int, amount: float) -> None:
         put(counts, at, get(counts, at) + np.float32(amount))
@@ -160,15 +172,16 @@ def sweep(
             for j in range(1, count):
                 topic = first + j * _TOPIC_SIZE
                 pull = (get(space, topic + _WORDS) + beta_prime[0]) * get(phi, chance + j)
-                weights = fused(load(space, topic + _MIX, GRID), pull, weights)
+                weights = weights + load(space, topic + _MIX, GRID) * pull
                 put(space, topic + _PULL, pull)
             fit = load(of_word, (slot * chains + chain) * GRID, GRID) + load(
                 word_prior, prior, GRID
             )
             weights = weights * (fit * load(space, own + _SCALE, GRID))
             luck = chain * 4 * AHEAD + at % AHEAD
-            cell = draw(weights, get(noise, luck), get(noise, luck + AHEAD))
+            cell, label = draw(weights, get(noise, luck), get(noise, luck + AHEAD))
             put(cells, chain * len(words) + at, cell)
+            put(expected, chain * len(words) + at, label)
 
     def draw_topics(at: int) -> None:
         for chain in range(chains):

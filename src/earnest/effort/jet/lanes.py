@@ -1,12 +1,13 @@
 """Rows of 16 floats for Numba, which stay in the processor's vector registers.
 
 Numba vectorises long loops well and loops of 15 badly. These few operations are emitted as
-portable LLVM vector instructions, and none reorders a sum, so wider or narrower registers give
-the same bits. Offsets count items from the start of a contiguous array, and are not checked.
+portable LLVM vector instructions, and none reorders a sum or needs a fused multiply-add, so every
+processor gives the same bits. Offsets count items from the start of a contiguous array, unchecked.
 """
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from itertools import accumulate
 from typing import Any
 
@@ -29,6 +30,7 @@ ROW = 16
 _INT = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), ROW), ir.VectorType(_INT, ROW)
 _ZEROS = _FLOATS(None)
+_PAIR = types.Tuple([types.int64, types.float32])  # type: ignore[no-untyped-call]
 
 
 class Lanes(types.Type):
@@ -101,31 +103,16 @@ def store(_typing: Any, array: Any, _offset: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def fused(_typing: Any, lanes: Any, _factor: Any, _addend: Any) -> Any:
-    """`lanes * factor + addend`, in one instruction a row."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-        fma = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{ROW}f32")
-        return _row_by_row(builder, lambda *rows: builder.call(fma, rows), values, lanes)
-
-    return lanes(lanes, types.float32, lanes), emit
-
-
-@intrinsic
 def draw(_typing: Any, weights: Any, _first: Any, _second: Any) -> Any:
-    """The offset of a cell, drawn in proportion to its weight, from two uniform numbers in (0, 1).
+    """The offset of a cell drawn in proportion to its weight, and the mean row of such a draw.
 
-    One number picks the column, and the other a row within every column at once, so there is no
-    branch to mispredict.
+    One uniform number in (0, 1) picks the column, and the other a row within every column at once,
+    so there is no branch to mispredict.
     """
 
-    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         *down, totals = accumulate(_rows(builder, values[0], weights), builder.fadd)
-        across = totals
-        for shift in (1, 2, 4, 8):
-            earlier = [lane - shift if lane >= shift else ROW for lane in range(ROW)]
-            across = builder.fadd(across, builder.shuffle_vector(across, _ZEROS, _INTS(earlier)))
+        across = _running_sum(builder, totals)
         whole = builder.shuffle_vector(across, _ZEROS, _INTS([ROW - 1] * ROW))
         target = builder.fmul(whole, _spread(builder, values[1]))
         # Rounding must not let an empty column be the one that reaches the target.
@@ -140,9 +127,21 @@ def draw(_typing: Any, weights: Any, _first: Any, _second: Any) -> Any:
             below = builder.fcmp_ordered("<", running, target)
             passed = builder.select(below, builder.add(passed, _INTS([ROW] * ROW)), passed)
         cell = builder.add(builder.extract_element(passed, column), column)
-        return builder.zext(cell, context.get_value_type(types.int64))
+        # Each running total holds the rows up to its own, so their sum counts rows from the last.
+        before_last = _running_sum(builder, reduce(builder.fadd, down))
+        ends = (builder.extract_element(row, _INT(ROW - 1)) for row in (before_last, across))
+        mean = builder.fsub(ir.FloatType()(len(down)), builder.fdiv(*ends))
+        offset = builder.zext(cell, context.get_value_type(types.int64))
+        return context.make_tuple(builder, signature.return_type, [offset, mean])
 
-    return types.int64(weights, types.float32, types.float32), emit
+    return _PAIR(weights, types.float32, types.float32), emit
+
+
+def _running_sum(builder: Any, row: Any) -> Any:
+    for shift in (1, 2, 4, 8):
+        earlier = [lane - shift if lane >= shift else ROW for lane in range(ROW)]
+        row = builder.fadd(row, builder.shuffle_vector(row, _ZEROS, _INTS(earlier)))
+    return row
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
