@@ -139,26 +139,34 @@ def _order_and_spread(
 ) -> Floats:
     """Turn `ticks` into sorted days, in place, spreading whole minutes or days over their span."""
     times = ticks.view(np.float64)
-    spread = grain if grain >= 60_000_000 else 0
+    spread = grain / DAY if grain >= 60_000_000 else 0.0
+    for slot, tick in enumerate(ticks):
+        times[slot] = tick  # exact, for centuries of microseconds
     for user in range(len(offsets) - 1):
-        own = slice(offsets[user], offsets[user + 1])
-        exact = ticks[own].copy()
-        if len(amounts):
-            # Sorting on both keys keeps the result free of the order of the rows.
-            order = np.argsort(amounts[own])
-            order = order[np.argsort(exact[order], kind="mergesort")]
-            exact, amounts[own] = exact[order], amounts[own][order]
-        else:
-            exact.sort()
-        moments = exact / DAY
-        if spread:
-            moments += random.random(len(exact)) * (spread / DAY)
-            order = np.argsort(moments)
-            moments = moments[order]
-            if len(amounts):
-                amounts[own] = amounts[own][order]
-        times[own] = moments
+        start, stop = offsets[user], offsets[user + 1]
+        own, sums = times[start:stop], amounts[start:stop]
+        # Sorting on both keys keeps the result free of the order of the rows.
+        _sort_by(sums, own)
+        _sort_by(own, sums)
+        for slot in range(len(own)):
+            own[slot] = own[slot] / DAY + (random.random() * spread if spread else 0.0)
+        _sort_by(own, sums)
     return times
+
+
+@compiled
+def _sort_by(keys: Floats, others: Floats) -> None:
+    """Sort the keys in place, stably, and any `others` with them. Every kind of sort that Numba
+    meets adds a second to the first run, so this one serves all."""
+    unsorted = False
+    for slot in range(1, len(keys)):
+        unsorted |= keys[slot] < keys[slot - 1]
+    if unsorted:
+        order = np.argsort(keys, kind="mergesort")
+        for values in (keys, others):
+            before = values.copy()
+            for slot in range(len(values)):
+                values[slot] = before[order[slot]]
 
 
 @compiled

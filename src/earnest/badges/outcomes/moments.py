@@ -28,13 +28,14 @@ class Moments:
     def history(self, before: float = 0.0) -> Floats:
         """Covariates, as they stood so many days before each moment."""
         activity, users, times = self.activity, self.users, self.times - before
-        counts = _faded(activity.offsets, activity.times, users, times, _SPANS)
+        asked = users, np.argsort(users), times
+        counts = _faded(activity.offsets, activity.times, *asked, _SPANS)
         ever = counts[-1].astype(np.int64)
         first, last = activity.time_of(users, np.sign(ever)), activity.time_of(users, ever)
         # A silence says more of someone who used to act often.
         overdue = np.log1p(np.nan_to_num(counts[-1] * (times - last) / (last - first + WEEK)))
         if kind := self.rewarded:
-            counts = np.vstack([counts, _faded(kind.offsets, kind.times, users, times, _SPANS[3:])])
+            counts = np.vstack([counts, _faded(kind.offsets, kind.times, *asked, _SPANS[3:])])
         since = np.log1p(np.nan_to_num(times - np.array([first, last])))
         years = (times - activity.roster.first_day) / 365
         columns = [*np.log1p(counts), *np.sign(counts), *map(capped, counts), *since, since[1] ** 2]
@@ -63,13 +64,15 @@ class Moments:
 
 
 @compiled
-def _faded(offsets: Ints, times: Floats, users: Ints, moments: Floats, spans: Floats) -> Floats:
+def _faded(
+    offsets: Ints, times: Floats, users: Ints, by_user: Ints, moments: Floats, spans: Floats
+) -> Floats:
     """Shape (spans, moments): earlier actions, each fading to nothing over the span.
 
     With a sharp edge, a first sitting would drop out of the count on an anniversary.
     """
     counts, sums, user = np.zeros((len(spans), len(users))), np.zeros(1), -1
-    for row in np.argsort(users):
+    for row in by_user:
         own = times[offsets[users[row]] : offsets[users[row] + 1]]
         if users[row] != user:
             user, sums = users[row], np.append(0.0, np.cumsum(own))
