@@ -72,9 +72,7 @@ def test_what_is_at_stake_comes_first():
 
 def test_a_coin_at_the_award_shows_the_change_that_it_is_sized_for():
     change, random = detectable(2000, 0.4), np.random.default_rng(0)
-    held, given = (
-        random.binomial(1000, share, 4000) / 1000 for share in 0.4 + np.array([-1, 1]) * change / 2
-    )
+    held, given = (random.binomial(1000, share, 4000) / 1000 for share in (0.4, 0.4 + change))
     error = np.sqrt((held * (1 - held) + given * (1 - given)) / 1000)
     assert np.mean((given - held) / error > 2.734) == pytest.approx(0.8, abs=0.03)
 

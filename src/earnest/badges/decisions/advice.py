@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Literal
 
+import numpy as np
 from scipy.special import ndtri
 
 from earnest.badges.assessment import Assessment
@@ -93,14 +94,13 @@ def recommend(result: Assessment) -> Recommendation:
 def _undecided(result: Assessment, back: Effect | None) -> Recommendation:
     if result.method == "holdout":
         return Recommendation(Ground.UNDER_WAY, back)
-    reach = detectable(result.holders_a_year, 0.5)
-    if reach > WORTH_TESTING:
+    if detectable(result.holders_a_year, usual_return(result)) > WORTH_TESTING:
         return Recommendation(Ground.RARE, back)
     if (result.described("after_leaving") or 0) > 0.5:
         return Recommendation(Ground.UNSEEN)
     # Of an award that nobody works toward, an experiment too would measure only the arrival.
     if back and result.rule.unchosen and back.outcome == RETURN:
-        margin = detectable(result.holders_a_year, back.baseline or 0.5, power=0.5)
+        margin = detectable(result.holders_a_year, usual_return(result), power=0.5)
         if (back.high - back.low) / 2 < margin:
             return Recommendation(Ground.AS_SURE_AS_IT_GETS, back)
     return Recommendation(Ground.OPEN, back)
@@ -114,9 +114,15 @@ def _valued(result: Assessment) -> list[Effect]:
     return sorted(valued, key=lambda each: VALUED.index(ranks[each]))
 
 
+def usual_return(result: Assessment) -> float:
+    """The share of holders who come back anyway, as nearly as is known."""
+    back = result.effect(RETURN)
+    return (back.baseline if back else result.described("still_active")) or 0.5
+
+
 def detectable(people: float, baseline: float, power: float = POWER) -> float:
-    """The change in a share that an even split of so many people would show."""
-    share = min(max(baseline, 0.05), 0.95)
-    spread = 2 * (share * (1 - share)) ** 0.5
+    """The rise in a share that an even split of so many people would show, by Cohen's h."""
     # A reading at the planned end has half of the level, and return a quarter of that.
-    return float((ndtri(1 - LEVEL / 16) + ndtri(power)) * spread / max(people, 1e-9) ** 0.5)
+    size = 2 * (ndtri(1 - LEVEL / 16) + ndtri(power)) / max(people, 1e-9) ** 0.5
+    share = min(max(baseline, 0.0), 0.5)  # a half is the hardest case
+    return float(np.sin(min(np.arcsin(share**0.5) + size / 2, np.pi / 2)) ** 2 - share)

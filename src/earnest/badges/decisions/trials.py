@@ -9,6 +9,7 @@ from earnest.badges.assessment import Assessment
 from earnest.badges.decisions.advice import (
     WORTH_TESTING,
     detectable,
+    usual_return,
 )
 from earnest.badges.designs.experiment.sizing import size_experiment
 from earnest.badges.events.badge import Badge
@@ -61,8 +62,6 @@ def trial_of(log: EventLog, result: Assessment) -> Trial | None:
 
 
 def _at_award(result: Assessment) -> list[Trial]:
-    back = result.effect(RETURN)
-    baseline = (back.baseline if back else result.described("still_active")) or 0.5
     sizes = {weeks: round(_earners(result, weeks)) for weeks in _WEEKS}
     return [
         Trial(
@@ -70,7 +69,7 @@ def _at_award(result: Assessment) -> list[Trial]:
             weeks=weeks,
             members=people,
             earners=people,
-            change=detectable(people, baseline),
+            change=detectable(people, usual_return(result)),
             at_award=True,
         )
         for weeks, people in sizes.items()

@@ -163,6 +163,8 @@ def _bound(result: BadgeView, effect: Effect) -> str:
     most = _in_a_hundred(effect.high)
     most += " member" if most == "1" else " members"
     words = f"It {'brings back' if effect.outcome == RETURN else 'keeps'} at most {most} in 100"
+    if effect.high <= 0:
+        words = "It is not shown to bring anyone back"
     if result.method in (Vote.name, Arrival.name):
         if effect.outcome == RETURN and (kept := result.effect(RETENTION)):
             words += f", and keeps at most {_in_a_hundred(kept.high)}"

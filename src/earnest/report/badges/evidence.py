@@ -40,7 +40,8 @@ def deciding(result: BadgeView) -> Effect | None:
 
 
 def _repeats(effect: Effect) -> tuple[str, Placebos] | None:
-    found = ((_ELSEWHERE[n], each) for n, each in effect.placebos.items() if n in _ELSEWHERE)
+    placebos = (effect.recipe.parts[0] if effect.recipe else effect).placebos
+    found = ((_ELSEWHERE[name], each) for name, each in placebos.items() if name in _ELSEWHERE)
     return next((each for each in found if len(each[1].places) >= FEWEST_PLACEBOS), None)
 
 

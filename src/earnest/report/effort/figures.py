@@ -58,7 +58,7 @@ def compared(
     rows = range(len(scored))
     ax.hlines(rows, scored[f"{of}_low"].to_numpy(), scored[f"{of}_high"].to_numpy(), color=BLUE)
     ax.plot(scored[of].to_numpy(), rows, "o", color=BLUE)
-    ax.set_yticks(rows, [literal(shortened(name, 32)) for name in scored[label]])
+    ax.set_yticks(rows, [literal(shortened(name, 22)) for name in scored[label]])
     ax.set_ylim(len(scored) - 0.5, -0.5)
     ax.set_xlabel(_SCALE if of == "effort" else "Minutes an answer")
     return ax

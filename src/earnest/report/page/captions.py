@@ -164,7 +164,7 @@ def _drivers(drivers: pl.DataFrame) -> str:
 
 def _draw_effort(effort: EffortResult, by: str, ax: "Axes") -> None:
     effort.plot(ax, by=by)
-    (ax.set_ylabel if by == "period" else ax.set_xlabel)("Mean novelty, with its range")
+    (ax.set_ylabel if by == "period" else ax.set_xlabel)("Mean novelty")
 
 
 def _drift(effort: EffortResult) -> str:

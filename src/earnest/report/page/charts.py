@@ -55,7 +55,9 @@ def chart(
     """
     with style.context(["default", _STYLE]):
         figure = Figure(figsize=_SIZE, layout="constrained" if named else None)
-        draw(figure.subplots(gridspec_kw=None if named else _MARGINS))
+        draw(ax := figure.subplots(gridspec_kw=None if named else _MARGINS))
+        if named:
+            figure.set_figheight(max(_SIZE[1], 1.2 + 0.22 * len(ax.get_yticks())))
         text = svg(figure, salt=key)
     # Text in a figure has its "<" escaped, so these patterns can match only Matplotlib's markup.
     text = re.sub(r"(?s)\A.*?<svg[^>]*?(viewBox=\"[^\"]*\")[^>]*>", r"<svg \1>", text, count=1)

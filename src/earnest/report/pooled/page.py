@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
 from earnest.execution import step
 from earnest.report.badges.advice import by_advice
 from earnest.report.badges.outcomes import outcome_of
@@ -54,11 +51,5 @@ def _forest(badge: PooledBadge, outcome: str, key: str) -> Chart:
         caption += f" {badge.differences(outcome) or 'The communities do not clearly differ.'}"
     if communities > MOST_ROWS:
         caption += f" Shown are the {MOST_ROWS} of {communities:,} that weigh most."
-    draw = partial(_tall, badge, outcome, min(communities, MOST_ROWS))
+    draw = partial(badge.plot, outcome=outcome)
     return chart(outcome_of(outcome).title, caption, draw, key, named=True)
-
-
-def _tall(badge: PooledBadge, outcome: str, rows: int, ax: Axes) -> None:
-    assert isinstance(ax.figure, Figure)
-    ax.figure.set_figheight(1.2 + 0.22 * rows)
-    badge.plot(ax, outcome=outcome)
