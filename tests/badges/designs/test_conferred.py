@@ -163,7 +163,7 @@ class TestArrival:
 
     def test_prompted_awards_are_left_out_and_that_is_said(self):
         result = judged(worlds.arrived(worlds.often_prompted, 0))
-        assert "60 days or more after the member's last 'comment'" in result.reason
+        assert "60 days or more after the member's last “comment”" in result.reason
         assert result.exclusions["no award of the kind that the estimates cover"] > 100
 
 
