@@ -6,6 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+import earnest
+from earnest.simulate import simulate_community
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -19,6 +22,19 @@ def browser():
 
 @pytest.fixture
 def page(browser, written):
+    yield from opened(browser, written)
+
+
+@pytest.fixture
+def pooled_page(browser, tmp_path):
+    sites = [simulate_community(holders=60, threshold=20, share=0.6, seed=n) for n in range(2)]
+    earnest.analyse(earnest.load([each.community for each in sites]), draws=30, restarts=1).write(
+        tmp_path
+    )
+    yield from opened(browser, tmp_path)
+
+
+def opened(browser, written):
     page = browser.new_context(offline=True).new_page()
     complaints, address = [], (written / "report.html").as_uri()
     for event in ("console", "pageerror", "dialog"):
@@ -138,7 +154,10 @@ def luminance(colour):
     return sum(weight * c for weight, c in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
 
 
-def test_nothing_overflows_or_shrinks_on_a_small_phone(page):
+@pytest.mark.parametrize("which", ["page", "pooled_page"])
+def test_nothing_overflows_or_shrinks_on_a_small_phone(request, which):
+    page = request.getfixturevalue(which)
+    assert page.locator("#memo li b").count() > 0
     page.set_viewport_size({"width": 320, "height": 800})
     unfold(page)
     overflowing = page.evaluate(

@@ -26,10 +26,10 @@ def axes(ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def date_axis(ax: "Axes", **ticks: int) -> None:
+def date_axis(ax: "Axes") -> None:
     from matplotlib import dates
 
-    locator = dates.AutoDateLocator(**ticks)  # type: ignore[no-untyped-call]
+    locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 

@@ -172,7 +172,7 @@ def _awards(result: BadgeView, ax: "Axes") -> "Axes":
     edges = pl.concat([months, months.tail(1).dt.offset_by("1mo")]).to_numpy()
     counts = monthly["awards"].to_numpy()
     ax.fill_between(edges, np.append(counts, counts[-1]), step="post", color=BLUE, alpha=0.85, lw=0)
-    date_axis(ax, minticks=3, maxticks=7)
+    date_axis(ax)
     ax.locator_params(axis="y", integer=True)
     ax.set(ylim=(0, None), ylabel="Awards a month")
     return ax

@@ -76,6 +76,6 @@ def plot_newcomers(found: Attrition, ax: "Axes | None" = None) -> "Axes":
     share = rows["returned"].to_numpy()
     margin = -ndtri(LEVEL / 2) * np.sqrt(share * (1 - share) / rows["newcomers"].to_numpy())
     ax.errorbar(rows["period"].to_numpy(), 100 * share, 100 * margin, color=BLUE, marker="o", ms=4)
-    date_axis(ax, minticks=3, maxticks=7)
+    date_axis(ax)
     ax.set(ylim=(0, None), ylabel="Came back (%)", xlabel="When they first acted")
     return ax
