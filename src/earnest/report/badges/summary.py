@@ -163,7 +163,9 @@ def moved(result: BadgeView) -> Answer | None:
     if result.verdict != "effect":
         if share.high >= 0.995 or high == f"{tested:,}":
             return Answer("None shown", f"any number {of} is possible")
-        return Answer("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}")
+        # A slighter change in more people, or a change in who comes back, is not ruled out.
+        how = " quit or tripled their pace" * isinstance(result.found, ThresholdFinding)
+        return Answer("None shown", f"from 0 to {high} {of}: up to {percent(share.high)}{how}")
     if result.share_is_lower_bound:
         return Answer(
             f"At least {_as_people(low)}" if low != "0" else "Some people",

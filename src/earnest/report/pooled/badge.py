@@ -100,7 +100,7 @@ class PooledBadge(BadgeResult, Pooled):
         small = len(own.filter(pl.col("counted") > 0, verdict="untestable"))
         share = self.share if self.verdict != "effect" else None
         notes = {
-            f"At most {percent(share.high if share else 1)} of holders were moved.": (
+            f"At most {percent(share.high if share else 1)} of holders quit or tripled their pace.": (
                 share and share.high < 0.995
             ),
             f"Taken alone, it shows an effect in {listed(alone, 5)}."
