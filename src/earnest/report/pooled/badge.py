@@ -99,10 +99,9 @@ class PooledBadge(BadgeResult, Pooled):
         alone = own.filter(verdict="effect")["community"]
         small = len(own.filter(pl.col("counted") > 0, verdict="untestable"))
         share = self.share if self.verdict != "effect" else None
+        most = share.high if share else 1
         notes = {
-            f"At most {percent(share.high if share else 1)} of holders quit or tripled their pace.": (
-                share and share.high < 0.995
-            ),
+            f"At most {percent(most)} of holders quit or tripled their pace.": most < 0.995,
             f"Taken alone, it shows an effect in {listed(alone, 5)}."
             + " Among several communities, that may be chance or a local effect."
             * (self.verdict != "effect"): len(alone) and len(own) > 1,
