@@ -27,6 +27,7 @@ from earnest.effort.text.tokens import Tokens
 from earnest.effort.transplant import transplant
 from earnest.execution import executor
 from earnest.options.effort import EffortOptions
+from earnest.parts import Parts
 from earnest.simulate.text import simulate_posts, subject_words
 
 COMMUNITIES = ("beer-2020.7z", "discourse-forum")
@@ -50,7 +51,8 @@ def corpus_of(source: Path) -> Corpus:
 
 def scores(corpus: Corpus, settings: Settings) -> pl.DataFrame:
     with executor() as pool:
-        return fit(corpus, settings, pool).scores.with_columns(words=corpus.tokens.lengths)
+        found = fit(corpus, settings, pool).scores.whole()
+    return found.with_columns(words=corpus.whole().tokens.lengths)
 
 
 def rank_correlation(first: pl.Series, second: pl.Series) -> float:
@@ -80,7 +82,7 @@ def stability(corpus: Corpus) -> Rows:
             scores(corpus, Settings.of(EffortOptions(model=model, preset=preset, seed=seed)))
             for seed in (1, 2)
         )
-        convergence = check(first)
+        convergence = check([first])
         yield {
             "model": model,
             "preset": preset,
@@ -102,7 +104,7 @@ def stopping(corpus: Corpus) -> Rows:
     for name, pairs in (("seeds", combinations(runs, 2)), ("long", product(runs, [long]))):
         found = [
             (
-                rank_correlation(one.scores["effort"], other.scores["effort"]),
+                rank_correlation(*(each.scores.whole()["effort"] for each in (one, other))),
                 topic_agreement(np.array([one.topic_words.T, other.topic_words.T]), 0).mean(),
             )
             for one, other in pairs
@@ -118,7 +120,7 @@ def ends(corpus: Corpus) -> Rows:
     found = every.drop_nulls("effort").sort("effort")
     with executor() as pool:
         controls = shuffled(corpus, settings, 6, pool)
-        tests = assess(corpus, every["effort"], controls)
+        tests = assess(corpus, Parts.of([every]), controls)
     yield {
         "under_six_words": (pl.concat([found.head(20), found.tail(20)])["words"] < 6).sum(),
         "longest_post_from_lowest": found["words"].arg_max() + 1,
@@ -128,10 +130,11 @@ def ends(corpus: Corpus) -> Rows:
 
 def calibration(corpus: Corpus) -> Rows:
     """Score each post's halves apart: does `effort_sd` cover their difference 95% of the time?"""
-    tokens = corpus.tokens
+    whole = corpus.whole()
+    tokens = whole.tokens
     offsets = np.sort(np.append(tokens.offsets, tokens.offsets[:-1] + tokens.lengths // 2))
-    twice = corpus.texts[np.arange(len(corpus.texts)).repeat(2)]
-    halved = Corpus(twice, Tokens(tokens.words, offsets, tokens.vocabulary))
+    twice = whole.texts[np.arange(len(whole.texts)).repeat(2)]
+    halved = Corpus.of(twice, Tokens(tokens.words, offsets, tokens.vocabulary))
     for model in ("ajet", "astan"):
         found = scores(halved, Settings.of(EffortOptions(model=model)))
         effort, sd = (found[name].to_numpy().reshape(-1, 2).T for name in ("effort", "effort_sd"))
@@ -153,7 +156,7 @@ def priors(corpus: Corpus) -> Rows:
         ]
         yield {name: getattr(tried, name) for name in names} | {
             "auc": np.mean([swap.auc(x["effort"]) for swap, x in zip(swaps, found, strict=True)]),
-            "unsettled": np.mean([check(x).unsettled for x in found]),
+            "unsettled": np.mean([check([x]).unsettled for x in found]),
             "length": np.mean([rank_correlation(x["effort"], x["words"]) for x in found]),
         }
 

@@ -1,8 +1,10 @@
 """The effort sampler against tomotopy, and at scale."""
 
+import json
 import resource
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -13,7 +15,7 @@ import polars as pl
 
 import earnest
 from benchmarks.effort_accuracy import rank_correlation
-from benchmarks.timing import apart, seconds
+from benchmarks.timing import EARNEST, apart, command, seconds
 from earnest.effort.corpus import Corpus, read_corpus
 from earnest.effort.jet.fit import fit
 from earnest.effort.settings import Settings
@@ -26,11 +28,12 @@ Rows = Iterator[dict[str, Any]]
 
 WORDS_PER_POST = 47.8  # the generator's mean
 WORDS_PER_AUTHOR = 500
+_WORDS_AT_ONCE = 10_000_000
 
 
 def run(corpus: Corpus, workers: int, **options: Any) -> pl.Series:
     with executor(workers) as pool:
-        return fit(corpus, Settings.of(EffortOptions(**options)), pool).scores["effort"]
+        return fit(corpus, Settings.of(EffortOptions(**options)), pool).scores.whole()["effort"]
 
 
 def throughput(corpus: Corpus, sweeps: int = 40, repeats: int = 2) -> Rows:
@@ -41,7 +44,7 @@ def throughput(corpus: Corpus, sweeps: int = 40, repeats: int = 2) -> Rows:
     """
     import tomotopy
 
-    tokens = corpus.tokens
+    tokens = corpus.whole().tokens
     texts = [text for text in np.split(tokens.words.astype(str), tokens.offsets[1:-1]) if len(text)]
     peers = {
         "tomotopy LDA, 135 topics": partial(tomotopy.LDAModel, k=135, seed=1),
@@ -96,45 +99,58 @@ def preparation(community: earnest.Community, corpus: Corpus) -> Rows:
     yield {"preparing": preparing, "200_sweeps": sampling, "ratio": preparing / sampling}
 
 
-def scale(words: int, sweeps: int = 8) -> Rows:
-    """Time and peak memory, from a store to every table, each size in a process of its own.
+def scale(folder: Path, words: int, cluster: bool = False) -> Rows:
+    """`earnest effort` from a store to every table, at a tenth of the size and then in full.
 
-    Memory does not depend on the number of sweeps.
+    With a `cluster` of two local workers, the memory is that of the command alone.
     """
-    smallest = None
+    previous = None
     for size in (words // 10, words):
-        with tempfile.TemporaryDirectory() as folder:
-            apart(_write_store, Path(folder), size)
-            row = apart(_analyse, Path(folder) / "store", sweeps)
-        smallest = smallest or row["seconds"]
-        yield row | {"growth": row["seconds"] / smallest}
+        store, out = folder / f"words-{size}", folder / f"effort-{size}"
+        if not store.exists():
+            apart(write_store, store, size)
+        with _scheduler() if cluster else nullcontext() as scheduler:
+            where = ["--cluster", scheduler.scheduler_address] if scheduler else []
+            cost = command(EARNEST, "effort", store, "-o", out, *where)
+        summary = json.loads((out / "summary.json").read_bytes())
+        row = {name: summary["effort"][name] for name in ("words", "posts", "users")}
+        row |= {"sweeps": summary["settings"]["effort"]["sweeps"], **cost._asdict()}
+        if cluster:
+            # The scheduler runs in this process.
+            row["scheduler, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        yield row | {"memory growth": previous and cost.megabytes / previous}
+        previous = cost.megabytes
 
 
-def _generated(words: int) -> pl.DataFrame:
+def write_store(store: Path, words: int) -> None:
+    """Three posts in five answer another, and the rest have two of 5,000 tags."""
+    with tempfile.TemporaryDirectory() as scratch:
+        pieces, tables = Path(scratch, "pieces"), Path(scratch, "tables")
+        pieces.mkdir(), tables.mkdir()
+        for piece in range(count := -(-words // _WORDS_AT_ONCE)):
+            posts, rng = _generated(words // count, piece), np.random.default_rng(piece)
+            asks, questions = pl.int_range(pl.len()) < len(posts) * 0.4, len(posts) * 2 // 5
+            tags = (pl.Series(rng.zipf(1.2, len(posts)) % 5_000) for _ in range(2))
+            posts.with_columns(
+                parent=pl.when(~asks).then(pl.Series(rng.integers(questions, size=len(posts)))),
+                tags=pl.when(asks).then(pl.format("t{},t{}", *tags)),
+            ).with_columns(
+                pl.format(f"{piece}-{{}}", name).alias(name) for name in ("post", "user", "parent")
+            ).write_parquet(pieces / f"{piece}.parquet", compression="lz4")
+        pl.scan_parquet(pieces).sink_parquet(tables / "posts.parquet", compression="lz4")
+        import_source(tables, store)
+
+
+def _generated(words: int, seed: int = 0) -> pl.DataFrame:
     authors, posts = max(words // WORDS_PER_AUTHOR, 1), round(words / WORDS_PER_POST)
-    truth = simulate_posts(authors, posts, seed=0, months=120, words_per_subject=2_000)
+    truth = simulate_posts(authors, posts, seed=seed, months=120, words_per_subject=2_000)
     return truth.drop("subject", "novelty")
 
 
-def _write_store(folder: Path, words: int) -> None:
-    (folder / "tables").mkdir()
-    _generated(words).write_parquet(folder / "tables" / "posts.parquet")
-    import_source(folder / "tables", folder / "store")
+def _scheduler() -> Any:
+    from distributed import LocalCluster
 
-
-def _analyse(store: Path, sweeps: int) -> dict[str, Any]:
-    # Imports and loading compiled code would flatter the growth, so they come before the clock.
-    earnest.contribution_effort(earnest.Community(posts=_generated(5_000)), sweeps=8).describe()
-    start = perf_counter()
-    result = earnest.contribution_effort(earnest.load(store), sweeps=sweeps, workers=2)
-    tables = (result.posts, result.users, result.periods, result.topic_effort, result.tenure)
-    return {
-        "words": int(tables[0]["words"].sum()),
-        "authors": len(tables[1]),
-        "sweeps": sweeps,
-        "seconds": perf_counter() - start,
-        "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
-    }
+    return LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
 
 
 def against_peers(source: Path | None) -> Iterator[tuple[str, Rows]]:
@@ -143,7 +159,7 @@ def against_peers(source: Path | None) -> Iterator[tuple[str, Rows]]:
     with executor() as pool:
         corpus = read_corpus(community, Settings.of(EffortOptions()), pool)
     run(corpus, 2, sweeps=8, model="jet")  # compiles, or loads the compiled code
-    size = f"{len(corpus.tokens.words):,} words in {len(corpus.texts):,} posts"
+    size = f"{len(corpus.whole().tokens.words):,} words in {corpus.parts.rows:,} posts"
     yield f"Sampling {size}", throughput(corpus)
     yield "Agreement between seeds", agreement(corpus)
     yield "Preparing the text", preparation(community, corpus)

@@ -15,7 +15,7 @@ import polars as pl
 
 import earnest
 from earnest.effort.labour.estimates import Labour
-from earnest.effort.labour.timing import moments
+from earnest.effort.labour.timing import logged, moments
 from earnest.simulate.minutes import Workplace, simulate_minutes
 
 # The model and its defaults were chosen on the first four, and on simulations from seed 100 up.
@@ -73,7 +73,7 @@ def hidden(community):
     """Timed posts that are the first of their sitting, with all that came before in it removed."""
     texts = Labour.of(community).texts
     opens = pl.col("time").diff().over("user").dt.total_minutes().fill_null(90) >= 90
-    acts = moments(community).with_columns(opens=opens).collect()
+    acts = moments(logged(community), community.zone).with_columns(opens=opens).collect()
     acts = acts.with_columns(sitting=pl.col("opens").cum_sum().over("user"))
     firsts = (
         texts.filter(is_comment=False)

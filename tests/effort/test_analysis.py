@@ -183,7 +183,10 @@ def test_transplanted_texts_score_higher_on_real_communities(real, name, least):
     assert abs(spearman(found.posts, "effort", "words")) < 0.2
     with executor() as pool:
         swaps = [transplant(found.corpus, seed) for seed in range(3)]
-        auc = [swap.auc(fit(swap.corpus, found.settings, pool).scores["effort"]) for swap in swaps]
+        auc = [
+            swap.auc(fit(swap.corpus, found.settings, pool).scores.whole()["effort"])
+            for swap in swaps
+        ]
     assert np.mean(auc) >= least
 
 

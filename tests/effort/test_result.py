@@ -14,6 +14,7 @@ import earnest
 from earnest import EffortResult, InputError
 from earnest.effort import archive
 from earnest.effort.averages import average
+from earnest.parts import Parts
 from earnest.simulate.text import subject_words, write_texts
 
 
@@ -51,7 +52,7 @@ def test_intervals_cover_although_an_authors_posts_are_alike():
     author = np.repeat(np.arange(len(posts)), posts)
     effort = 5 + rng.normal(0, 0.4, len(posts))[author] + rng.normal(0, 0.3, len(author))
     table = pl.DataFrame({"period": author // 15, "user": author, "effort": effort, "words": 1})
-    means = average(table, "period")
+    means = average(Parts.of([table]), "period")
     assert 0.92 < ((means["effort_low"] < 5) & (means["effort_high"] > 5)).mean() < 0.975
 
 
@@ -158,6 +159,6 @@ def test_damaged_and_later_files_are_explained(result, tmp_path):
     with pytest.raises(InputError, match="is damaged"):
         EffortResult.load(path)
     with ZipFile(path, "w") as later:
-        later.writestr("earnest.json", json.dumps({"kind": "effort result", "format": 2}))
+        later.writestr("earnest.json", json.dumps({"kind": "effort result", "format": 3}))
     with pytest.raises(InputError, match="later release"):
         EffortResult.load(path)

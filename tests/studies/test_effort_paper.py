@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 import earnest
 from earnest.cli import app
 from earnest.effort.transplant import transplant
+from earnest.parts import Parts
 from earnest.simulate.text import simulate_posts
 from earnest.studies.effort_paper import reproduce_effort, stability
 
@@ -45,11 +46,13 @@ def test_a_community_too_small_for_any_test_says_so(posts):
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_stability_measures_the_variance_between_periods(corpus, share):
     rng = np.random.default_rng(0)
-    period = corpus.texts.select(pl.struct("user", "period").rle_id()).to_series().to_numpy()
-    author = corpus.texts["user"].rle_id().to_numpy()
+    period = (
+        corpus.whole().texts.select(pl.struct("user", "period").rle_id()).to_series().to_numpy()
+    )
+    author = corpus.whole().texts["user"].rle_id().to_numpy()
     effort = author + rng.normal(0, share**0.5, len(period))[period]
     effort += rng.normal(0, (1 - share) ** 0.5, len(period))
-    found, p_value = stability(corpus, pl.Series(effort), seed=0)
+    found, p_value = stability(corpus, Parts.of([pl.DataFrame({"effort": effort})]), seed=0)
     assert found == pytest.approx(share, abs=0.1)
     assert (p_value < 0.01) == (share > 0)
 
@@ -57,7 +60,7 @@ def test_stability_measures_the_variance_between_periods(corpus, share):
 def test_a_transplant_moves_about_a_seventh_and_its_auc_is_the_usual_one(corpus):
     swap = transplant(corpus, 0)
     assert 0.1 < swap.foreign.mean() <= 1 / 7
-    assert sorted(swap.corpus.tokens.lengths) == sorted(corpus.tokens.lengths)
+    assert sorted(swap.corpus.whole().tokens.lengths) == sorted(corpus.whole().tokens.lengths)
     effort = swap.foreign + np.random.default_rng(0).integers(4, size=len(swap.foreign))
     expected = roc_auc_score(swap.foreign[swap.judged], effort[swap.judged])
     assert swap.auc(pl.Series(effort)) == pytest.approx(expected)

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -12,8 +13,9 @@ import numpy as np
 import polars as pl
 
 from earnest.errors import InputError
+from earnest.parts import Parts
 
-FORMAT = 1
+FORMAT = 2
 
 _FACTS = "earnest.json"
 
@@ -22,7 +24,7 @@ def write_archive(
     path: Path, kind: str, facts: Mapping[str, Any], parts: Mapping[str, Any]
 ) -> None:
     """Write the file all at once. Only an earlier file of the same `kind` is ever replaced."""
-    if path.exists() and _facts(path).get("kind") != kind:
+    if path.exists() and read_facts(path).get("kind") != kind:
         raise InputError(f"Will not replace {path}: it is not an {kind}. Name another file.")
     draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
@@ -49,7 +51,7 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Any]]
     """The facts and the parts that `write_archive` was given."""
     if not path.exists():
         raise InputError(f"There is no file {path}.")
-    facts = _facts(path)
+    facts = read_facts(path)
     if facts.get("kind") != kind:
         raise InputError(f"{path} is not an {kind}, or it has been cut short.")
     if facts["format"] > FORMAT:
@@ -57,12 +59,19 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Any]]
     try:
         with ZipFile(path) as archive:
             names = [name for name in archive.namelist() if name != _FACTS]
-            return facts, {Path(name).stem: _read_part(archive, name) for name in names}
+            parts = {}
+            for folder, members in groupby(names, lambda name: name.rpartition("/")[0]):
+                if folder:
+                    parts[folder] = Parts.of(_read_part(archive, name) for name in members)
+                else:
+                    parts |= {Path(name).stem: _read_part(archive, name) for name in members}
+            return facts, parts
     except (BadZipFile, ValueError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
 
 
-def _facts(path: Path) -> dict[str, Any]:
+def read_facts(path: Path) -> dict[str, Any]:
+    """Empty for a file that is missing, or no archive."""
     try:
         with ZipFile(path) as archive:
             return dict(json.loads(archive.read(_FACTS)))
@@ -71,6 +80,10 @@ def _facts(path: Path) -> dict[str, Any]:
 
 
 def _write_part(archive: ZipFile, name: str, part: Any) -> None:
+    if isinstance(part, Parts):
+        for number, frame in enumerate(part):
+            _write_part(archive, f"{name}/{number}", frame)
+        return
     is_table = isinstance(part, pl.DataFrame)
     entry = ZipInfo(f"{name}.parquet" if is_table else f"{name}.npy")
     with archive.open(entry, "w", force_zip64=True) as member:

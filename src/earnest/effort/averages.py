@@ -1,14 +1,17 @@
 """Mean effort by user, period, tag, tenure and topic, with 95% intervals.
 
 Posts by one person resemble each other, so an interval treats authors, not posts, as its
-independent units. Within one author, it treats their posts so.
+independent units. Within one author, it treats their posts so. No author may be in two parts.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
 from earnest.effort.settings import LABELS
+from earnest.parts import Parts, sums
 
 # The first month since an author's first post that each band holds.
 TENURE_BANDS = {
@@ -21,52 +24,53 @@ TENURE_BANDS = {
 }
 
 
-def average(posts: pl.DataFrame, by: str) -> pl.DataFrame:
+def average(posts: Parts, by: str) -> pl.DataFrame:
     """`posts`, `scored`, `words`, `effort`, `effort_low` and `effort_high`, for each `by`."""
-    counts = posts.group_by(by).agg(
-        posts=pl.len().cast(pl.Int64),
-        scored=pl.col("effort").count().cast(pl.Int64),
-        words=pl.col("words").sum(),
-    )
-    scored = posts.drop_nulls("effort").with_columns(weight=1.0, total="effort")
-    means = jackknife_mean(scored, by, unit="post" if by == "user" else "user")
-    return counts.drop_nulls(by).join(means, on=by, how="left").sort(by)
+    posts = posts.filter(pl.col(by).is_not_null())
+    effort = pl.col("effort")
+    counts = sums(posts.select(by, posts=1, scored=effort.is_not_null(), words="words"), by)
+    unit = pl.int_range(pl.len()) if by == "user" else pl.col("user")
+    scored = posts.filter(effort.is_not_null()).select(by, unit=unit, weight=1.0, total=effort)
+    return counts.join(jackknife_mean(scored, by), on=by, how="left", maintain_order="left")
 
 
-def by_tenure(posts: pl.DataFrame) -> pl.DataFrame:
+def by_user(posts: Parts) -> pl.DataFrame:
+    """`average` by author, who is in one part only."""
+    return pl.concat(average(posts.only([n]), "user") for n in range(len(posts))).sort("user")
+
+
+def by_tenure(posts: Parts) -> pl.DataFrame:
     """`average` by the time since the author's first post, in bands."""
-    starts = np.array(list(TENURE_BANDS.values()))
-    known = posts.drop_nulls("tenure_days")
-    band = np.searchsorted(starts * 365.25 / 12, known["tenure_days"].to_numpy(), side="right") - 1
-    table = average(known.with_columns(from_month=starts[band]), "from_month")
+    starts = pl.Series(TENURE_BANDS.values())
+    band = pl.lit(starts * 365.25 / 12).search_sorted(pl.col("tenure_days"), side="right") - 1
+    known = posts.filter(pl.col("tenure_days").is_not_null())
+    banded = known.select("user", "words", "effort", from_month=pl.lit(starts).gather(band))
     names = {start: name for name, start in TENURE_BANDS.items()}
     label = pl.col("from_month").replace_strict(names, return_dtype=pl.String).alias("tenure")
-    return table.select(label, pl.all())
+    return average(banded, "from_month").select(label, pl.all())
 
 
 def jackknife_mean(
-    rows: pl.DataFrame,
+    parts: Iterable[pl.DataFrame],
     by: str,
-    unit: str,
     name: str = "effort",
     bounds: tuple[float, float] = (1, LABELS),
 ) -> pl.DataFrame:
     """Σ `total` / Σ `weight` for each `by`, with a jackknife interval that drops one `unit`."""
-    # NumPy adds in a fixed order, which keeps the last digit the same on any number of threads.
-    rows = rows.filter(pl.col("weight") > 0).drop_nulls(by).sort(by, unit, maintain_order=True)
-    in_unit = rows.select(pl.struct(by, unit).rle_id()).to_series().to_numpy()
-    units = rows.filter(pl.struct(by, unit).is_first_distinct())[by]
-    key = units.rle_id().to_numpy()
-    total, weight = (np.bincount(in_unit, rows[part].to_numpy()) for part in ("total", "weight"))
-    totals, weights, count = np.bincount(key, total), np.bincount(key, weight), np.bincount(key)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mean = totals / weights
-        shift = (totals[key] - total) / (weights[key] - weight) - mean[key]
-        error = np.sqrt(np.bincount(key, shift**2) * (count - 1) / count)
+    total, weight = pl.col("total"), pl.col("weight")
+    units = Parts.of(sums([part.filter(weight > 0)], by, "unit").drop("unit") for part in parts)
+    whole = sums(units.with_columns(count=1), by)
+    others = (pl.col("total_right") - total) / (pl.col("weight_right") - weight)
+    shifts = units.each(lambda own: own.join(whole.lazy(), on=by, maintain_order="left")).select(
+        by, square=(others - pl.col("total_right") / pl.col("weight_right")) ** 2
+    )
+    mean, count = (whole["total"] / whole["weight"]).to_numpy(), whole["count"].to_numpy()
+    with np.errstate(invalid="ignore"):
+        error = np.sqrt(sums(shifts, by)["square"].to_numpy() * (count - 1) / count)
         margin = stdtrit(count - 1, 0.975) * error
     return pl.DataFrame(
         {
-            by: units.unique(maintain_order=True),
+            by: whole[by],
             name: mean,
             f"{name}_low": np.maximum(mean - margin, bounds[0]),
             f"{name}_high": np.minimum(mean + margin, bounds[1]),

@@ -1,41 +1,107 @@
-"""A community's texts, in the one order that makes results independent of the order of rows."""
+"""A community's texts by author, in the one order that makes results independent of that of rows.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+A large corpus comes in several *volumes*, each with all the texts of a random sample of authors.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from earnest.arrays import Bools, Ints, compiled
 from earnest.community import Community
 from earnest.effort.settings import PERIODS, Settings
-from earnest.effort.text.boilerplate import without_boilerplate
-from earnest.effort.text.tokens import TEXTS_AT_ONCE, Tokens, WordIds, merge, tokenize_batch
-from earnest.effort.text.vocabulary import NoWordsError, content_words
-from earnest.execution import Executor, step
+from earnest.effort.text.content import content_words
+from earnest.effort.text.reading import Texts, read_texts
+from earnest.effort.text.tokens import Tokens, WordIds
+from earnest.effort.text.vocabulary import NoWordsError
+from earnest.execution import Executor, executor
+from earnest.parts import Heap, Parts, count_for, key_or_time
+
+Result = TypeVar("Result")
+
+VOLUME = 4_000_000
+"""Words. The rarest that is modelled is still used some 20 to 40 times in each volume."""
+
+_OF_TIMING = "^(minutes.*|is_answer|length|predicted|low|high)$"
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Volume:
     """Texts sorted by author and time, and their modelled words.
 
     `texts` has `id`, `is_comment`, `user`, `time`, `period`, `tags` (an answer takes its
     question's), `hours_to_answer`, and `reported`, which is false for texts that are only history.
-    A corpus that was just read has `lengths`: each text's `fingerprint`, and its unfiltered words.
     """
 
     texts: pl.DataFrame
     tokens: Tokens
-    lengths: pl.DataFrame | None = None
+
+    @classmethod
+    def of(cls, part: pl.DataFrame, vocabulary: pl.Series) -> Self:
+        return cls(part.drop("words"), Tokens.of(part["words"], vocabulary))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    parts: Parts
+    """For each volume, its texts with a list of their `words`."""
+    vocabulary: pl.Series
+
+    @classmethod
+    def of(cls, texts: pl.DataFrame, tokens: Tokens) -> Self:
+        """In one volume."""
+        return cls(Parts([texts.with_columns(words=tokens.lists).lazy()]), tokens.vocabulary)
+
+    def __iter__(self) -> Iterator[Volume]:
+        return (Volume.of(part, self.vocabulary) for part in self.parts)
+
+    def whole(self) -> Volume:
+        return Volume.of(self.parts.whole(), self.vocabulary)
+
+    def map(self, function: Callable[[Volume], Result], pool: Executor) -> Iterator[Result]:
+        return self.parts.map(partial(_of_volume, function, self.vocabulary), pool)
+
+    def only(self, *volumes: int) -> Self:
+        return replace(self, parts=self.parts.only(volumes))
+
+    @cached_property
+    def texts_by_word(self) -> Ints:
+        """How many texts hold each word of the vocabulary."""
+        return self._users_of_words(pl.int_range(1, pl.len() + 1))
 
     def authors_by_word(self) -> Ints:
         """How many people use each word of the vocabulary."""
-        user, tokens = pl.col("user"), self.tokens
-        numbered = self.texts.select(
-            pl.when(user.is_not_null()).then(user.rle_id() + 1).otherwise(0)
+        user = pl.col("user")
+        return self._users_of_words(pl.when(user.is_not_null()).then(user.rle_id() + 1))
+
+    def shuffled(self, seed: Any) -> Self:
+        """With the words of each text given to another, anywhere in the corpus."""
+        rng, heap = np.random.default_rng(seed), Heap(len(self.parts))
+        room, choice = (
+            np.array([part.item() for part in self.parts.select(pl.len())]),
+            rng.spawn(1)[0],
         )
-        authors = numbered.to_series().to_numpy().astype(np.int64)
-        return _count_authors(tokens.words, tokens.offsets, authors, len(tokens.vocabulary))
+        for part in self.parts.select("words"):
+            taken = choice.multivariate_hypergeometric(room, len(part))
+            heap.deal(part, choice.permutation(np.arange(len(room)).repeat(taken)))
+            room -= taken
+        dealt = Parts.of(part[rng.permutation(len(part))] for part in heap.parts())
+        return replace(self, parts=self.parts.select(pl.exclude("words")).beside(dealt))
+
+    def _users_of_words(self, user: pl.Expr) -> Ints:
+        counts = np.zeros(len(self.vocabulary), np.int64)
+        for part in self.parts.select("words", user.fill_null(0).cast(pl.Int64).alias("user")):
+            tokens, users = Tokens.of(part["words"], self.vocabulary), part["user"]
+            latest = np.zeros_like(counts)
+            _count_users(
+                tokens.words, tokens.offsets, users.to_numpy(writable=True), latest, counts
+            )
+        return counts
 
 
 @dataclass(frozen=True)
@@ -48,45 +114,46 @@ class Groups:
 
 
 def read_corpus(community: Community, settings: Settings, pool: Executor) -> Corpus:
-    """Tokenise the texts a batch at a time, so that they never need to be in memory together."""
+    """The words alone."""
+    return corpus_of(texts_of(community, settings, pool, forms=False), community, settings)
+
+
+def texts_of(community: Community, settings: Settings, pool: Executor, *, forms: bool) -> Texts:
     if community.posts.filter(pl.col("text").is_not_null()).head(1).collect().is_empty():
         raise NoWordsError(
             "These data have no post text, so effort cannot be measured. It needs a dump with "
             "the posts' bodies, or a `posts` table with `user`, `time` and `text`."
         )
-    rows = _rows(community, settings.comments)
-    described = []
-    with step("Reading words", rows.select(pl.len()).collect().item()) as advance:
-
-        def texts() -> Iterator[pl.Series]:
-            for batch in rows.collect_batches(chunk_size=TEXTS_AT_ONCE):
-                described.append(batch.with_columns(pl.col("text").hash()))
-                yield batch["text"]
-                advance(len(batch))
-
-        tokens = merge(pool.map(tokenize_batch, texts()))
-    table = pl.concat(described)
-    lengths = table.select(fingerprint="text", length=tokens.lengths).unique("fingerprint")
-    tokens = without_boilerplate(tokens)
-    tokens = content_words(tokens, settings.language)
-
     since = community.since
-    table = (
-        _with_threads(table.drop("text").with_row_index("row"))
-        .with_columns(
-            period=pl.col("time")
-            .dt.convert_time_zone(community.zone)
-            .dt.date()
-            .dt.truncate(PERIODS[settings.period]),
-            reported=pl.lit(True) if since is None else pl.col("time") >= since,
-        )
-        .sort("user", "time", "is_comment", "id")
-    )
-    if not table.filter("reported", ~pl.col("is_comment")).height:
+    if since and community.posts.filter(pl.col("time") >= since).head(1).collect().is_empty():
         raise NoWordsError(
             f"No post was written on or after {since:%Y-%m-%d}: there is none to score."
         )
-    return Corpus(table.drop("row"), tokens.take(table["row"].to_numpy().astype(np.int64)), lengths)
+    return read_texts(community, pool, worded=_worded(settings), forms=forms)
+
+
+def corpus_of(
+    texts: Texts, community: Community, settings: Settings, workers: int | None = None
+) -> Corpus:
+    """The models of a whole community's habits need every author in one volume."""
+    with executor(workers) as threads:
+        words, lexicon = content_words(texts, settings.language, threads)
+    count = count_for(int(lexicon.forms["count"].sum()), VOLUME) if settings.by_author else 1
+    time, hours, since = pl.col("time"), pl.col("since_parent") / 60, community.since
+    described = texts.described.filter(_worded(settings)).select(
+        *("row", "id", "is_comment", "user", "time", "tags"),
+        cs.matches(_OF_TIMING),
+        hours_to_answer=pl.when(hours >= 0).then(hours),
+        period=time.dt.convert_time_zone(community.zone)
+        .dt.date()
+        .dt.truncate(PERIODS[settings.period]),
+        reported=pl.lit(True) if since is None else time >= since,
+    )
+    author = key_or_time("user")
+    hands = zip(described.by(author, count), words.by(author, count), strict=True)
+    joined = (own.join(written["row", "words"], on="row").drop("row") for own, written in hands)
+    volumes = (part.sort("user", "time", "is_comment", "id") for part in _filled(joined))
+    return Corpus(Parts.of(volumes), lexicon.vocabulary)
 
 
 def group(texts: pl.DataFrame, offsets: Ints, by_author: bool) -> Groups:
@@ -102,40 +169,33 @@ def group(texts: pl.DataFrame, offsets: Ints, by_author: bool) -> Groups:
     return Groups(bounds, offsets[bounds], edges["continues"].to_numpy()[first])
 
 
-def _rows(community: Community, comments: bool) -> pl.LazyFrame:
-    posts = community.posts.select(
-        "user", "time", "text", "parent", "tags", id="post", is_comment=False
-    )
-    remarks = community.comments.select("user", "time", "text", id="comment", is_comment=True)
-    return pl.concat([posts, remarks], how="diagonal") if comments else posts
+def _worded(settings: Settings) -> pl.Expr:
+    return ~pl.col("is_comment") | settings.comments
 
 
-def _with_threads(texts: pl.DataFrame) -> pl.DataFrame:
-    """Give each answer its question's tags, and the time that it took to come."""
-    questions = (
-        texts.filter(~pl.col("is_comment"))
-        .sort("time")
-        .unique("id", keep="first")
-        .select(parent="id", asker="user", asked="time", subject="tags")
-    )
-    hours = (pl.col("time") - pl.col("asked")).dt.total_seconds() / 3600
-    answers_another = pl.col("user").ne_missing(pl.col("asker")) & (hours >= 0)
-    return (
-        texts.join(questions, on="parent", how="left")
-        .with_columns(
-            tags=pl.when(pl.col("tags").list.len() > 0).then("tags").otherwise("subject"),
-            hours_to_answer=pl.when(answers_another).then(hours),
-        )
-        .drop("parent", "asker", "asked", "subject")
-    )
+def _filled(parts: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """With each part that has few words joined to a neighbour, as where few people write."""
+    held = next(parts)
+    for part in parts:
+        if min(each["words"].list.len().sum() for each in (held, part)) < VOLUME / 4:
+            held = pl.concat([held, part])
+        else:
+            yield held
+            held = part
+    yield held
+
+
+def _of_volume(
+    function: Callable[[Volume], Result], vocabulary: pl.Series, part: pl.DataFrame
+) -> Result:
+    return function(Volume.of(part, vocabulary))
 
 
 @compiled
-def _count_authors(words: WordIds, offsets: Ints, authors: Ints, size: int) -> Ints:
-    """Texts are in order of their `authors`, and 0 is nobody."""
-    counts, latest = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    for text, author in enumerate(authors):
-        for word in words[offsets[text] : offsets[text + 1]]:
-            counts[word] += author > latest[word]
-            latest[word] = max(author, latest[word])
-    return counts
+def _count_users(words: WordIds, offsets: Ints, users: Ints, latest: Ints, counts: Ints) -> None:
+    """Texts are in order of their `users`, and 0 is nobody."""
+    for text in range(len(users)):
+        for at in range(offsets[text], offsets[text + 1]):
+            if users[text] > latest[words[at]]:
+                counts[words[at]] += 1
+                latest[words[at]] = users[text]

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.special import stdtr
-from scipy.stats import sem, ttest_ind
 
 from earnest.arrays import Bools, Floats, Ints, compiled
-from earnest.effort.corpus import Corpus, group
+from earnest.effort.corpus import Corpus, Volume, group
 from earnest.effort.jet.fit import rough_effort
 from earnest.effort.settings import Settings
 from earnest.effort.text.tokens import WordIds
 from earnest.execution import Executor
+from earnest.parts import Parts
 
-Control = tuple[Corpus, pl.Series]
+Control = tuple[Corpus, Parts]
 
 LEVEL = 0.05
 
@@ -40,12 +40,11 @@ def shuffled(corpus: Corpus, settings: Settings, times: int, pool: Executor) -> 
     then comes from volume, or from the way effort and the trait are both computed.
     """
     for shuffle in range(times):
-        order = np.random.default_rng([settings.seed, shuffle, 2]).permutation(len(corpus.texts))
-        dealt = Corpus(corpus.texts, corpus.tokens.take(order))
+        dealt = corpus.shuffled([settings.seed, shuffle, 2])
         yield dealt, rough_effort(dealt, settings, pool)
 
 
-def assess(corpus: Corpus, effort: pl.Series, shuffles: Iterable[Control]) -> pl.DataFrame:
+def assess(corpus: Corpus, effort: Parts, shuffles: Iterable[Control]) -> pl.DataFrame:
     """Test each hypothesis, and judge it against the same test on the `shuffled` corpora."""
     found = _compare(corpus, effort)
     controls = [_compare(*shuffle) for shuffle in shuffles]
@@ -62,18 +61,19 @@ def welch(above: Floats, below: Floats) -> dict[str, Any]:
     sizes = {"users_above": len(above), "users_below": len(below)}
     if min(sizes.values()) < 2 or np.ptp(above) + np.ptp(below) == 0:
         return sizes
-    test = ttest_ind(above, below, equal_var=False)
-    spread = np.sqrt((above.var(ddof=1) + below.var(ddof=1)) / 2)
-    size, error = (above.mean() - below.mean()) / spread, np.hypot(sem(above), sem(below)) / spread
+    counts, variances = np.array([(len(each), each.var(ddof=1)) for each in (above, below)]).T
+    difference, error = above.mean() - below.mean(), np.sqrt((variances / counts).sum())
+    freedom = error**4 / ((variances / counts) ** 2 / (counts - 1)).sum()
+    t, size = difference / error, difference / np.sqrt(variances.mean())
     return sizes | {
         "effort_above": above.mean(),
         "effort_below": below.mean(),
         "effect_size": size,
-        "effect_size_error": np.sqrt(error**2 + size**2 / (2 * test.df)),
-        "t": test.statistic,
-        "p_two_sided": test.pvalue,
-        "p_lower": stdtr(test.df, test.statistic),
-        "p_higher": stdtr(test.df, -test.statistic),
+        "effect_size_error": np.sqrt(error**2 / variances.mean() + size**2 / (2 * freedom)),
+        "t": t,
+        "p_two_sided": 2 * stdtr(freedom, -abs(t)),
+        "p_lower": stdtr(freedom, t),
+        "p_higher": stdtr(freedom, -t),
     }
 
 
@@ -84,20 +84,20 @@ def median_split(users: pl.DataFrame, trait: str) -> dict[str, Any]:
     return welch(mean[above], mean[~above])
 
 
-def _compare(corpus: Corpus, effort: pl.Series) -> dict[str, dict[str, Any]]:
-    users = _traits(corpus, effort)
+def _compare(corpus: Corpus, effort: Parts) -> dict[str, dict[str, Any]]:
+    users = pl.concat(map(_traits, corpus, effort.select("effort")))
     return {name: median_split(users, trait) for name, trait in HYPOTHESES.items()}
 
 
-def _traits(corpus: Corpus, effort: pl.Series) -> pl.DataFrame:
+def _traits(volume: Volume, effort: pl.DataFrame) -> pl.DataFrame:
     """Each user's mean effort, posts, speed of answering, and share of words used before."""
-    tokens = corpus.tokens
-    groups = group(corpus.texts, tokens.offsets, by_author=True)
+    tokens = volume.tokens
+    groups = group(volume.texts, tokens.offsets, by_author=True)
     known, seen = _words_used_before(
         tokens.words, tokens.offsets, groups.texts, groups.continues, len(tokens.vocabulary)
     )
     return (
-        corpus.texts.with_columns(effort=effort, known=known, seen=seen)
+        volume.texts.with_columns(*effort, known=known, seen=seen)
         .filter("reported", ~pl.col("is_comment"), pl.col("user").is_not_null())
         .group_by("user")
         .agg(
@@ -107,6 +107,7 @@ def _traits(corpus: Corpus, effort: pl.Series) -> pl.DataFrame:
             familiarity=(pl.col("known").sum() / pl.col("seen").sum()).fill_nan(None),
         )
         .sort("user")
+        .drop("user")
     )
 
 

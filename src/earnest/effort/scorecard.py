@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 from scipy.special import stdtrit
-from scipy.stats import rankdata, zscore
 
 from earnest.effort.corpus import Corpus
 from earnest.effort.hypotheses import median_split
 from earnest.effort.jet.fit import rough_effort
-from earnest.effort.labour.estimates import Labour
 from earnest.effort.settings import MODELS, Settings
 from earnest.execution import Executor
+from earnest.parts import Parts
 
 SCHEMA = pl.Schema(
     {"measure": pl.String(), "posts": pl.Int64()}
@@ -27,11 +26,13 @@ _FEWEST_POSTS, _FEWEST_AUTHORS = 30, 3
 _MOST_WORDS, _MOST_SWEEPS = 2_000_000, 32
 
 
-def scorecard(
-    labour: Labour, corpus: Corpus, settings: Settings, effort: pl.Series, pool: Executor
-) -> pl.DataFrame:
-    """A row for each measure that enough timed posts have. `effort` is that of `settings`."""
-    timed = labour.texts.filter(is_comment=False).drop_nulls(["minutes_measured", "length"])
+def scorecard(corpus: Corpus, settings: Settings, effort: Parts, pool: Executor) -> pl.DataFrame:
+    """A row for each measure that enough timed posts have, among those of the first volume.
+
+    `effort` is that of `settings`.
+    """
+    part = next(iter(corpus.parts))
+    timed = part.filter("reported", is_comment=False).drop_nulls(["minutes_measured", "length"])
     timed = timed.select(
         "id", "user", "length", "low", "high", "predicted", time="minutes_measured"
     )
@@ -44,24 +45,25 @@ def scorecard(
         _judged("minutes", timed.with_columns(value="predicted"), **own),
         _judged("length", timed.with_columns(value="length")),
     ]
-    early = _earliest(corpus)
+    early = _earliest(part)
     sweeps = _MOST_SWEEPS if settings.until_stable else min(settings.sweeps, _MOST_SWEEPS)
     for model in MODELS:
-        texts, scores = corpus.texts, effort
+        texts, scores = part, effort
         if model != settings.model:
             quick = replace(settings, model=model, sweeps=sweeps)
-            texts, scores = early.texts, rough_effort(early, quick, pool)
-        scored = texts.with_columns(value=scores).filter(is_comment=False).select("id", "value")
+            texts = early
+            scores = rough_effort(replace(corpus, parts=Parts([early.lazy()])), quick, pool)
+        value = next(iter(scores))["effort"]
+        scored = texts.with_columns(value=value).filter(is_comment=False).select("id", "value")
         rows.append(_judged(model, timed.join(scored, on="id", maintain_order="left")))
     return pl.DataFrame([row for row in rows if row], SCHEMA).fill_nan(None)
 
 
-def _earliest(corpus: Corpus) -> Corpus:
+def _earliest(texts: pl.DataFrame) -> pl.DataFrame:
     """The first texts, since a score needs all that came before it."""
-    order = np.argsort(corpus.texts["time"].to_numpy(), kind="stable")
-    lengths = corpus.tokens.lengths[order]
-    rows = np.sort(order[np.cumsum(lengths) - lengths < _MOST_WORDS])
-    return Corpus(corpus.texts[rows], corpus.tokens.take(rows))
+    order = np.argsort(texts["time"].to_numpy(), kind="stable")
+    lengths = texts["words"].list.len().cast(pl.Int64).to_numpy()[order]
+    return texts[np.sort(order[np.cumsum(lengths) - lengths < _MOST_WORDS])]
 
 
 def _judged(measure: str, posts: pl.DataFrame, **more: object) -> dict[str, object]:
@@ -71,7 +73,8 @@ def _judged(measure: str, posts: pl.DataFrame, **more: object) -> dict[str, obje
     varies = posts["value"].n_unique() > 1 and posts["time"].n_unique() > 1
     if len(posts) < _FEWEST_POSTS or authors < _FEWEST_AUTHORS or not varies:
         return {}
-    x, y = (zscore(rankdata(posts[name].to_numpy())) for name in ("value", "time"))
+    ranks = (posts[name].rank().to_numpy() for name in ("value", "time"))
+    x, y = ((each - each.mean()) / each.std() for each in ranks)
     correlation = float(np.mean(x * y))
     influence = (x * y - correlation * (x**2 + y**2) / 2) / len(posts)
     by_author = np.bincount(posts["user"].rank("dense").fill_null(0).to_numpy(), influence)

@@ -32,7 +32,8 @@ def transplant(corpus: Corpus, seed: int) -> Transplant:
 
     The posts judged are those after their author's third active period.
     """
-    columns = corpus.texts.select(
+    whole = corpus.whole()
+    columns = whole.texts.select(
         regular=pl.col("user").is_not_null() & (pl.len().over("user") >= 10),
         settled=pl.col("period").rank("dense").over("user") > 3,
         author=pl.col("user").rank("dense").fill_null(0),
@@ -42,5 +43,5 @@ def transplant(corpus: Corpus, seed: int) -> Transplant:
     chosen = rng.choice(np.flatnonzero(regular), regular.sum() // 7, replace=False)
     order = np.arange(len(author))
     order[chosen] = np.roll(chosen, 1)
-    swapped = Corpus(corpus.texts, corpus.tokens.take(order))
+    swapped = Corpus.of(whole.texts, whole.tokens.take(order))
     return Transplant(swapped, author[order] != author, regular & settled)

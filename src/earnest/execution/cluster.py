@@ -4,10 +4,13 @@ Everything reaches the workers as a task, never as scattered data. The scheduler
 how every value was made, and makes it again when the worker that held it dies.
 """
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from itertools import cycle
+from pathlib import Path
 from typing import Any, Generic
 from uuid import uuid4
 
@@ -43,6 +46,11 @@ def _reply(outcome: tuple[Any, Any]) -> Any:
     return outcome[1]
 
 
+def _view(folder: Path) -> tuple[bool, str]:
+    """Another version of Polars may not read this one's lazy frames."""
+    return os.access(folder, os.R_OK), version("polars")
+
+
 class Cluster:
     """The workers of a Dask scheduler. They need the same release of Earnest."""
 
@@ -76,6 +84,9 @@ class Cluster:
 
     def keep(self, shards: Sequence[Shard], states: Iterable[State]) -> Resident[Shard, State]:
         return _OnWorkers(self, shards, states)
+
+    def sees(self, folder: Path) -> bool:
+        return set(self._client.run(_view, folder).values()) == {_view(folder)}
 
 
 class _OnWorkers(Generic[Shard, State]):

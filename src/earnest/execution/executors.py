@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 Item = TypeVar("Item")
@@ -43,6 +44,10 @@ class Executor(Protocol):
         """Hand each shard and its first state to a worker, to keep."""
         ...
 
+    def sees(self, folder: Path) -> bool:
+        """Whether every worker can run a lazy frame that scans files in this folder."""
+        ...
+
 
 def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
     """The results of the futures that `submit` makes, with at most `ahead` of them waiting."""
@@ -67,6 +72,9 @@ class Threads:
 
     def keep(self, shards: Sequence[Shard], states: Iterable[State]) -> Resident[Shard, State]:
         return _InMemory(self, shards, list(states))
+
+    def sees(self, folder: Path) -> bool:
+        return True
 
 
 class _InMemory(Generic[Shard, State]):

@@ -7,7 +7,7 @@ hash, they cannot be undone by trying every id.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from earnest.badges.members.features import COMPUTED
 from earnest.display import SEVERAL
 from earnest.effort.corpus import Corpus
 from earnest.options.reading import DATE_ORDERS
+from earnest.parts import sums
 from earnest.report.badges.result import BadgeResults
 from earnest.report.effort.result import EffortResult
 from earnest.report.run import Run
@@ -70,23 +71,20 @@ _READING = {
 def shareable(run: AnyRun, pseudonyms: bool) -> AnyRun:
     if run.effort:
         corpus = run.effort.corpus
-        tagged = (
-            corpus.texts.filter("reported")
-            .select("user", "tags")
-            .explode("tags")
-            .drop_nulls("tags")
+        tagged = corpus.parts.filter("reported").each(
+            lambda texts: texts.select("user", "tags").explode("tags").drop_nulls("tags").unique()
         )
-        few = tagged.filter(pl.col("user").drop_nulls().n_unique().over("tags") < SEVERAL)["tags"]
-        words = corpus.tokens.vocabulary.filter(corpus.authors_by_word() < SEVERAL)
-        run = replace(run, effort=_without(run.effort, words, few.unique()))
+        people = sums(tagged.select("tags", people=pl.col("user").is_not_null()), "tags")
+        few = people.filter(pl.col("people") < SEVERAL)["tags"]
+        words = corpus.vocabulary.filter(corpus.authors_by_word() < SEVERAL)
+        run = replace(run, effort=_without(run.effort, words, few))
     return _pseudonymised(run) if pseudonyms else run
 
 
 def _without(effort: EffortResult, words: pl.Series, tags: pl.Series) -> EffortResult:
-    texts, tokens = effort.corpus.texts, effort.corpus.tokens
-    texts = texts.with_columns(pl.col("tags").list.filter(~pl.element().is_in(tags.implode())))
-    kept = tokens.vocabulary.set(tokens.vocabulary.is_in(words.implode()).fill_null(False), None)
-    return replace(effort, corpus=Corpus(texts, replace(tokens, vocabulary=kept)))
+    corpus, shown = effort.corpus, pl.col("tags").list.filter(~pl.element().is_in(tags.implode()))
+    kept = corpus.vocabulary.set(corpus.vocabulary.is_in(words.implode()).fill_null(False), None)
+    return replace(effort, corpus=Corpus(corpus.parts.with_columns(shown), kept))
 
 
 def _pseudonymised(run: AnyRun) -> AnyRun:
@@ -142,8 +140,7 @@ class _Gate:
             *(pl.DataFrame(e.found.members)["user"] for e in run.badges),
         ]
         people += [run.health.bots["user"]] if run.health else []
-        people += [run.effort.corpus.texts["user"]] if run.effort else []
-        people += [run.labour.texts["user"]] if run.labour else []
+        people += [part["user"].unique() for part in _texts(run.effort)] if run.effort else []
         self._users = _deal(pl.concat(people), "U")
         actions = (
             run.health.actions.filter(pl.col("users") >= SEVERAL)["action"] if run.health else ()
@@ -188,18 +185,17 @@ class _Gate:
 
     def effort(self, effort: EffortResult) -> EffortResult:
         """Its words and tags have several people behind them already, but may be members' names."""
-        texts, tokens = effort.corpus.texts, effort.corpus.tokens
         lower = self._users["id"].str.to_lowercase().str.replace("@.*", "")
         names = pl.concat([lower, lower.str.split(" ").explode()])
         ids, labour = pl.col("id"), effort.labour
-        every = pl.concat([texts, labour.texts], how="diagonal") if labour else texts
+        every = pl.concat(_texts(effort))
         for is_comment, letter in ((False, "P"), (True, "C")):
             deal = _deal(every.filter(is_comment=is_comment)["id"], letter)
             ids = pl.when(is_comment=is_comment).then(pl.col("id").replace(*deal)).otherwise(ids)
         hidden = pl.col("user").replace(*self._users), ids.alias("id")
-        corpus = Corpus(texts.with_columns(hidden), tokens)
-        labour = labour and replace(labour, texts=labour.texts.with_columns(hidden))
-        tags = texts["tags"].explode().unique()
+        corpus = replace(effort.corpus, parts=effort.corpus.parts.with_columns(hidden))
+        labour = labour and replace(labour, parts=labour.parts.with_columns(hidden))
+        tags = corpus.parts.select(pl.col("tags").explode().unique()).whole()["tags"]
         named = tags.filter(tags.str.to_lowercase().is_in(names.implode()))
         return _without(replace(effort, corpus=corpus, labour=labour), names, named)
 
@@ -218,6 +214,11 @@ class _Gate:
             return column.replace({name: self(name, column.name) for name in names})
         text = column.dtype == pl.String or column.dtype.is_nested()
         return column if column.name in _OWN or not text else None
+
+
+def _texts(effort: EffortResult) -> Iterator[pl.DataFrame]:
+    for parts in (effort.corpus.parts, *([effort.labour.parts] if effort.labour else [])):
+        yield from parts.select("user", "id", "is_comment")
 
 
 def _deal(ids: pl.Series, letter: str) -> pl.DataFrame:

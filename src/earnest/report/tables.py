@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from earnest.badges.events.treatment import MEMBERS
-from earnest.effort.labour.estimates import MINUTES
+from earnest.effort.labour.minutes import MINUTES
 from earnest.report.badges.ladders import ladders_table
 from earnest.report.badges.rules import rules_table
 from earnest.report.badges.summary import summary_table
@@ -31,10 +31,9 @@ _OF_PROFILES = {
     "profiles_later_activity.csv": "later_activity",
 }
 _OF_ATTRITION = {"dropout.csv": "counts", "openings.csv": "openings", "newcomers.csv": "cohorts"}
+_OF_TEXTS = {"effort.csv": "post", "effort_comments.csv": "comment"}
 _OF_EFFORT = {
-    "effort.csv": "posts",
     "topics.csv": "topics",
-    "effort_comments.csv": "comments",
     "effort_users.csv": "users",
     "effort_periods.csv": "periods",
     "effort_topics.csv": "topic_effort",
@@ -44,7 +43,7 @@ _OF_EFFORT = {
     "minutes_topics.csv": "topic_costs",
 }
 _OF_LABOUR = {
-    "minutes_comments.csv": "comments",
+    "minutes_comments.csv": "comment_parts",
     "minutes_months.csv": "months",
     "minutes_members.csv": "members",
 }
@@ -64,7 +63,7 @@ NAMES = {
         *_OF_DESIGNS,
         *_OF_PROFILES,
     ],
-    "effort": [*_OF_EFFORT, *_OF_LABOUR, "hypotheses.csv", "scorecard.csv"],
+    "effort": [*_OF_TEXTS, *_OF_EFFORT, *_OF_LABOUR, "hypotheses.csv", "scorecard.csv"],
 }
 """The files that each part of a run usually writes."""
 
@@ -115,12 +114,18 @@ def effort_tables(result: Run) -> Tables:
             name: pl.LazyFrame(schema=dict.fromkeys(columns, pl.String))
             for name, columns in _ALWAYS.items()
         }
-    tables = {name: getattr(result.effort, part) for name, part in _OF_EFFORT.items()}
+    tables: dict[str, Any] = {
+        name: result.effort.in_parts[kind] for name, kind in _OF_TEXTS.items()
+    }
+    tables |= {name: getattr(result.effort, part) for name, part in _OF_EFFORT.items()}
     if result.labour:
         tables |= {name: getattr(result.labour, part) for name, part in _OF_LABOUR.items()}
     tables["hypotheses.csv"] = pl.DataFrame(result.hypotheses)
     tables["scorecard.csv"] = pl.DataFrame(result.scorecard)
-    return {name: tables[name].lazy() for name in _ALWAYS} | _with_rows(tables)
+    lazy = {name: table.lazy() for name, table in tables.items()}
+    return {
+        name: each for name, each in lazy.items() if name in _ALWAYS or len(each.first().collect())
+    }
 
 
 def _labelled(parts: Iterable[tuple[BadgeView, pl.DataFrame | None]]) -> pl.DataFrame:

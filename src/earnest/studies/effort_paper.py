@@ -17,6 +17,7 @@ from earnest.execution import Executor, executor
 from earnest.options.base import documents
 from earnest.options.effort import EffortOptions, SamplerOptions
 from earnest.options.studies import EffortPaperOptions
+from earnest.parts import Parts
 from earnest.report.effort.result import with_claims
 from earnest.report.papers.effort import MODEL_FIGURES, EffortReproduction
 
@@ -39,13 +40,15 @@ def reproduce_effort(community: Community, **options: Any) -> EffortReproduction
     return EffortReproduction(*(pl.concat(tables) for tables in zip(*found, strict=True)))
 
 
-def stability(corpus: Corpus, effort: pl.Series, seed: int) -> tuple[float | None, float | None]:
+def stability(corpus: Corpus, effort: Parts, seed: int) -> tuple[float | None, float | None]:
     """How much more alike an author's posts are within a period than across periods.
 
     Returns 1 − (variance within author and period) / (variance within author), and its p-value
     from dealing each author's scores out again among their own posts.
     """
-    scored = corpus.texts.with_columns(effort=effort).filter("reported")
+    scored = (
+        corpus.parts.select("user", "period", "reported").beside(effort).whole().filter("reported")
+    )
     scored = scored.drop_nulls(["user", "effort"])
     values = scored["effort"].to_numpy()
     author = scored["user"].rle_id().to_numpy()
@@ -71,14 +74,14 @@ def _study(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     controls = list(shuffled(corpus, settings, shuffles, pool))
     scores = fit(corpus, settings, pool).scores
-    tests = with_claims(assess(corpus, scores["effort"], controls))
+    tests = with_claims(assess(corpus, scores, controls))
     swapped = transplant(corpus, settings.seed)
     convergence = check(scores)
     steady = [stability(*control, settings.seed)[0] for control in controls]
     figures = (
         convergence and convergence.agreement,
-        swapped.auc(fit(swapped.corpus, settings, pool).scores["effort"]),
-        *stability(corpus, scores["effort"], settings.seed),
+        swapped.auc(fit(swapped.corpus, settings, pool).scores.whole()["effort"]),
+        *stability(corpus, scores, settings.seed),
         pl.Series(steady, dtype=pl.Float64).mean(),
     )
     names = [pl.lit(settings.preset).alias("preset"), pl.lit(settings.model).alias("model")]

@@ -16,6 +16,7 @@ from earnest.badges.inference import LEVEL
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS
 from earnest.effort.labour.estimates import Labour
+from earnest.parts import Parts
 from earnest.writing.changes import Writing
 from earnest.writing.measures import FEWEST_MATCHED
 
@@ -77,7 +78,7 @@ def _price(
     if matched <= FEWEST_MATCHED:
         return None
     means = texts.group_by("user").agg(pl.col("minutes").mean()).sort("user")["minutes"].to_numpy()
-    hours = replace(labour, texts=texts).hours
+    hours = replace(labour, parts=Parts([texts.lazy()])).hours
     level = np.log(hours.high / hours.low) / (2 * ndtri(1 - LEVEL / 2))
     error = np.hypot(level, means.std() / means.mean() / np.sqrt(len(means)))
     return round(float(means.mean()) * min(matched, 1), 6), float(error)

@@ -1,11 +1,10 @@
 from contextlib import contextmanager
 
-import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
 from earnest import InputError, contribution_effort
-from earnest.effort.jet import fit, shards
+from earnest.effort.jet import scoring, shards
 from earnest.execution import shown_on
 
 
@@ -38,12 +37,12 @@ def test_an_interrupted_run_ends_as_it_would_have(planted, tmp_path, monkeypatch
         assert len(steps) == 2 * (12 - stop)
         for table in ("posts", "topics", "topic_effort"):
             assert_frame_equal(getattr(resumed, table), getattr(expected, table), check_exact=True)
-        assert np.array_equal(resumed.fit.word_effort, expected.fit.word_effort)
+        assert resumed.fit.words.whole().equals(expected.fit.words.whole())
 
 
 @pytest.mark.parametrize("stop", [2, 8, 10, 19])  # on the first topics, at a stop, and past one
 def test_so_does_one_that_decides_when_to_stop(planted, tmp_path, monkeypatch, stop):
-    monkeypatch.setattr(fit, "_is_stable", lambda _scores, draws, _rough: draws.sweeps == 32)
+    monkeypatch.setattr(scoring, "_is_stable", lambda _scores, draws, _rough: draws.sweeps == 32)
     options = {"checkpoint": tmp_path / "run", "checkpoint_seconds": 0, "chains": 1}
     with interrupted_after(stop), pytest.raises(KeyboardInterrupt):
         contribution_effort(planted, **options)

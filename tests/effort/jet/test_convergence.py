@@ -15,7 +15,7 @@ def judged(offset):
     draws = centre + rng.normal(0, 0.3, (30, 4, 2, 2_000))
     error, r_hat = chain_errors(draws.mean(0), (draws**2).mean(0))
     effort = draws.mean((0, 1, 2))
-    return check(pl.DataFrame({"effort": effort, "sampling_error": error, "r_hat": r_hat}))
+    return check([pl.DataFrame({"effort": effort, "sampling_error": error, "r_hat": r_hat})])
 
 
 def test_independent_draws_converge():

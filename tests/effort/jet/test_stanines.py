@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earnest.effort.corpus import Groups
+from earnest.effort.corpus import Corpus, Groups
 from earnest.effort.jet.stanines import label_weights, stanines
 from earnest.effort.settings import Settings
 from earnest.effort.text.tokens import Tokens, offsets_of
@@ -27,9 +27,9 @@ def computed(authors, **options):
     words = np.array([word for text in texts for word in text], np.int32)
     continues = np.array([index > 0 for career in authors for index in range(len(career))])
     tokens = Tokens(words, offsets, pl.Series(range(SIZE)))
-    return stanines(
-        tokens, Groups(bounds, offsets[bounds], continues), Settings.of(EffortOptions(**options))
-    )
+    overall = Corpus.of(pl.DataFrame({"id": range(len(texts))}), tokens).texts_by_word
+    groups = Groups(bounds, offsets[bounds], continues)
+    return stanines(tokens, groups, overall, Settings.of(EffortOptions(**options)))
 
 
 def scale(z):

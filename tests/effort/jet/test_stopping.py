@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from earnest import EffortResult, contribution_effort
-from earnest.effort.jet import fit, sampler, start
+from earnest.effort.jet import sampler, scoring, start
 from earnest.effort.jet.topics import topic_agreement
 from earnest.effort.settings import Settings
 from earnest.options.effort import EffortOptions
@@ -44,7 +44,7 @@ def test_sampling_goes_on_while_the_topics_improve(planted, truth, monkeypatch):
 
 def test_a_run_that_went_on_is_the_run_of_that_many_sweeps(planted, result, monkeypatch, tmp_path):
     wanted = 1 - (1 - result.convergence.agreement) * 0.6
-    monkeypatch.setattr(fit, "STABLE_AGREEMENT", wanted)
+    monkeypatch.setattr(scoring, "STABLE_AGREEMENT", wanted)
     found = contribution_effort(planted, workers=3)
     assert 8 < found.settings.sweeps < 128
     assert found.convergence.agreement >= wanted
@@ -57,7 +57,7 @@ def test_a_run_that_went_on_is_the_run_of_that_many_sweeps(planted, result, monk
 
 @pytest.mark.parametrize("chains", [1, 17])
 def test_every_chain_starts_from_topics_of_its_own(result, chains):
-    tokens = result.corpus.tokens
+    tokens = result.corpus.whole().tokens
     words = tokens.words.copy()
     found = start.first_topics(tokens, replace(result.settings, chains=chains))
     assert len({chain.tobytes() for chain in found}) == chains
@@ -66,7 +66,7 @@ def test_every_chain_starts_from_topics_of_its_own(result, chains):
 
 
 def test_a_large_corpus_starts_from_a_sample_of_its_texts(result, monkeypatch):
-    tokens = result.corpus.tokens
+    tokens = result.corpus.whole().tokens
     monkeypatch.setattr(start, "_MOST_WORDS", len(tokens.words) // 2)
     found = start.first_topics(tokens, result.settings)[0]
     assert found.sum() == pytest.approx(len(tokens.words) / 3, rel=0.1)

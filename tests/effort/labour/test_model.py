@@ -10,11 +10,12 @@ import earnest
 from earnest.effort.labour import clock, model
 from earnest.effort.labour.clock import Clock, binned
 from earnest.effort.labour.estimates import Labour
-from earnest.effort.labour.form import form_of
+from earnest.effort.text.form import form_of
 from earnest.provenance import Provenance
 from earnest.report.effort.labour import basis_in_words
 from earnest.simulate.minutes import Workplace, simulate_minutes
 from earnest.simulate.text import SUBJECTS
+from tests.effort.miniature import miniature
 
 SHAPE = np.array([-0.5, -2.0, 1, 0.5, 0, -0.5, 0.5, 0])
 NOON = datetime(2020, 1, 1, 12, 0, 7, tzinfo=UTC)
@@ -113,12 +114,22 @@ def test_a_posts_own_time_has_no_part_in_its_estimate():
 
 
 def test_row_order_and_batches_change_nothing_and_a_sample_little(world, found, monkeypatch):
-    monkeypatch.setattr(model, "_AT_ONCE", 500)
+    monkeypatch.setattr("earnest.effort.text.reading.TEXTS_AT_ONCE", 500)
     shuffled = world[0].posts.collect().sample(fraction=1, shuffle=True, seed=0)
     again = Labour.of(with_posts(world[0], shuffled), workers=3)
     assert_frame_equal(again.texts, found.labour.texts, check_exact=True)
     monkeypatch.setattr(model, "_MOST_FITTED", 500)
     assert Labour.of(world[0]).hours.value == pytest.approx(again.hours.value, rel=0.15)
+
+
+def test_fits_to_samples_of_the_authors_give_about_the_same_minutes(world, found):
+    whole = found.labour
+    with miniature(rows=len(whole.texts) // 2):
+        split = Labour.of(world[0])
+    assert len(split.parts) > 1
+    assert split.bases["post"].timed == whole.bases["post"].timed
+    assert split.hours.value == pytest.approx(whole.hours.value, rel=0.1)
+    assert np.corrcoef(*(np.log(each.posts["minutes"]) for each in (split, whole)))[0, 1] > 0.9
 
 
 def test_which_posts_are_timed():
@@ -190,8 +201,9 @@ def test_form_is_read_alike_from_html_and_markdown():
         '<img src="smile.png" title=":)" class="emoji">'
     )
     markdown = "see [this](https://x.org) ![y](y.png) `f` $x$"
-    texts = pl.DataFrame({"text": [html, markdown]}).with_columns(length=pl.lit(None, pl.Int64))
-    counts = form_of(texts)["links", "images", "snippets", "formulas"]
+    counts = form_of(pl.Series([html, markdown]), np.ones(2))[
+        "links", "images", "snippets", "formulas"
+    ]
     assert counts.rows() == [(1, 1, 1, 1)] * 2
 
 

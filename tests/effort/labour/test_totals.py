@@ -11,6 +11,7 @@ import earnest
 from earnest.effort.labour.estimates import Labour
 from earnest.effort.labour.load import members_of
 from earnest.effort.trend import slope
+from earnest.parts import Parts
 from earnest.report.effort.labour import headlines
 
 START = datetime(2020, 1, 1, 9, 30, tzinfo=UTC)
@@ -68,6 +69,8 @@ def test_who_carries_the_load_and_who_is_easing_off():
         ("gone", True),
         ("steady", False),
     ]
+    # Sixty hours, from the first day to 91 days before the last, which is day 363.
+    assert found.members["before"][0] == pytest.approx(60 / ((363 - 91) * 12 / 365), abs=1e-5)
     assert found.members["easing"].sum() == found.concentration.easing == 1
     assert found.concentration.top_share == pytest.approx(60 / (152 + 10 / 6), abs=1e-5)
     assert (found.concentration.members, found.concentration.four_fifths) == (43, 13)
@@ -78,7 +81,9 @@ def test_members_who_keep_their_rate_are_seldom_called_easing():
     users = np.repeat(np.arange(500), random.integers(5, 60, 500))
     days, minutes = random.uniform(0, 400, len(users)), random.lognormal(2, 1, len(users))
     assert (
-        members_of(table(zip(users.astype(str), days, minutes, strict=True)))["easing"].mean()
+        members_of(Parts.of([table(zip(users.astype(str), days, minutes, strict=True))]))[
+            "easing"
+        ].mean()
         < 0.02
     )
 

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earnest import InputError
+from earnest import Community, InputError
 from earnest.effort import NoWordsError, tokenize
-from earnest.effort.text import boilerplate, tokens
-from earnest.effort.text.boilerplate import without_boilerplate
-from earnest.effort.text.vocabulary import content_words, language_name
+from earnest.effort.text import boilerplate, reading, tokens
+from earnest.effort.text.content import content_words
+from earnest.effort.text.vocabulary import language_name, lexicon_of, uses
+from earnest.execution import executor
 
 
 def spelt(found):
@@ -20,7 +21,19 @@ def spelt(found):
 
 
 def modelled(*texts, language="english"):
-    return spelt(content_words(tokenize(pl.Series(texts)), language))
+    found = tokenize(pl.Series(texts))
+    return spelt(lexicon_of(uses(found), language).content_words(found))
+
+
+def without_boilerplate(texts):
+    """Each word is its own stem here, and none is a stop word."""
+    posts = pl.DataFrame({"user": "ann", "time": "2020-01-01", "text": texts}).with_row_index(
+        "post"
+    )
+    with executor(2) as pool:
+        read = reading.read_texts(Community(posts=posts), pool, worded=pl.lit(True), forms=False)
+        words, lexicon = content_words(read, "none", pool)
+    return spelt(tokens.Tokens.of(words.whole()["words"], lexicon.vocabulary))
 
 
 CASES = {
@@ -77,15 +90,17 @@ def test_a_long_passage_in_five_texts_is_boilerplate(copies, dropped):
     notice = "welcome to the site please take the tour and read the help pages"
     own = [f"a{n} b{n}" for n in range(copies)]
     texts = [f"a{n} {notice} b{n}" for n in range(copies)]
-    others = ["thanks a lot"] * 9 + [" ".join(["again"] * 40)]
-    found = spelt(without_boilerplate(tokenize(pl.Series(texts + others))))
+    others = ["thanks so much"] * 9 + [" ".join(["again"] * 40)]
+    found = without_boilerplate(texts + others)
     assert found == (own if dropped else texts) + others
-    assert spelt(without_boilerplate(tokenize(pl.Series(texts)))) == texts
+    assert without_boilerplate(texts) == texts
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_boilerplate_is_what_a_plain_count_of_passages_finds(seed, monkeypatch):
     monkeypatch.setattr(boilerplate, "_AT_ONCE", 37)
+    monkeypatch.setattr(reading, "TEXTS_AT_ONCE", 7)
+    monkeypatch.setattr(reading, "WORDS", 100)
     rng = np.random.default_rng(seed)
     pieces = [[f"w{n}" for n in rng.integers(50, size=rng.integers(16))] for _ in range(30)]
     texts = [list(chain(*map(pieces.__getitem__, rng.integers(30, size=n % 5)))) for n in range(60)]
@@ -96,7 +111,7 @@ def test_boilerplate_is_what_a_plain_count_of_passages_finds(seed, monkeypatch):
         gone = {at + n for at, passage in enumerate(own) if seen[passage] >= 5 for n in range(12)}
         expected.append(" ".join(word for at, word in enumerate(text) if at not in gone))
     given = [" ".join(text) for text in texts]
-    assert spelt(without_boilerplate(tokenize(pl.Series(given)))) == expected != given
+    assert without_boilerplate(given) == expected != given
 
 
 def test_a_stem_is_spelt_as_its_commonest_form():

@@ -1,5 +1,6 @@
 """Would another seed give the same scores, and more sweeps the same topics?"""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,15 +56,15 @@ def topics_are_stable(topic_words: Ints) -> bool:
     return bool(later - earlier <= _STABLE_GAIN * topic_words[0].sum())
 
 
-def check(scores: pl.DataFrame) -> Convergence | None:
-    """Judge a table of scored posts. None if fewer than two were scored by sampling."""
-    sampled = scores.drop_nulls("sampling_error")
-    if len(sampled) < 2:
+def check(parts: Iterable[pl.DataFrame]) -> Convergence | None:
+    """Judge tables of scored posts. None if fewer than two were scored by sampling."""
+    sums = np.zeros(5)
+    for part in parts:
+        sampled = part.drop_nulls("sampling_error")["effort", "sampling_error", "r_hat"]
+        effort, error, r_hat = sampled.to_numpy().T
+        sums += len(effort), *map(np.sum, (effort, effort**2, error**2, r_hat > HIGHEST_R_HAT))
+    if (count := sums[0]) < 2:
         return None
-    noise = float(np.mean(sampled["sampling_error"].to_numpy() ** 2))
-    spread = float(sampled["effort"].to_numpy().var(ddof=1))
-    return Convergence(
-        agreement=max(1 - noise / max(spread, 1e-12), 0.0),
-        unsettled=float(np.mean(sampled["r_hat"].to_numpy() > HIGHEST_R_HAT)),
-        sampling_error=noise**0.5,
-    )
+    mean, square, noise, unsettled = (sums[1:] / count).tolist()
+    spread = (square - mean**2) * float(count / (count - 1))
+    return Convergence(max(1 - noise / max(spread, 1e-12), 0.0), unsettled, noise**0.5)

@@ -41,14 +41,18 @@ def sample(
     pool: Executor,
     checkpoint: Checkpoint | None = None,
     find_topics: bool = True,
+    topics: Floats | None = None,
 ) -> Iterator[Progress]:
-    """Run the chains, from the checkpoint if there is one, and yield their sums at each stop."""
+    """Run the chains, from the checkpoint if there is one, and yield their sums at each stop.
+
+    `topics` are counts n[j,w] from other texts, which every sweep then draws its topics from.
+    """
     if (largest := np.diff(groups.words).max()) > LARGEST_GROUP:
         raise InputError(
             f"One {settings.period} holds {largest:,} words, and {MODELS[settings.model]} takes at "
             f"most {LARGEST_GROUP:,} together. Choose a shorter period."
         )
-    run = fingerprint(tokens, groups, settings) if checkpoint else ""
+    run = fingerprint(tokens, groups, settings, stanines.of_word) if checkpoint else ""
     parts = shards.split(tokens, groups, stanines, repeats, pool.workers)
     model = model_of(settings)
     shape = (settings.chains, len(tokens.vocabulary), settings.topics)
@@ -66,7 +70,8 @@ def sample(
     counts = _total(resident.advance(shards.begin, opening))
 
     is_guided = find_topics and settings.preset == "default" and done < _GUIDED_SWEEPS
-    guide = first_topics(tokens, settings) if is_guided else None
+    guide = first_topics(tokens, settings) if is_guided and topics is None else topics
+    guided = _GUIDED_SWEEPS if topics is None else settings.sweeps
 
     saved_at = -np.inf  # the first sweep is saved, so a path that cannot be written fails early
     for stop in (stop for stop in settings.stops if stop >= done):
@@ -77,7 +82,7 @@ def sample(
         ):
             advance(done)
             for sweep in range(done + 1, stop + 1):
-                source = guide if guide is not None and sweep <= _GUIDED_SWEEPS else counts
+                source = guide if guide is not None and sweep <= guided else counts
                 phi = _draw_all_topics(source, settings, sweep, threads)
                 draw = sweep - 1 - (stop - kept)
                 half = 2 * draw // kept if draw >= 0 else None
@@ -110,7 +115,7 @@ def model_of(settings: Settings) -> Model:
     )
 
 
-def draw_topics(counts: Ints | Singles, prior: float, rng: np.random.Generator) -> Singles:
+def draw_topics(counts: Ints | Singles | Floats, prior: float, rng: np.random.Generator) -> Singles:
     """φ from its Dirichlet posterior, as (word, topic), with each word's largest scaled to 1.
 
     A Gamma(a) variate is Gamma(a + 1) · U^(1/a). Its logarithm survives a shape as small as the
@@ -129,7 +134,7 @@ def _exp(log: Floats) -> Singles:
 
 
 def _draw_all_topics(
-    counts: Ints | Singles, settings: Settings, sweep: int, threads: Executor
+    counts: Ints | Singles | Floats, settings: Settings, sweep: int, threads: Executor
 ) -> Singles:
     def one(chain: int) -> Singles:
         rng = np.random.default_rng([settings.seed, sweep, 1, chain])

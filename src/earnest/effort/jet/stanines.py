@@ -28,19 +28,21 @@ class Stanines:
     census: Census  # (groups, 10): how many words of the vocabulary have each stanine
 
 
-def stanines(tokens: Tokens, groups: Groups, settings: Settings, census: bool = True) -> Stanines:
+def stanines(
+    tokens: Tokens, groups: Groups, overall: Ints, settings: Settings, census: bool = True
+) -> Stanines:
     """The paper's STAN or ASTAN under its preset, and familiarity under the default one.
 
-    The `census` is most of the work, and only the sampler needs it.
+    `overall` counts the texts of the whole corpus that hold each word. The `census` is most of the
+    work, and only the sampler needs it.
     """
     size = len(tokens.vocabulary)
     if settings.preset == "paper":
         return Stanines(
             *_deviation(tokens.words, groups.words, groups.continues, size, settings.memory)
         )
-    overall, own, earlier, lexicon = np.zeros((4, size), np.int64)
+    own, earlier, lexicon = np.zeros((3, size), np.int64)
     latest = np.full(size, -1)
-    _count_texts(tokens.words, tokens.offsets, overall, latest)
     debuts = np.append(np.flatnonzero(~groups.continues), len(groups.continues))
     found = Stanines(
         np.zeros(len(tokens.words), np.uint8),

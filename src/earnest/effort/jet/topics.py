@@ -5,7 +5,7 @@ import polars as pl
 from scipy.optimize import linear_sum_assignment
 from scipy.special import rel_entr, xlogy
 
-from earnest.arrays import Floats, Ints
+from earnest.arrays import Floats
 from earnest.effort.jet.lanes import Singles
 
 TOP_WORDS = 20
@@ -26,7 +26,7 @@ def best_chain(topic_words: Floats | Singles, topic_sizes: Singles) -> int:
     return int(np.argmax(likelihood))
 
 
-def topic_agreement(topic_words: Ints, chain: int) -> Floats:
+def topic_agreement(topic_words: Floats, chain: int) -> Floats:
     """For each topic of `chain`, its mean overlap (0 to 1) with its match in the other chains."""
     shares = topic_words / np.maximum(topic_words.sum(axis=1, keepdims=True), 1)
     overlaps = []

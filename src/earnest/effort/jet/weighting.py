@@ -5,12 +5,13 @@ weighs √n in all, since a text that has brought a word up goes on using it.
 """
 
 import numpy as np
+import polars as pl
 
 from earnest.arrays import Floats, Ints, compiled
 from earnest.effort.jet.lanes import Singles
 from earnest.effort.jet.stanines import Bytes
-from earnest.effort.settings import Settings
-from earnest.effort.text.tokens import Tokens, WordIds
+from earnest.effort.settings import LABELS, Settings
+from earnest.effort.text.tokens import Tokens, WordIds, flat
 
 # The weight of one use of a word, by the number of its `repeats`.
 WEIGHT = 1 / np.sqrt(np.arange(256).clip(1))
@@ -34,6 +35,31 @@ def text_effort(tokens: Tokens, effort: Singles, repeats: Bytes) -> tuple[Floats
     counts, scratch = np.zeros(len(means), np.int64), np.zeros((2, len(tokens.vocabulary)))
     _text_effort(tokens.words, tokens.offsets, effort, repeats, scratch, means, variances, counts)
     return means, variances, counts
+
+
+def contributions(text: pl.DataFrame, vocabulary: pl.Series, settings: Settings) -> pl.DataFrame:
+    """What each word of one scored text adds to its effort."""
+    tokens, of_word = Tokens.of(text["words"], vocabulary), flat(text["word_effort"]).astype(float)
+    weights = WEIGHT[repeats(tokens, settings)]
+    departures = text["kept"][0] * (of_word - np.average(of_word, weights=weights))
+    words = pl.DataFrame(
+        {
+            "word": vocabulary.gather(tokens.words),
+            "prior": LABELS + 1 - text["stanines"][0].cast(pl.Int64).replace(0, None),
+            "effort": text["effort"][0] + departures,
+            "weight": weights / weights.sum(),
+        }
+    )
+    return (
+        words.group_by("word")
+        .agg(
+            uses=pl.len().cast(pl.Int64),
+            prior=pl.col("prior").first(),
+            effort=pl.col("effort").mean(),
+            contribution=((pl.col("effort") - 5) * pl.col("weight")).sum(),
+        )
+        .sort("contribution", "word", descending=[True, False])
+    )
 
 
 @compiled

@@ -7,6 +7,8 @@ from typing import Self
 import polars as pl
 from scipy.special import bdtr
 
+from earnest.parts import Parts
+
 YEAR, LATELY = timedelta(days=365), timedelta(days=91)
 
 _CHANCE = 0.01
@@ -38,26 +40,25 @@ class Concentration:
         )
 
 
-def members_of(texts: pl.DataFrame) -> pl.DataFrame:
+def members_of(texts: Parts) -> pl.DataFrame:
     """A row for each author of the last year, with the most `hours` first.
 
     One is `easing` off whose hours a month have `lately` been under half of those `before`, on so
     few days that chance would give as few under once in a hundred.
     """
     time, minutes = pl.col("time"), pl.col("minutes")
-    ago = time.max() - time
+    ago = pl.lit(texts.select(time.max()).whole()["time"].max()) - time
     texts = texts.with_columns(ago=ago, known=ago.max().over("user").clip(None, YEAR))
     lately, month = pl.col("ago") < LATELY, YEAR / 12
-    members = (
-        texts.filter(pl.col("ago") < YEAR, pl.col("user").is_not_null())
-        .group_by("user")
-        .agg(
+    members = pl.concat(
+        part.group_by("user").agg(
             hours=minutes.sum() / 60,
             lately=minutes.filter(lately).sum() / 60,
             days=time.dt.date().n_unique(),
             days_lately=time.dt.date().filter(lately).n_unique(),
             months=pl.col("known").first() / month,
         )
+        for part in texts.filter(pl.col("ago") < YEAR, pl.col("user").is_not_null())
     )
     recent, months = LATELY / month, pl.col("months")
     due = (recent / members["months"]).clip(0, 1).to_numpy()

@@ -1,8 +1,9 @@
 """From timed texts to the minutes of every text of their kind."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass, replace
+from statistics import fmean
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,9 @@ from scipy.optimize import approx_fprime, minimize
 from earnest.arrays import Floats, Ints
 from earnest.effort.labour.clock import SITTING, Clock, binned
 from earnest.effort.labour.defaults import COEFFICIENTS, Prior
-from earnest.effort.labour.form import FORM
+from earnest.effort.labour.features import features
 from earnest.effort.labour.pace import HALFWAY, Groups
-from earnest.effort.labour.texts import features
+from earnest.effort.text.form import FORM
 
 INTERVAL = 0.9
 
@@ -22,7 +23,6 @@ _FEW_TIMED = 50
 _LEAST_SLOPE, _MOST_PASTED = 0.25, 0.4
 _FOLDS = 10
 _MOST_FITTED = 20_000
-_AT_ONCE = 200_000
 _FEATURES = [name for name in COEFFICIENTS if name not in HALFWAY]
 
 
@@ -46,6 +46,12 @@ class Basis:
     unused_gaps: int = 0
     """Gaps that were set aside because they do not behave like time spent writing."""
 
+    @classmethod
+    def joined(cls, bases: Sequence[Self]) -> Self:
+        """Of fits to different authors. Their errors are not taken to average out."""
+        columns = zip(*map(astuple, bases), strict=True)
+        return cls(*(sum(each) if isinstance(each[0], int) else fmean(each) for each in columns))  # type: ignore[arg-type]
+
     @property
     def leans_on_defaults(self) -> bool:
         return self.timed < _FEW_TIMED or self.learnt < 0.5
@@ -58,14 +64,13 @@ def estimate(texts: pl.DataFrame, prior: Prior, zone: str) -> tuple[pl.DataFrame
     """
     sample = _Sample(texts, prior, zone)
     read = np.flatnonzero(~np.isnan(sample.readings))
-    whole, found = _Model(sample, read), np.empty((len(texts), 3))
+    whole = _Model(sample, read)
     if not whole.is_credible and not sample.is_measured[read].all():
         measured = texts.with_columns(reading=pl.when("is_measured").then("reading"))
         texts, basis = estimate(measured, prior, zone)
         return texts, replace(basis, unused_gaps=int(sample.is_timed.sum()) - basis.timed)
 
-    for rows in np.array_split(np.arange(len(texts)), 1 + len(texts) // _AT_ONCE):
-        found[rows] = whole.predict(rows)
+    found = whole.predict(np.arange(len(texts)))
     for fold in range(min(_FOLDS, len(read))):
         rows = read[fold::_FOLDS]
         found[rows] = _Model(sample, np.setdiff1d(read, rows)).predict(rows)

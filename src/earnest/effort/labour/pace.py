@@ -15,9 +15,9 @@ class Groups:
 
     def __init__(self, texts: pl.DataFrame, zone: str) -> None:
         day = pl.col("time").dt.convert_time_zone(zone).dt.date()
-        keys = texts.with_row_index("row").select(
-            "row",
+        keys = texts.select(
             "thread",
+            row=pl.int_range(pl.len()),
             author="user",
             day=pl.when(pl.col("user").is_not_null()).then(pl.struct("user", day).rank("dense")),
             tag=pl.col("tags").list.unique(),

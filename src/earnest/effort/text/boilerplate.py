@@ -1,67 +1,55 @@
 """Passages that recur word for word: templates, signatures and canned replies."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Ints
+from earnest.arrays import Bools, Ints
 from earnest.effort.text.tokens import Tokens
 
 _PASSAGE, _TEXTS = 12, 5  # a run of so many words is boilerplate once it is in so many texts
 
 _MIXER = 0x5851F42D4C957F2D
-_AT_ONCE = 1 << 16  # words
+_AT_ONCE = 1 << 15  # words, which stay in the processor's cache
 
 
-def without_boilerplate(tokens: Tokens) -> Tokens:
-    """If that would be most of the words, it is how this community writes, and all stay."""
-    kept = np.ones(len(tokens.words), np.bool_)
-    starts = _boilerplate(tokens)
+def passages(tokens: Tokens, rows: pl.Series) -> pl.DataFrame:
+    """The hash of each `passage`, and which of the `rows` its text is."""
+    hashes, inside = _hashed(tokens)
+    counts = (tokens.lengths - _PASSAGE + 1).clip(0)
+    return pl.DataFrame({"passage": hashes[inside], "row": rows.to_numpy().repeat(counts)})
+
+
+def recurring(found: pl.DataFrame) -> Ints:
+    """Which of these `passages` are in enough texts."""
+    every = np.sort(found["passage"].to_numpy())
+    later = every[_TEXTS - 1 :]
+    frequent = pl.Series(later[later == every[: len(later)]]).unique()
+    texts = found.filter(pl.col("passage").is_in(frequent.implode())).unique().group_by("passage")
+    return texts.len().filter(pl.col("len") >= _TEXTS)["passage"].to_numpy()
+
+
+def without(tokens: Tokens, boilerplate: Ints) -> Tokens:
+    """With no word of the passages whose sorted hashes are given."""
+    if not len(boilerplate):
+        return tokens
+    hashes, inside = _hashed(tokens)
+    starts = np.flatnonzero(inside & (boilerplate[boilerplate[:-1].searchsorted(hashes)] == hashes))
+    kept = np.ones(len(hashes), np.bool_)
     for place in range(_PASSAGE):
         kept[starts + place] = False
-    dropped = np.flatnonzero(~kept)
-    if not 0 < 2 * len(dropped) < len(kept):
-        return tokens
-    offsets = tokens.offsets - np.searchsorted(dropped, tokens.offsets)
-    return Tokens(tokens.words[kept], offsets, tokens.vocabulary)
+    return tokens.keeping(kept)
 
 
-def _boilerplate(tokens: Tokens) -> Ints:
-    """Where each passage starts that is in enough texts."""
-    frequent = _frequent(tokens)
-    if not len(frequent):
-        return frequent
-    found = []
-    for starts, hashes in _passages(tokens):
-        rows = frequent[np.searchsorted(frequent[:-1], hashes)] == hashes
-        found.append(np.array([starts[rows], hashes[rows]]))
-    starts, hashes = np.hstack(found)
-    texts = np.searchsorted(tokens.offsets, starts, side="right")
-    table = pl.DataFrame({"start": starts, "passage": hashes, "text": texts})
-    return table.filter(pl.col("text").n_unique().over("passage") >= _TEXTS)["start"].to_numpy()
-
-
-def _frequent(tokens: Tokens) -> Ints:
-    """The sorted hashes of the passages that occur often enough, if perhaps in too few texts."""
-    every, filled = np.empty(len(tokens.words), np.int64), 0
-    for _, hashes in _passages(tokens):
-        every[filled : filled + len(hashes)] = hashes
-        filled += len(hashes)
-    every[:filled].sort()
-    later = every[_TEXTS - 1 : filled]
-    return np.unique(later[later == every[: len(later)]])
-
-
-def _passages(tokens: Tokens) -> Iterator[tuple[Ints, Ints]]:
-    """The start and the hash of every passage that lies within one text, a block at a time."""
-    count = len(tokens.words) - _PASSAGE + 1
-    for first in range(0, count, _AT_ONCE):
-        starts = np.arange(first, min(first + _AT_ONCE, count))
-        hashes = np.zeros(len(starts), np.int64)
-        for place in range(first, first + _PASSAGE):
-            hashes *= _MIXER
-            hashes += tokens.words[place : place + len(starts)]
-        ends = tokens.offsets[np.searchsorted(tokens.offsets, starts, side="right")]
-        inside = starts + _PASSAGE <= ends
-        yield starts[inside], hashes[inside]
+def _hashed(tokens: Tokens) -> tuple[Ints, Bools]:
+    """The hash of the passage that starts at each word, and whether it lies within one text."""
+    of_word = tokens.vocabulary.hash().to_numpy().view(np.int64)
+    hashes = np.zeros(len(tokens.words), np.int64)
+    for first in range(0, len(hashes) - _PASSAGE + 1, _AT_ONCE):
+        words = of_word[tokens.words[first : first + _AT_ONCE + _PASSAGE - 1]]
+        block = hashes[first : first + len(words) - _PASSAGE + 1]
+        for place in range(_PASSAGE):
+            block *= _MIXER
+            block += words[place : place + len(block)]
+    starts = (tokens.lengths - _PASSAGE + 1).clip(0)
+    runs = np.column_stack([starts, tokens.lengths - starts]).ravel()
+    return hashes, np.tile([True, False], len(starts)).repeat(runs)

@@ -10,7 +10,7 @@ import polars as pl
 from icu4py.breakers import WordBreaker
 from numpy.typing import NDArray
 
-from earnest.arrays import Ints, compiled
+from earnest.arrays import Bools, Ints
 from earnest.effort.text.markup import prose
 from earnest.execution import executor
 
@@ -34,6 +34,15 @@ class Tokens:
     offsets: Ints
     vocabulary: pl.Series
 
+    @classmethod
+    def of(cls, lists: pl.Series, vocabulary: pl.Series) -> Self:
+        """From a column that `as_lists` made."""
+        return cls(flat(lists), offsets_of(lists.list.len().to_numpy()), vocabulary)
+
+    @property
+    def lists(self) -> pl.Series:
+        return as_lists(self.words, self.offsets)
+
     @property
     def lengths(self) -> Ints:
         """The number of words in each text."""
@@ -41,8 +50,12 @@ class Tokens:
 
     def take(self, order: Ints) -> Self:
         """The texts at `order`."""
-        words = regroup(self.words, self.offsets, order)
-        return type(self)(words, offsets_of(self.lengths[order]), self.vocabulary)
+        return self.of(self.lists.gather(order), self.vocabulary)
+
+    def keeping(self, kept: Bools) -> Self:
+        """With only some of the words."""
+        places = np.flatnonzero(kept)
+        return type(self)(self.words[places], places.searchsorted(self.offsets), self.vocabulary)
 
 
 def tokenize(texts: pl.Series, *, workers: int | None = None) -> Tokens:
@@ -65,12 +78,10 @@ def tokenize_batch(texts: pl.Series) -> Tokens:
     if len(unspaced):
         plain.scatter(unspaced, [re.sub(_UNSPACED, _spaced, text) for text in plain[unspaced]])
     found = plain.str.extract_all(_WORD)
-    words = found.explode(empty_as_null=False).to_arrow().dictionary_encode()
-    return Tokens(
-        pl.Series(words.indices).to_numpy(),  # Arrow's own `to_numpy` would import pandas
-        offsets_of(found.list.len().to_numpy()),
-        pl.Series("word", words.dictionary, pl.String),
-    )
+    words = found.explode(empty_as_null=False)
+    vocabulary = words.unique().alias("word")
+    lengths = found.list.len().to_numpy()
+    return Tokens(_numbered(words, vocabulary), offsets_of(lengths), vocabulary)
 
 
 def merge(batches: Iterable[Tokens]) -> Tokens:
@@ -78,9 +89,7 @@ def merge(batches: Iterable[Tokens]) -> Tokens:
     parts = list(batches)
     spellings = pl.concat([pl.Series("word", [], pl.String), *(part.vocabulary for part in parts)])
     vocabulary = spellings.unique().sort()
-    numbers = spellings.replace_strict(
-        vocabulary, pl.int_range(len(vocabulary), eager=True), return_dtype=pl.Int32
-    ).to_numpy()
+    numbers = _numbered(spellings, vocabulary)
     offsets = offsets_of(np.concatenate([np.zeros(0, np.int64), *(p.lengths for p in parts)]))
     words = np.empty(offsets[-1], np.int32)
     while parts:  # from the end, letting each batch go as soon as it is copied
@@ -96,19 +105,22 @@ def offsets_of(lengths: NDArray[Any]) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-@compiled
-def regroup(values: NDArray[Any], offsets: Ints, order: Ints) -> NDArray[Any]:
-    """The runs of `values` that `order` lists, end to end."""
-    size = 0
-    for run in order:
-        size += offsets[run + 1] - offsets[run]
-    result = np.empty(size, values.dtype)
-    filled = 0
-    for run in order:
-        for position in range(offsets[run], offsets[run + 1]):
-            result[filled] = values[position]
-            filled += 1
-    return result
+def as_lists(values: NDArray[Any], offsets: Ints) -> pl.Series:
+    """A value for each word, as a list for each text."""
+    runs = pl.DataFrame({"start": offsets[:-1], "length": np.diff(offsets)})
+    whole = pl.lit(pl.Series(values).implode()).first()
+    if runs.is_empty():
+        return pl.select(whole).to_series().clear()
+    return runs.select(whole.list.slice("start", "length")).to_series()
+
+
+def flat(lists: pl.Series) -> NDArray[Any]:
+    """Undo `as_lists`. Numba would compile its functions again for an array that is read-only."""
+    return lists.explode(empty_as_null=False).to_numpy(writable=True)
+
+
+def _numbered(words: pl.Series, vocabulary: pl.Series) -> WordIds:
+    return words.cast(pl.Enum(vocabulary)).to_physical().cast(pl.Int32).to_numpy(writable=True)
 
 
 def _spaced(run: re.Match[str]) -> str:

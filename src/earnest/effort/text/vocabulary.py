@@ -1,16 +1,19 @@
 """From the words as written to the words that are modelled: stop words, stems, frequency cuts."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import polars as pl
 import Stemmer
 import stopwordsiso
 
-from earnest.arrays import Ints, compiled
-from earnest.effort.text.tokens import Tokens, WordIds
+from earnest.effort.text.tokens import Tokens
 from earnest.errors import InputError, unknown
 
 # The paper keeps the words whose share of the corpus lies between these.
 RAREST, COMMONEST = 1e-5, 0.99
+
+_STEMMED_AT_ONCE = 500_000
 
 _NAMES = """
     af afrikaans  ar arabic  bg bulgarian  bn bengali  ca catalan  cs czech  da danish  de german
@@ -54,17 +57,32 @@ def language_name(language: str) -> str:
     return name
 
 
-def content_words(tokens: Tokens, language: str) -> Tokens:
-    """Keep the stems that pass the paper's filters, each spelt as its commonest written form."""
-    counts = np.zeros(len(tokens.vocabulary), np.int64)
-    np.add.at(counts, tokens.words, 1)  # `bincount` would copy all the words at twice the width
-    forms = pl.DataFrame(
-        {
-            "form": tokens.vocabulary,
-            "stem": _stems(tokens.vocabulary, language),
-            "count": counts,
-        }
-    )
+def uses(tokens: Tokens) -> pl.DataFrame:
+    """Each `form` that is written, and its `count`."""
+    counts = np.bincount(tokens.words, minlength=len(tokens.vocabulary))
+    return pl.DataFrame({"form": tokens.vocabulary, "count": counts}).filter(pl.col("count") > 0)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """The stems that pass the paper's filters, each spelt as its commonest written form."""
+
+    vocabulary: pl.Series
+    forms: pl.DataFrame  # each `form` of those stems, its `count`, and its stem's `number`
+
+    def content_words(self, tokens: Tokens) -> Tokens:
+        numbers = tokens.vocabulary.replace_strict(
+            *self.forms["form", "number"], default=-1, return_dtype=pl.Int32
+        )
+        words = numbers.to_numpy()[tokens.words]
+        return replace(tokens, words=words, vocabulary=self.vocabulary).keeping(words >= 0)
+
+
+def lexicon_of(forms: pl.DataFrame, language: str) -> Lexicon:
+    """From the `uses` in a whole corpus."""
+    slices = (each["form"] for each in forms.iter_slices(_STEMMED_AT_ONCE))
+    stemmed = [pl.Series(dtype=pl.String), *(_stems(each, language) for each in slices)]
+    forms = forms.with_columns(stem=pl.concat(stemmed))
     stems = (
         forms.drop_nulls("stem")
         .sort("count", "form", descending=[True, False])
@@ -76,15 +94,12 @@ def content_words(tokens: Tokens, language: str) -> Tokens:
     )
     if stems.is_empty():
         raise NoWordsError(
-            f"No word is left of the {len(tokens.words):,} in these posts once code, quotations, "
-            f"boilerplate, stop words (language: {language}) and very rare or ubiquitous words are "
-            "removed. Effort needs posts with some prose in them."
+            f"No word is left of the {forms['count'].sum():,} in these posts once code, "
+            f"quotations, boilerplate, stop words (language: {language}) and very rare or "
+            "ubiquitous words are removed. Effort needs posts with some prose in them."
         )
-    numbers = forms.join(stems, on="stem", how="left", maintain_order="left")["number"]
-    words, offsets = _renumber(
-        tokens.words, tokens.offsets, numbers.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
-    )
-    return Tokens(words, offsets, stems["form"].alias("word"))
+    kept = forms.join(stems["stem", "number"], on="stem").drop("stem")
+    return Lexicon(stems["form"].alias("word"), kept)
 
 
 def _stems(forms: pl.Series, language: str) -> pl.Series:
@@ -107,20 +122,3 @@ def _stop_words(language: str) -> list[str]:
     if language == "english":
         return _ENGLISH_GRAMMAR.split()
     return sorted(stopwordsiso.stopwords(_CODES[language])) if language in _CODES else []
-
-
-@compiled
-def _renumber(words: WordIds, offsets: Ints, numbers: WordIds) -> tuple[WordIds, Ints]:
-    """Replace each word by its new number, and drop those whose number is negative."""
-    size = 0
-    for word in words:
-        size += numbers[word] >= 0
-    kept, ends = np.empty(size, np.int32), np.zeros(len(offsets), np.int64)
-    filled = 0
-    for text in range(len(offsets) - 1):
-        for word in words[offsets[text] : offsets[text + 1]]:
-            if numbers[word] >= 0:
-                kept[filled] = numbers[word]
-                filled += 1
-        ends[text + 1] = filled
-    return kept, ends

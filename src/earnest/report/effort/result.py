@@ -71,14 +71,13 @@ class EffortResult(Result, EffortEstimates):
 
     def summary(self) -> pl.DataFrame:
         """One row: the model, what it read, the mean effort, and whether it converged."""
-        overall = averages.average(
-            self.posts.with_columns(model=pl.lit(self.settings.model)), "model"
-        )
+        posts = self._posts.with_columns(model=pl.lit(self.settings.model))
+        overall = averages.average(posts, "model")
         convergence = self.convergence
         return overall.select(
             "model",
             pl.lit(self.settings.preset).alias("preset"),
-            pl.lit(self.posts["user"].drop_nulls().n_unique(), pl.Int64).alias("users"),
+            pl.lit(len(self.users), pl.Int64).alias("users"),
             pl.exclude("model"),
             agreement=pl.lit(convergence and convergence.agreement, pl.Float64),
             converged=pl.lit(convergence and convergence.converged, pl.Boolean),
