@@ -31,13 +31,11 @@ def uniforms(key: np.uint64, counter: int) -> tuple[np.float32, np.float32]:
 
 
 @compiled
-def fill(noise: Singles, keys: Keys, first: int) -> None:
-    """Four uniform numbers for each chain and each of the next words, which vectorises."""
-    for chain in range(len(keys)):
-        key = keys[chain]
-        for pair in range(2):
-            row = (chain * 4 + 2 * pair) * AHEAD
-            for ahead in range(AHEAD):
-                high, low = uniforms(key, 2 * (first + ahead) + pair)
-                put(noise, row + ahead, high)
-                put(noise, row + AHEAD + ahead, low)
+def fill(noise: Singles, seat: int, key: np.uint64, first: int) -> None:
+    """Four uniform numbers for each of the next words, which vectorises."""
+    for pair in range(2):
+        row = (seat * 4 + 2 * pair) * AHEAD
+        for ahead in range(AHEAD):
+            high, low = uniforms(key, 2 * (first + ahead) + pair)
+            put(noise, row + ahead, high)
+            put(noise, row + AHEAD + ahead, low)
