@@ -13,8 +13,7 @@ ENOUGH_AGREEMENT = 0.95
 HIGHEST_R_HAT = 1.1
 MOST_UNSETTLED = 0.05
 
-# Sampling goes on until seeds would agree this well, on the model's scores or on rough ones.
-STABLE_AGREEMENT, ROUGH_AGREEMENT = 0.998, 0.99
+STABLE_AGREEMENT = 0.998  # sampling goes on until seeds would agree this well
 _STABLE_GAIN = 0.005  # in log likelihood a word
 
 

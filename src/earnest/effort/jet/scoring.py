@@ -9,7 +9,6 @@ from earnest.arrays import Floats, Ints
 from earnest.effort.corpus import Groups, Volume, group
 from earnest.effort.jet.checkpoint import Checkpoint, Progress, Scored
 from earnest.effort.jet.convergence import (
-    ROUGH_AGREEMENT,
     STABLE_AGREEMENT,
     Convergence,
     chain_errors,
@@ -145,10 +144,9 @@ class _Scorer:
 
 
 def _is_stable(scores: Convergence | None, draws: Progress, plan: Plan) -> bool:
-    wanted = ROUGH_AGREEMENT if plan.rough else STABLE_AGREEMENT
-    settled = scores is None or (scores.converged and scores.agreement >= wanted)
-    seeks_topics = not plan.rough and plan.topics is None
-    return settled and (not seeks_topics or topics_are_stable(draws.topic_words))
+    if scores and not (scores.converged and (plan.rough or scores.agreement >= STABLE_AGREEMENT)):
+        return False
+    return plan.rough or plan.topics is not None or topics_are_stable(draws.topic_words)
 
 
 def _turned(of_word: Bytes) -> Singles:

@@ -79,8 +79,14 @@ class Clock:
         """Of what the platform would measure, or else of a gap within a sitting."""
         top = np.log(LONGEST if measured else SITTING)
         below = np.pad(self._joint[:, int(measured)].cumsum(axis=1), ((0, 0), (1, 0)))
-        table = [np.interp(level * np.interp(top, _EDGES, row), row, _EDGES) for row in below]
-        return _looked_up(medians, np.array(table))
+        each, bins = np.arange(len(below)), np.arange(_BINS + 1)
+        # Each row is lifted above the last, so that one interpolation serves them all.
+        curves = (below + each[:, None] * 2).ravel()
+        places = np.arange(below.size)
+        seen = np.interp(each * len(bins) + np.interp(top, _EDGES, bins), places, below.ravel())
+        return _looked_up(
+            medians, np.interp(level * seen + each * 2, curves, np.tile(_EDGES, len(each)))
+        )
 
 
 def _looked_up(medians: Floats, log_minutes: Floats) -> Floats:

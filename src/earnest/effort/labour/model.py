@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from statistics import fmean
 from typing import Any, Self
 
@@ -73,7 +74,7 @@ def estimate(texts: pl.DataFrame, prior: Prior, zone: str) -> tuple[pl.DataFrame
     found = whole.predict(np.arange(len(texts)))
     for fold in range(min(_FOLDS, len(read))):
         rows = read[fold::_FOLDS]
-        found[rows] = _Model(sample, np.setdiff1d(read, rows)).predict(rows)
+        found[rows] = _Model(sample, np.delete(read, np.s_[fold::_FOLDS]), whole).predict(rows)
     columns = pl.DataFrame(found.round(3), ["predicted", "low", "high"], orient="row")
     return texts.hstack(columns).with_columns(form_factor=whole.form_factor()), whole.basis()
 
@@ -105,7 +106,8 @@ class _Sample:
 class _Model:
     """The posterior mode on some rows. Parameters are in prior spreads from the prior's mean."""
 
-    def __init__(self, sample: _Sample, rows: Ints) -> None:
+    def __init__(self, sample: _Sample, rows: Ints, near: "_Model | None" = None) -> None:
+        """A model that is `near` only shortens the search."""
         timed, fitted = rows[sample.is_timed[rows]], _thinned(rows)
         residuals, known = sample.residuals(timed), np.full(len(sample.readings), np.nan)
         known[timed] = residuals[timed]
@@ -115,8 +117,16 @@ class _Model:
         self._paces = sample.groups.paces(residuals)
         self._bins = binned(sample.readings[fitted], sample.is_measured[fitted])
         self._mostly_measured = 2 * int(sample.is_measured[timed].sum()) > len(timed)
-        start = np.zeros(len(sample.prior.means))
-        self._mode = minimize(self._loss, start, jac=True, method="L-BFGS-B", tol=1e-7).x
+        size = len(sample.prior.means)
+        start, axes = (near._mode, near._root) if near else (np.zeros(size), np.eye(size))
+
+        def loss(step: Floats) -> tuple[float, Floats]:
+            value, gradient = self._loss(start + axes @ step)
+            return value, gradient @ axes
+
+        until = {"ftol": 1e-13, "gtol": 1e-4} if near else {"ftol": 1e-7, "gtol": 1e-7}
+        found = minimize(loss, np.zeros(size), jac=True, method="L-BFGS-B", options=until)  # type: ignore[call-overload]
+        self._mode: Floats = start + axes @ found.x
 
     @property
     def is_credible(self) -> bool:
@@ -141,11 +151,7 @@ class _Model:
         return np.column_stack([mean, np.minimum(low, mean), np.max([high, longest, mean], axis=0)])
 
     def basis(self) -> Basis:
-        """The errors are Laplace's, with no direction less sure than under the prior alone."""
-        sample, clock = self._sample, self._at(self._mode)[1]
-        hessian = _derivative(lambda at: self._loss(at)[1], self._mode)
-        curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-        root = axes / np.sqrt(curvatures.clip(1))
+        sample, clock, root = self._sample, self._at(self._mode)[1], self._root
         design = self._design(_thinned(np.arange(len(self._paces))))
         slope = _derivative(lambda at: np.log(self._minutes(design, at).sum()), self._mode)
         error, nth = float(np.linalg.norm(slope @ root)), _FEATURES.index("experience")
@@ -158,6 +164,13 @@ class _Model:
             spread=clock.spread,
             pasted=0.0 if self._mostly_measured else clock.pasted,
         )
+
+    @cached_property
+    def _root(self) -> Floats:
+        """Of Laplace's covariance, with no direction less sure than under the prior alone."""
+        hessian = _derivative(lambda at: self._loss(at)[1], self._mode)
+        curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+        return np.asarray(axes / np.sqrt(curvatures.clip(1)))
 
     def _design(self, rows: Ints) -> Floats:
         return np.hstack([self._sample.features[rows], self._paces[rows]])
