@@ -11,6 +11,7 @@ from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -113,6 +114,29 @@ def stopping(corpus: Corpus) -> Rows:
     yield row
 
 
+def volumes(community: earnest.Community) -> Rows:
+    """A community cut into parts as a very large one is, against the same community whole."""
+    whole = earnest.contribution_effort(community)
+    other_seed = earnest.contribution_effort(community, seed=1)
+    words, texts = whole.posts["words"].sum(), len(whole.posts)
+    with (
+        patch("earnest.effort.corpus.VOLUME", words // 4 + 1),
+        patch("earnest.parts.ROWS", texts // 4 + 1),
+    ):
+        split = earnest.contribution_effort(community)
+    for name, found in (("another seed", other_seed), ("in parts", split)):
+        topics = np.array([whole.fit.topic_words.T, found.fit.topic_words.T])
+        yield {
+            "run": name,
+            "volumes": len(found.corpus.parts),
+            "scores": rank_correlation(whole.posts["effort"], found.posts["effort"]),
+            "topics": topic_agreement(topics, 0).mean(),
+            "minutes": rank_correlation(whole.posts["minutes"], found.posts["minutes"]),
+            "against_time": rank_correlation(*found.posts["minutes", "minutes_measured"]),
+            "hours": found.labour.hours.value / whole.labour.hours.value,
+        }
+
+
 def ends(corpus: Corpus) -> Rows:
     """Short posts among the 40 most extreme, and the active half's gap on shuffled texts."""
     settings = Settings.of(EffortOptions())
@@ -199,7 +223,7 @@ def _recover(size: int, subject_of: dict[str, str], seed: int, **options: str) -
 
 PARTS = {
     part.__name__: part
-    for part in (transplants, stability, stopping, ends, calibration, priors, recovery)
+    for part in (transplants, stability, stopping, volumes, ends, calibration, priors, recovery)
 }
 
 
@@ -210,8 +234,12 @@ def main(data: Path, parts: list[str]) -> None:
         else:
             rows = [
                 {"community": community} | row
-                for community in (COMMUNITIES + OTHERS if name == "stopping" else COMMUNITIES)
-                for row in PARTS[name](corpus_of(data / community))
+                for community in (
+                    COMMUNITIES + OTHERS if name in ("stopping", "volumes") else COMMUNITIES
+                )
+                for row in PARTS[name](
+                    (earnest.load if name == "volumes" else corpus_of)(data / community)
+                )
             ]
         with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=4):
             print(name, pl.DataFrame(rows), flush=True)

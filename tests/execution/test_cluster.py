@@ -5,17 +5,21 @@ import signal
 import socket
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import earnest
 from earnest import InputError
 from earnest.community.store import save
+from earnest.effort import corpus
 from earnest.execution import cluster as module
 from earnest.execution import executor, shown_on
 from earnest.simulate import simulate_community
 from earnest.simulate.text import simulate_posts
+from tests.effort.miniature import miniature
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -106,6 +110,52 @@ def test_a_cluster_gives_the_local_result_and_only_topics_travel(client, communi
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
     moved = {key.split("-")[0] for log in logs.values() for entry in log for key in entry["keys"]}
     assert moved == {"message"}
+
+
+@pytest.mark.parametrize("shared_disk", [True, False])
+def test_workers_read_their_own_volumes_if_they_can(client, community, monkeypatch, shared_disk):
+    sent, submit = [], module.Cluster.submit
+
+    def noting(self, name, function, sealed, **place):
+        assert name == "map"  # nothing is kept for later
+        sent.append((getattr(sealed.value[0], "args", [None])[0], type(sealed.value[1])))
+        return submit(self, name, function, sealed, **place)
+
+    monkeypatch.setattr(module.Cluster, "submit", noting)
+    if not shared_disk:
+        monkeypatch.setattr(module.Cluster, "sees", lambda *_: False)
+    with miniature(rows=150, words=5_000):
+        expected = earnest.contribution_effort(community, workers=1)
+        assert_same(earnest.contribution_effort(community, cluster=client), expected)
+    volumes = {kind for work, kind in sent if getattr(work, "func", None) is corpus._of_volume}
+    assert volumes == {pl.LazyFrame if shared_disk else pl.DataFrame}
+
+
+def test_a_folder_that_the_workers_lack_is_not_seen(client, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path)
+    with executor(cluster=client) as pool:
+        assert pool.sees(tmp_path / "here")
+        assert not pool.sees(Path("here"))
+
+
+def test_a_worker_killed_among_the_volumes_loses_nothing(client, community):
+    processes, done = client.run(os.getpid), []
+
+    @contextmanager
+    def killing(label, _total):
+        def advance(_amount):
+            if label == "Scoring the other authors" and not done:
+                done.append(os.kill(processes[max(processes)], signal.SIGKILL))
+
+        yield advance
+
+    with miniature(rows=150, words=2_000):
+        with shown_on(killing):
+            found = earnest.contribution_effort(community, cluster=client)
+        assert_same(found, earnest.contribution_effort(community))
+    assert done
+    client.wait_for_workers(2)
 
 
 def test_a_killed_worker_costs_time_and_not_correctness(client, community, local, tmp_path):

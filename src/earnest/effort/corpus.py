@@ -135,10 +135,10 @@ def texts_of(community: Community, settings: Settings, pool: Executor, *, forms:
 def corpus_of(
     texts: Texts, community: Community, settings: Settings, workers: int | None = None
 ) -> Corpus:
-    """The models of a whole community's habits need every author in one volume."""
+    """Filter the words, and deal the authors into volumes."""
     with executor(workers) as threads:
         words, lexicon = content_words(texts, settings.language, threads)
-    count = count_for(int(lexicon.forms["count"].sum()), VOLUME) if settings.by_author else 1
+    count = count_for(int(lexicon.forms["count"].sum()), VOLUME) if settings.in_volumes else 1
     time, hours, since = pl.col("time"), pl.col("since_parent") / 60, community.since
     described = texts.described.filter(_worded(settings)).select(
         *("row", "id", "is_comment", "user", "time", "tags"),

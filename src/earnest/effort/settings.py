@@ -87,6 +87,11 @@ class Settings:
         return self.model in ("ajet", "jet")
 
     @property
+    def in_volumes(self) -> bool:
+        """Whether authors may be scored apart. The paper's sampler is kept exact at any size."""
+        return self.by_author and not (self.sampled and self.preset == "paper")
+
+    @property
     def stops(self) -> list[int]:
         """The sweeps after which sampling may end. Each doubling makes all before it burn-in."""
         stops = [self.sweeps]

@@ -4,6 +4,7 @@ Authors share nothing but the primary topics, and one volume is enough to learn 
 volume is sampled in full, and each of the others by itself, given the first one's topics.
 """
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +21,7 @@ from earnest.effort.jet.scoring import Plan, score, score_alone, stanine_pull
 from earnest.effort.jet.shrinkage import by_history, shrunk
 from earnest.effort.jet.topics import topic_agreement
 from earnest.effort.settings import Settings
-from earnest.execution import Executor, step
+from earnest.execution import Executor, executor, step
 from earnest.parts import Heap, Parts
 
 OF_WORDS = ("stanines", "word_effort")
@@ -72,7 +73,9 @@ def _fit(corpus: Corpus, plan: Plan, pool: Executor, checkpoint: Checkpoint | No
     if plan.settings.preset == "default":
         pulls = corpus.shuffled(0).map(partial(stanine_pull, plan), pool)
         plan = replace(plan, at_random=by_history(pulls))
-    first = score(next(iter(corpus)), plan, pool, checkpoint)
+    with executor(min(pool.workers, os.cpu_count() or 1)) as here:
+        # A cluster would keep every sweep's topics, to make good the loss of a worker.
+        first = score(next(iter(corpus)), plan, here if len(corpus.parts) > 1 else pool, checkpoint)
     plan = replace(plan, topics=first.topic_words, chain=first.chain)
     texts, words, topic_words, sweeps = Heap(), Heap(), np.zeros_like(first.topic_words), 0
     for found in chain([first], _others(corpus, plan, pool, checkpoint)):
