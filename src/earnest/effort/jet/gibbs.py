@@ -16,7 +16,7 @@ idle. But groups are independent, as chains are. So four *seats* take every step
 each takes up the next group of some chain when it has finished its own.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,7 +133,7 @@ def sweep(
         empty_slot = max(empty_slot, slot + 1)
     of_word = aligned_zeros((empty_slot + 1) * _SEATS * GRID)
 
-    def place(seat: int, field: int) -> int:
+    def place(seat: int, field: int) -> Any:
         return get(places, seat * _PLACE_SIZE + field)
 
     def go(seat: int, field: int, value: int) -> None:
