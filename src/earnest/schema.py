@@ -108,7 +108,9 @@ TABLES = {
 
 def conform(name: str, frame: pl.LazyFrame) -> pl.LazyFrame:
     """Give a table of clean values exactly its schema's columns, in order and typed."""
-    schema, present = TABLES[name], frame.collect_schema().names()
+    schema, present = TABLES[name], frame.collect_schema()
+    if present == schema:
+        return frame
     defaults = {"count": 1, "kind": "count", "rule_source": "given"}
     defaults |= {"action": "action"} if name == "actions" else {}
     defaults |= {"amount": 1} if name == "votes" else {}

@@ -82,7 +82,7 @@ def test_a_table_as_long_as_an_export_limit_is_pointed_out(rows):
 
 def test_a_large_table_is_parsed_in_parts_and_kept_on_disk(monkeypatch):
     monkeypatch.setattr(raw, "BATCH_ROWS", 10)
-    monkeypatch.setattr(spill, "MEMORY_BYTES", 1000)
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 500)
     times = ["2024-02-01"] * 25 + ["01/02/2024"] * 25 + ["13/02/2024"]
     community = Community(actions=pl.DataFrame({"user": range(51), "time": times}))
     assert "Parquet" in community.actions.explain()

@@ -11,7 +11,7 @@ from earnest.cleaning.checks import check
 from earnest.cleaning.columns import candidates, find_columns, key
 from earnest.cleaning.features import features_of
 from earnest.cleaning.ids import restore_zeros, tidy_ids
-from earnest.cleaning.linking import link, name_actions
+from earnest.cleaning.linking import link
 from earnest.cleaning.logs.layout import as_one_log
 from earnest.cleaning.logs.splitting import Log, check_log
 from earnest.cleaning.names import unify_names
@@ -71,9 +71,7 @@ def _assemble(
         notes += sieve.notes + _remarks(sieve)
         if not sieve.raw.columnar and sieve.count.read <= 1_000_000:
             tables[table] = tables[table].collect().lazy()
-    if "actions" in sieves and "action" not in sieves["actions"].columns:
-        notes += name_actions(tables, sieves["actions"])
-    notes += link(tables, always_write=bool(forum))
+    notes += link(tables, sieves.get("actions"), always_write=bool(forum))
     return tables, Provenance(
         platform="discourse" if forum else "plain",
         rows={table: sieve.count for table, sieve in sieves.items()},

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from earnest.cleaning.cells import NULL_WORDS, trimmed
+from earnest.cleaning.cells import NULL_WORDS, NULLS, trimmed
 from earnest.cleaning.sieve import Sieve
 from earnest.display import counted
 from earnest.provenance import Plain
 
+_PLAIN = r"^[0-9A-Za-z_-]+$"  # with none of the marks that a program leaves on an id
 _FLOAT = r"^(-?\d+)[.,]0+$"
 _GUARDED = r"""^(?:="(\d+)"|'(-?\d+))$"""  # how exports ask a spreadsheet to leave digits alone
 _INERT = r"^'('*[-+=@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}])"  # and to run no formula, as Earnest's do
@@ -49,18 +50,21 @@ def tidy_ids(sieve: Sieve, column: str) -> bool:
 
     if not found(~ids.str.contains(r"^(0|-?[1-9][0-9]*)$")):
         return False
-    rewrite(trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1"))
-    rewrite(ids.str.replace(_INERT, "$1"))
-    digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
-    rewrite(pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids))
-    sieve.refuse_nested(column, distinct.to_series())
-    for pattern, problem in _NO_IDS.items():
-        if found(ids.str.contains(pattern)):
-            sieve.refuse(column, ids.str.contains(pattern), problem)
-            distinct = distinct.filter(~ids.str.contains(pattern))
+    if found(~ids.str.contains(_PLAIN) | ids.is_in(NULLS)):
+        rewrite(trimmed(ids).str.replace(_GUARDED, "$1$2").str.replace(_FLOAT, "$1"))
+        rewrite(ids.str.replace(_INERT, "$1"))
+        digits = ids.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+        rewrite(pl.when(ids.str.contains(_ROUND)).then(digits).otherwise(ids))
+        sieve.refuse_nested(column, distinct.to_series())
+        for pattern, problem in _NO_IDS.items():
+            if found(ids.str.contains(pattern)):
+                sieve.refuse(column, ids.str.contains(pattern), problem)
+                distinct = distinct.filter(~ids.str.contains(pattern))
+    if not found(number := ids.str.contains(r"^-?\d+$")):
+        return False
     # Among numbers "nan" is a missing id; among names it is somebody.
-    nothing, number = ids.str.to_lowercase().is_in(NULL_WORDS), ids.str.contains(r"^-?\d+$")
-    if not found(~nothing & ~number) and found(number):
+    nothing = ids.str.to_lowercase().is_in(NULL_WORDS)
+    if not found(~nothing & ~number):
         rewrite(pl.when(~nothing).then(ids))
     return found(ids.str.contains(_PADDED))
 

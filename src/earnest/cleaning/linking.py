@@ -15,15 +15,21 @@ from earnest.schema import conform
 
 Tables = MutableMapping[str, pl.LazyFrame]
 
+_FIRST_ROWS = 10_000
 _BY_PLACE = pl.when(pl.col("parent").is_null()).then(pl.lit("topic")).otherwise(pl.lit("reply"))
 
 
-def link(tables: Tables, *, always_write: bool) -> list[str]:
-    """Complete `actions` and `badges` in place.
+def link(tables: Tables, log: Sieve | None, *, always_write: bool) -> list[str]:
+    """Complete `actions` and `badges` in place. `log` is what the actions came from.
 
     With `always_write`, posts are actions even where other actions have the same moments.
     """
-    ruled, actions = _names(tables["badges"], "action"), _names(tables["actions"], "action")
+    if log and "action" in log.columns:
+        notes, actions = [], set(log.uses("action")["action"])
+    else:
+        notes = _name_actions(tables, log) if log else []
+        actions = _names(tables["actions"], "action")
+    ruled = _names(tables["badges"], "action")
     ruled = {term.action for name in ruled for term in terms_of(name, actions)}
     whole = (ruled - actions) & {"post", "topic", "reply"} == {"post"}
     ruled |= {"topic", "reply"} if always_write else set()
@@ -31,7 +37,7 @@ def link(tables: Tables, *, always_write: bool) -> list[str]:
     for table, name in names.items():
         written = tables[table].select("user", "time", action=name).drop_nulls()
         actions |= _count_writing(tables, written, actions, ruled)
-    return _trace_rules(tables, actions) + _strangers(tables) + _stray_votes(tables)
+    return notes + _trace_rules(tables, actions) + _strangers(tables) + _stray_votes(tables)
 
 
 def _names(frame: pl.LazyFrame, column: str) -> set[str]:
@@ -42,7 +48,14 @@ def _is_empty(frame: pl.LazyFrame) -> bool:
     return frame.head(1).collect().is_empty()
 
 
-def name_actions(tables: Tables, unnamed: Sieve) -> list[str]:
+def _share_any(many: pl.LazyFrame, others: pl.LazyFrame, column: str) -> bool:
+    """Whether two tables have a value in common, as the first rows nearly always show."""
+    many, others = many.select(column), others.select(column)
+    pairs = ((others, many.head(_FIRST_ROWS)), (many, others))
+    return not all(_is_empty(one.join(other, on=column, how="semi")) for one, other in pairs)
+
+
+def _name_actions(tables: Tables, unnamed: Sieve) -> list[str]:
     """Actions with no name are those that the rules speak of, if they speak of only one."""
     ruled, raw = _names(tables["badges"], "action"), unnamed.raw
     for cells in next(raw.batches(), pl.DataFrame()):
@@ -111,7 +124,7 @@ def _unawarded(ruled: set[str], awarded: set[str]) -> list[str]:
 def _stray_votes(tables: Tables) -> list[str]:
     """Point out votes that belong to no known post, and so to nobody."""
     votes = tables["votes"]
-    if _is_empty(votes) or not _is_empty(votes.join(tables["posts"], on="post", how="semi")):
+    if _is_empty(votes) or _share_any(votes, tables["posts"], "post"):
         return []
     note = "No vote is on any of the posts, so none can be used. Add the table of posts, or choose"
     return [Plain(f"{note} another column with --column votes.post=HEADER.")]
@@ -123,7 +136,7 @@ def _strangers(tables: Tables) -> list[str]:
     for table in ("awards", "users"):
         if _is_empty(tables[table]) or _is_empty(tables["actions"]):
             continue
-        if _is_empty(tables["actions"].select("user").join(tables[table], on="user", how="semi")):
+        if not _share_any(tables["actions"], tables[table], "user"):
             notes.append(
                 Plain(
                     f"No user in the {table} has any action. Does one table hold ids and the "

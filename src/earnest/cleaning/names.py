@@ -50,7 +50,6 @@ def unify_names(sieves: Sequence[Sieve], column: str, *, lower: bool = False) ->
 
 
 def _uses(sieve: Sieve, column: str) -> Counter[str]:
-    sieve.as_text(column)
-    uses = sieve.rows.group_by(column).len().drop_nulls().collect()
+    uses = sieve.uses(column)
     sieve.refuse_nested(column, uses[column])
     return Counter(dict(uses.iter_rows()))

@@ -29,6 +29,7 @@ AWARDS = "awards."
 SKIP = "(skip)"
 """The column that says why a row is left out. Rows keep their places, so messages can name them."""
 EMPTY = "empty row"
+REPEATED_HEADER = "repeated header"
 OR_SKIP = "To leave out and count such rows, use --skip-bad-rows."
 
 MAX_CELL_BYTES = 4_000_000
@@ -62,6 +63,10 @@ class Parser:
         """The headers that the columns come from."""
         outer = (root for path in self.paths for root in roots(path, self.raw.headers))
         return {*self.columns.values(), *outer} - self.paths
+
+    @cached_property
+    def _reasons(self) -> pl.Enum:
+        return pl.Enum([EMPTY, REPEATED_HEADER, *(f"unreadable {name}" for name in self.columns)])
 
     def parsed(self) -> pl.LazyFrame:
         """The renamed columns. Typed columnar data is not copied; the rest gains `SKIP`."""
@@ -151,6 +156,9 @@ class Parser:
                 columns.append(cells.to_frame().select(typed).to_series())
                 continue
             values = self._values(name, cells, offset)
+            columns.append(values.alias(name))
+            if values.null_count() == cells.null_count():
+                continue
             lost = (values.is_null() & cells.is_not_null() & skip.is_null()).arg_true()
             blank = cells.gather(lost).cast(pl.String).to_frame().select(is_blank(pl.first()))
             if len(lost := lost.filter(~blank.to_series())):
@@ -159,20 +167,13 @@ class Parser:
                     fault = self.raw.fault(offset + lost[0], header, cell, self._not(name, cell))
                     raise BadRowError(fault, self)
                 skip.scatter(lost, f"unreadable {name}")
-            columns.append(values.alias(name))
         return pl.DataFrame([*columns, skip.alias(SKIP)])
 
     def _furniture(self, batch: pl.DataFrame) -> pl.Series:
         """Marks the rows that hold nothing, or the headers again, as when pages are joined."""
-        skip = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+        skip = pl.Series(dtype=self._reasons).clear(batch.height)
         if batch.width < len(self.raw.headers):
             return skip
-        empty, repeat = [], []
-        for place, cells in enumerate(batch):
-            written = cells.dtype == pl.String
-            cell = pl.nth(place).str.strip_chars(SPACES).fill_null("")
-            empty.append(cell == "" if written else pl.nth(place).is_null())
-            repeat.append(cell == cells.name.strip(SPACES) if written else pl.lit(False))
         # How its first cell begins rules out nearly every row, at a fraction of the cost.
         first = batch.to_series()
         odd = first.is_null()
@@ -180,10 +181,18 @@ class Parser:
             odd |= (first < "!") | (first > "~") | first.str.starts_with(first.name.strip(SPACES))
         if (suspects := odd.arg_true()).is_empty():
             return skip
-        reason = pl.when(*empty).then(pl.lit(EMPTY)).when(*repeat).then(pl.lit("repeated header"))
-        return skip.scatter(suspects, batch[suspects].select(reason).to_series())
+        empty, repeat = [], []
+        for place, cells in enumerate(batch):
+            written = cells.dtype == pl.String
+            cell = pl.nth(place).str.strip_chars(SPACES).fill_null("")
+            empty.append(cell == "" if written else pl.nth(place).is_null())
+            repeat.append(cell == cells.name.strip(SPACES) if written else pl.lit(False))
+        reason = pl.when(*empty).then(pl.lit(EMPTY)).when(*repeat).then(pl.lit(REPEATED_HEADER))
+        return skip.scatter(suspects, batch[suspects].select(reason.cast(skip.dtype)).to_series())
 
     def _refuse_huge(self, cells: pl.Series, offset: int) -> None:
+        if cells.estimated_size() <= MAX_CELL_BYTES:
+            return
         if len(huge := (cells.str.len_bytes() > MAX_CELL_BYTES).arg_true()):
             problem = f"is over the limit of {MAX_CELL_BYTES:,} bytes. Is a quotation mark open?"
             raise self.raw.fault(offset + huge[0], cells.name, cells[huge[0]], problem)

@@ -23,12 +23,14 @@ class Sieve:
         self.frame = parser.parsed()
         self.notes: list[str] = []
         self._skipped = Counter[str]()
-        if SKIP in self.frame.collect_schema():
+        self._uses: dict[str, pl.DataFrame] = {}
+        nulls = self.frame.select(pl.exclude("text").null_count()).collect().row(0, named=True)
+        height = self.frame.select(pl.len()).collect().item()
+        if nulls.get(SKIP, height) < height:
             counts = self.frame.select(SKIP).drop_nulls().group_by(SKIP).len().collect()
             self._skipped.update(dict(counts.iter_rows()))
         self._kept = [pl.col(SKIP).is_null()] if self._skipped else []
-        self._read = self.frame.select(pl.len()).collect().item() - self._skipped.pop(EMPTY, 0)
-        nulls = self.frame.select(pl.exclude("text").null_count()).collect().row(0, named=True)
+        self._read = height - self._skipped.pop(EMPTY, 0)
         self._full = {column for column, count in nulls.items() if not count}
         self._check_paths()
 
@@ -66,9 +68,18 @@ class Sieve:
     def set(self, **columns: pl.Expr) -> None:
         self.frame = self.frame.with_columns(**columns)
         self._full.difference_update(columns)
+        self._uses = {column: uses for column, uses in self._uses.items() if column not in columns}
 
     def as_text(self, column: str) -> None:
-        self.frame = self.frame.with_columns(pl.col(column).cast(pl.String))
+        if self.dtype(column) != pl.String:
+            self.frame = self.frame.with_columns(pl.col(column).cast(pl.String))
+
+    def uses(self, column: str) -> pl.DataFrame:
+        """Each name in a column, as text, and in `len` how many of the `rows` have it."""
+        if column not in self._uses:
+            self.as_text(column)
+            self._uses[column] = self.rows.group_by(column).len().drop_nulls().collect()
+        return self._uses[column]
 
     def how_many(self, condition: pl.Expr) -> int:
         return int(self.rows.select(condition.sum()).collect().item())
@@ -77,6 +88,7 @@ class Sieve:
         """Leave out the rows that meet a condition."""
         if found := self.how_many(condition):
             self._skipped[reason] += found
+            self._uses.clear()
             # The verdict gets a column of its own, since later steps may change what it was about.
             verdict = f"(passed {len(self._kept)})"
             self.frame = self.frame.with_columns((~condition.fill_null(False)).alias(verdict))

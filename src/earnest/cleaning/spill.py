@@ -1,9 +1,8 @@
 """Where parsed rows are kept, so that no analysis parses them again."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import accumulate, chain, pairwise, starmap
+from itertools import accumulate, pairwise, starmap
 from tempfile import TemporaryFile, gettempdir
 from threading import Lock
 from weakref import finalize
@@ -13,21 +12,28 @@ import polars as pl
 from earnest.errors import InputError
 
 MEMORY_BYTES = 250_000_000
-"""A table that outgrows this goes to a temporary Parquet file."""
+"""A table that outgrows this goes to temporary Parquet files."""
 
 
 def kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
     """All the batches as one table: in memory while they are few, and else on disk."""
-    held, size = deque[pl.DataFrame](), 0.0
+    held, spilled, size = list[pl.DataFrame](), list[pl.LazyFrame](), 0.0
     for batch in batches:
         held.append(batch)
-        # Polars' estimate leaves out the sixteen bytes that point at each string.
-        size += batch.estimated_size() + 16 * batch.height * batch.width
-        if size > MEMORY_BYTES:
-            return _spilled(
-                batch.clear(), chain((held.popleft() for _ in range(len(held))), batches)
-            )
-    return pl.concat(held).lazy()
+        if (size := size + sum(map(_bytes_in, batch))) > MEMORY_BYTES:
+            spilled.append(_spilled(held))
+            held, size = [], 0.0
+    if not spilled:
+        return pl.concat(held).lazy()
+    return pl.concat([*spilled, _spilled(held)] if held else spilled)
+
+
+def _bytes_in(cells: pl.Series) -> float:
+    """Polars' estimate leaves out the sixteen bytes of each string, which hold a short one whole."""
+    size, rows = cells.estimated_size(), len(cells)
+    if cells.dtype == pl.String:
+        return 16 * rows + (size if size > 12 * rows else 0)
+    return size + (16 * rows if cells.dtype.is_nested() else 0)
 
 
 def copied(few: pl.LazyFrame) -> pl.LazyFrame:
@@ -35,14 +41,11 @@ def copied(few: pl.LazyFrame) -> pl.LazyFrame:
     return few.with_columns(pl.selectors.string() + "")
 
 
-def _spilled(empty: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:
-    from pyarrow.parquet import ParquetWriter
-
+def _spilled(batches: list[pl.DataFrame]) -> pl.LazyFrame:
+    rows = pl.concat(batches)
     # The file has no name, so it goes when the last frame that scans it does, or on a kill.
     with _on_disk(), TemporaryFile(prefix="earnest-") as file:
-        with ParquetWriter(file, empty.to_arrow().schema, use_dictionary=["action"]) as writer:
-            for batch in batches:
-                writer.write_table(batch.to_arrow())
+        rows.write_parquet(file, compression="lz4", row_group_size=1 + len(rows) // len(batches))
         file.seek(0)
         return pl.scan_parquet(file)
 

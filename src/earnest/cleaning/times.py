@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 
 import polars as pl
 
@@ -18,7 +19,13 @@ _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?:(?P<gap>[T ])\d\d:\d\d:\d\d(?:\.(?P<part>\d+))?"
     r"(?:(?P<utc>Z| UTC|\+00(?::?00)?)|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
 )
+_SPREADSHEET = re.compile(
+    r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)\d{4}"
+    r"(?P<clock> \d\d?:\d\d(?P<second>:\d\d)?(?P<half> [AP]M)?)?"
+)
+_OFFSET = r"^[+-]\d\d(:?\d\d)?$"
 _SHAPES = 4
+_YEAR_1000 = -30_610_224_000_000_000  # in microseconds
 _ISO_BASIC = r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)"
 
 _CLOCK = r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<part>[.,]\d+)?)?)?"
@@ -88,19 +95,19 @@ def parse_times(
 
     `date_order` is called only if there is a date like 01/02/2024, with its place.
     """
-    times = pl.repeat(None, len(text), dtype=TIME, eager=True)
+    times = pl.Series(dtype=TIME).clear(len(text))
     if form == "%s":
         times = (_numbers(text) * 1e6).round().cast(pl.Int64, strict=False).cast(TIME)
     elif form:
         times = _formatted(text, form, zone)
     for attempt in range(_SHAPES + 1):
-        left = (times.is_null() & text.is_not_null()).arg_true()
-        if not len(left):
+        if times.null_count() == text.null_count():
             return times
+        left = (times.is_null() & text.is_not_null()).arg_true()
         rest = text if len(left) == len(text) else text.gather(left)
-        if attempt == _SHAPES or not (shape := _ISO.fullmatch(rest[0])):
+        order_here = partial(date_order, left[0])
+        if attempt == _SHAPES or (found := _like_the_first(rest, zone, order_here)) is None:
             break
-        found = _formatted(rest, _format_of(shape), "UTC" if shape["utc"] else zone)
         times = found if rest is text else times.scatter(left, found)
     numbers = _numbers(rest)
     found = from_numbers(numbers, zone)
@@ -114,8 +121,10 @@ def parse_times(
 
 def date_orders(cells: Iterable[pl.Series]) -> list[str]:
     """The orders that dates like 01/02/2024 may be in, judging by all of them together."""
+    # Without their times of day, few of them differ.
+    dates = (text.str.replace(r" \d\d?:[\d:.,]+", " 0:00").unique() for text in cells)
     parts = pl.concat(
-        _parts(text).filter(_NEEDS_ORDER).select(_A, _B, _C).unique() for text in cells
+        _parts(text).filter(_NEEDS_ORDER).select(_A, _B, _C).unique() for text in dates
     ).cast(pl.Int32, strict=False)
     days, months, short_years = parts.select(
         days=_A.filter(_A.is_between(13, 31) & (_B <= 12)).n_unique(),
@@ -136,13 +145,38 @@ def _numbers(text: pl.Series) -> pl.Series:
     return text.str.strip_chars(SPACES).str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
+def _like_the_first(text: pl.Series, zone: str, order: Callable[[], str]) -> pl.Series | None:
+    """The times that have the first one's shape, if that is a shape that programs write."""
+    if shape := _ISO.fullmatch(text[0]):
+        if shape["offset"]:
+            return _with_offsets(text, _format_of(shape), len(shape["offset"]))
+        return _formatted(text, _format_of(shape), "UTC" if shape["utc"] else zone)
+    shape = _SPREADSHEET.fullmatch(text[0])
+    if not shape or shape["a"] == shape["b"] or order() == "year-first":
+        return None
+    form = shape["mark"].join(("%d", "%m", "%Y") if order() == "day-first" else ("%m", "%d", "%Y"))
+    if shape["clock"]:
+        clock = ":%M:%S" if shape["second"] else ":%M"
+        form += f" %I{clock} %p" if shape["half"] else f" %H{clock}"
+    return _formatted(text, form, zone)
+
+
+def _with_offsets(text: pl.Series, form: str, width: int) -> pl.Series:
+    """Polars is slow to read an offset, so each of the few that there are is read once."""
+    offsets = text.str.tail(width)
+    known = offsets.unique()
+    known = known.filter(known.str.contains(_OFFSET))
+    shifts = _formatted("1970-01-01 00:00" + known, "%Y-%m-%d %H:%M%#z", "UTC") - EARLIEST
+    local = _formatted(text.str.head(-width), form, "UTC")
+    return local + offsets.replace_strict(known, shifts, default=None)
+
+
 def _format_of(shape: re.Match[str]) -> str:
-    """The narrowest format for an ISO time: those of a fixed width are the fastest."""
+    """The narrowest format for an ISO time, less any offset: fixed widths are the fastest."""
     if not shape["gap"]:
         return "%Y-%m-%d"
     part = {0: "", 3: ".%3f", 6: ".%6f", 9: ".%9f"}.get(len(shape["part"] or ""), "%.f")
-    offset = "%#z" if shape["offset"] else shape["utc"] or ""
-    return f"%Y-%m-%d{shape['gap']}%H:%M:%S{part}{offset}"
+    return f"%Y-%m-%d{shape['gap']}%H:%M:%S{part}{shape['utc'] or ''}"
 
 
 def _formatted(text: pl.Series, form: str, zone: str) -> pl.Series:
@@ -153,9 +187,10 @@ def _formatted(text: pl.Series, form: str, zone: str) -> pl.Series:
             f"--dates {form!r} is not a whole format. Give the year, month and day, and the hour "
             'with its minute if at all, as in "%d %b %Y %H:%M".'
         ) from None
-    time = in_utc(pl.first(), read.dtype, zone)
     # To %Y, 01-02-24 is a day in the year 1.
-    return read.to_frame().select(pl.when(pl.first().dt.year() > 999).then(time)).to_series()
+    if (early := read.to_physical() < _YEAR_1000).any():
+        read = read.set(early, None)
+    return read.to_frame().select(in_utc(pl.first(), read.dtype, zone)).to_series()
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:

@@ -92,12 +92,12 @@ class StoreWriter:
             return
         rows, self._waiting = pl.concat(self._waiting), []
         action = pl.col("action")
-        shares = rows["action"].value_counts(normalize=True, name="share")
-        common = shares.filter(pl.col("share") >= _COMMON)["action"].sort()
+        uses = rows.lazy().group_by(action).len().collect()
+        common = uses.filter(pl.col("len") >= _COMMON * len(rows))["action"].sort()
         queries = [rows.lazy().filter(action == name) for name in common]
-        if len(common) < len(shares):
+        if len(common) < len(uses):
             rare = rows.lazy().filter(~action.is_in(common.implode()))
-            order = action.cast(pl.Enum(shares["action"].sort()))
+            order = action.cast(pl.Enum(uses["action"].sort()))
             queries.append(rare.sort(order, maintain_order=True))
         for query in queries:
             self.add_part("actions", encode("actions", query.collect()))

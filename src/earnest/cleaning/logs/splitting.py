@@ -200,6 +200,8 @@ def check_log(raws: Mapping[str, RawTable], options: ReadOptions) -> None:
 def _actions(sieve: Sieve) -> list[str]:
     if "action" not in sieve.columns:
         return []
+    if not sieve.count.skipped:
+        return sorted(sieve.uses("action")["action"])
     sieve.as_text("action")
     return sorted(sieve.frame.select(pl.col("action").unique().drop_nulls()).collect()["action"])
 

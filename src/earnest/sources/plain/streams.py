@@ -2,14 +2,13 @@
 
 import bz2
 import codecs
-import gzip
 import io
 import lzma
 import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, repeat
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from earnest.cleaning.raw import damaged
 from earnest.errors import InputError
@@ -27,13 +27,21 @@ else:
     from backports import zstd
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 FIRST_BLOCK_BYTES = 1 << 20  # enough for any title and headers, and quick to sample
 MAX_LINE_BYTES = 32 << 20
 MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can leave a million under its last row
 
 _NOTHING = b' \t\r\n,;|"\0'
-_FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
+_FAULTS = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zstd.ZstdError,
+)
 _ENCRYPTED = 1
 _JSON_PART = re.compile(r"\.(nd)?jsonl?(\.gz)?$", re.IGNORECASE)
 
@@ -87,10 +95,11 @@ class TextFile:
             stream: Any = text.buffer if as_it_is else text
             stream.read(len(codecs.BOM_UTF8) if as_it_is and self._marked else 0)
             sizes = chain([min(FIRST_BLOCK_BYTES, BLOCK_BYTES)], repeat(BLOCK_BYTES))
-            while start := stream.read(next(sizes)):
+            read = _reusing(stream) if as_it_is else stream.read
+            while start := read(next(sizes)):
                 if len(rest := stream.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
                     raise self.beyond(f"a line of over {MAX_LINE_BYTES >> 20} MB")
-                block = start + rest if as_it_is else (start + rest).encode()
+                block = b"".join((start, rest)) if as_it_is else (start + rest).encode()
                 if len(block[-(1 << 16) :].translate(None, _NOTHING)) < 1 << 9:
                     empty += max(count(block, "\n"), len(block) // 64)
                 if empty > MAX_EMPTY_LINES:
@@ -115,6 +124,12 @@ class TextFile:
             f"{self.path.name} is not {self.encoding.upper()} text{near}. Save it as UTF-8, or "
             "name its encoding: for example --encoding cp1252 or --encoding utf-16-le."
         )
+
+
+def _reusing(stream: io.BufferedIOBase) -> Callable[[int], memoryview]:
+    """`stream.read` into one buffer: fresh memory for every block costs more than reading it."""
+    buffer = np.empty(BLOCK_BYTES, np.uint8).data
+    return lambda size: buffer[: stream.readinto(buffer[:size])]
 
 
 @contextmanager
@@ -149,7 +164,7 @@ def _unpacked(path: Path, stack: ExitStack) -> Any:
             f"{path.name} holds several files that are not all JSON, or a table whose format its "
             "own name does not give, or has a password. Unpack it first."
         )
-    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+    openers: dict[str, Any] = {".gz": igzip.open, ".bz2": bz2.open, ".xz": lzma.open}
     return openers.get(suffix, open)(path, "rb")
 
 
@@ -157,7 +172,7 @@ def _pieces(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Iterato
     """Files of JSON end to end, each perhaps packed again, as Amplitude exports them."""
     for member in sorted(members, key=lambda each: each.filename):
         with archive.open(member) as packed:
-            stream = gzip.open(packed) if member.filename.endswith(".gz") else packed  # noqa: SIM115
+            stream = igzip.open(packed) if member.filename.endswith(".gz") else packed
             yield from iter(partial(stream.read, FIRST_BLOCK_BYTES), b"")
         yield b"\n" if len(members) > 1 else b""
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from earnest.cleaning.cells import SPACES, is_blank, trimmed
 from earnest.cleaning.numbers import parse_numbers
-from earnest.cleaning.parsing import EMPTY, OR_SKIP, SKIP
+from earnest.cleaning.parsing import EMPTY, OR_SKIP, REPEATED_HEADER, SKIP
 from earnest.cleaning.raw import cell_fault
 from earnest.cleaning.times import EARLIEST, LATEST, parse_times
 from earnest.options.reading import ReadOptions
@@ -51,7 +51,7 @@ def _furniture(cells: pl.DataFrame) -> pl.Series:
         pl.when(is_blank(pl.col(name)) for name in cells.columns)
         .then(pl.lit(EMPTY))
         .when(identifier.str.to_lowercase() == "id")
-        .then(pl.lit("repeated header"))
+        .then(pl.lit(REPEATED_HEADER))
     ).to_series()
 
 
