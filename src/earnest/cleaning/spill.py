@@ -29,7 +29,7 @@ def kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
 
 
 def _bytes_in(cells: pl.Series) -> float:
-    """Polars' estimate leaves out the sixteen bytes of each string, which hold a short one whole."""
+    """Polars' estimate leaves out each string's sixteen bytes, which hold a short one whole."""
     size, rows = cells.estimated_size(), len(cells)
     if cells.dtype == pl.String:
         return 16 * rows + (size if size > 12 * rows else 0)

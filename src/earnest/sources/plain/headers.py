@@ -7,6 +7,8 @@ from earnest.cleaning.columns import key
 
 TITLE_ROWS = 50
 """How far down the headers may be."""
+_TELLING = 100
+"""How much of a cell shows whether it is a known header. It may be a whole post."""
 
 
 class Claim(NamedTuple):
@@ -24,11 +26,11 @@ class Claim(NamedTuple):
 
 def header_row(rows: Sequence[Sequence[str | None]], known: Iterable[str]) -> Claim | None:
     """The row that holds the headers; None if every row is empty."""
-    keys = set(map(key, known))
+    keys = {key(name[:_TELLING]) for name in known}
     claims = [
         Claim(place, len(keys.intersection(cells)), len(cells))
         for place, row in enumerate(rows)
-        if (cells := [key(cell) for cell in row if cell and cell.strip()])
+        if (cells := [key(cell[:_TELLING]) for cell in row if cell and cell.strip()])
     ]
     if not claims:
         return None

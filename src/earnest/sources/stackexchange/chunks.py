@@ -21,7 +21,7 @@ from earnest.sources.stackexchange.framing import BLOCK_BYTES, chunks_of_rows
 from earnest.sources.stackexchange.layout import Table
 from earnest.sources.stackexchange.members import Dump, Member, missing_columns, open_table
 
-CSV_ROWS = 10_000
+CSV_ROWS = 100_000
 SCAN_FROM_BYTES = 32 << 20
 """The real parser is done with a smaller dump before the compiled scanner has loaded."""
 

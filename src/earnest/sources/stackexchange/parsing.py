@@ -1,14 +1,15 @@
 """Reads a chunk of rows with a real XML parser: the judge of whatever the scanner declines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from xml.parsers import expat
 
 import polars as pl
 
 from earnest.sources.stackexchange.faults import RowError
 
-_REFERENCE = re.compile(rb"&#(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,10}));")
+# Line ends are nearly all the references that there are, and need no look.
+_REFERENCE = re.compile(rb"&#(?!x[AD];)(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,10}));")
 _SURROGATE_PAIR = re.compile(rb"&#x(D[89AB][0-9A-F]{2});&#x(D[C-F][0-9A-F]{2});", re.IGNORECASE)
 # Not NUL: a run of those is the hole that a failed download leaves.
 _CONTROLS = bytes(code for code in range(1, 32) if code not in b"\t\n\r")
@@ -17,8 +18,7 @@ _CONTROLS_TO_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 
 def parse(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame:
     """The named attributes of each `<row>` as text, null where absent or empty."""
-    places = {column.lower(): place for place, column in enumerate(columns)}
-    rows: list[list[str | None]] = []
+    rows: list[dict[str, str]] = []
 
     def stranger(found: str) -> RowError:
         return RowError(
@@ -30,18 +30,15 @@ def parse(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame:
     def start(tag: str, attributes: dict[str, str]) -> None:
         if tag != "row":
             raise stranger(f"<{tag}>")
-        row: list[str | None] = [None] * len(columns)
-        for name, value in attributes.items():
-            if (place := places.get(name.lower())) is not None:
-                row[place] = value or None
-        rows.append(row)
+        rows.append(attributes)
 
     def between(text: str) -> None:
         if not text.isspace():
             raise stranger(f"the text {text.strip()[:40]!r}")
 
     # Inside a root of our own no DOCTYPE can follow, so no entity can ever be declared.
-    parser = expat.ParserCreate("utf-8")
+    names: dict[str, str] = {}
+    parser = expat.ParserCreate("utf-8", intern=names)
     parser.Parse(b"<rows>", False)
     parser.StartElementHandler, parser.CharacterDataHandler = start, between
     legal = _without_forbidden_characters(chunk)
@@ -55,7 +52,16 @@ def parse(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame:
             f": the XML is damaged ({expat.ErrorString(error.code)}) near {near!r}. "
             "Mend that row, or download the dump again.",
         ) from None
-    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    return pl.DataFrame([_column(rows, column, names) for column in columns])
+
+
+def _column(rows: list[dict[str, str]], column: str, names: Iterable[str]) -> pl.Series:
+    """An attribute's values, under each of the `names` that spells it in any letter case."""
+    values: list[str | None] = [None] * len(rows)
+    for name in names:
+        if name.lower() == column.lower():
+            values = [row.get(name) or other for row, other in zip(rows, values, strict=True)]
+    return pl.Series(column, values, pl.String)
 
 
 def _without_forbidden_characters(chunk: bytes) -> bytes:

@@ -5,10 +5,10 @@ anything else it declines the whole chunk, and `parsing` decides what that chunk
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from earnest.arrays import Ints, compiled
@@ -23,8 +23,11 @@ _ROW, _OPENS_VALUE, _LT, _GT, _AMP, _QUOT, _APOS = (
     int.from_bytes(word, "little")
     for word in (b"<row", b'="', b"lt;", b"gt;", b"amp;", b"quot", b"apos")
 )
+_ROW_END, _CELL_END, _WRAP = 1, 2, 3
 _LOWER_CASE = 0x20
 _STRIDE = 32
+
+_inner = partial(compiled, no_cpython_wrapper=True)
 
 
 def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
@@ -38,34 +41,34 @@ def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
     spans = np.empty((16 + len(chunk) // _STRIDE, len(columns), 2), np.int32)
     if (rows := _locate(data, names, lengths, spans)) == _DECLINED:
         return None
-    series = {}
-    for column, (first, last) in zip(columns, spans[:rows].transpose(1, 2, 0).copy(), strict=True):
-        text = np.empty((last - first).sum(), np.uint8)
-        offsets = np.zeros(len(first) + 1, np.int64)
-        if not _unescape(data, first, last, text, offsets):
-            return None
-        filled = np.packbits(last > first, bitorder="little")
-        values = pa.LargeStringArray.from_buffers(
-            len(first), *map(pa.py_buffer, (offsets, text, filled))
+    # Polars is handed the values as a table, marked out by three bytes that no value can hold.
+    head = bytes([_CELL_END]).join(map(str.encode, columns)) + bytes([_ROW_END])
+    text = np.empty(len(chunk) + rows * len(columns), np.uint8)
+    if (size := _unescape(data, spans[:rows], text)) == _DECLINED:
+        return None
+    try:
+        return pl.read_csv(
+            head + text.data[:size],
+            separator=chr(_CELL_END),
+            eol_char=chr(_ROW_END),
+            quote_char=chr(_WRAP),
+            infer_schema=False,
         )
-        try:
-            values.validate(full=True)
-        except pa.ArrowInvalid:  # not UTF-8
-            return None
-        series[column] = pl.Series(values)
-    return pl.DataFrame(series)
+    except pl.exceptions.PolarsError:  # not UTF-8
+        return None
 
 
 @compiled
 def _locate(data: Bytes, names: Bytes, lengths: Ints, spans: Places) -> int:
     """Count the rows, and fill `spans[row, column]` with where each value starts and ends."""
-    at = _past_spaces(data, 0)
+    at = _past_spaces(data, np.int64(0))
     for row in range(len(spans)):
         if at == len(data):
             return row
         if _word(data, at) != _ROW:
             return _DECLINED
-        spans[row] = 0
+        for column in range(len(names)):
+            spans[row, column, 0] = spans[row, column, 1] = 0
         at += 4
         while True:
             name = _past_spaces(data, at)
@@ -90,30 +93,37 @@ def _locate(data: Bytes, names: Bytes, lengths: Ints, spans: Places) -> int:
 
 
 @compiled
-def _unescape(data: Bytes, starts: Places, ends: Places, text: Bytes, offsets: Ints) -> bool:
-    """Copy the values into `text`, end to end, with their references resolved."""
+def _unescape(data: Bytes, spans: Places, text: Bytes) -> int:
+    """Copy the values into `text`, with their references resolved, and count its bytes."""
     one = np.uint64(1)
     size = np.uint64(0)
-    for row in range(len(starts)):
-        at, end = np.uint64(starts[row]), np.uint64(ends[row])
-        while at < end:
-            byte = data[at]
-            at += one
-            if byte == _AMPERSAND:
-                code, length = _reference(data, int(np.int64(at)))
-                if code == _DECLINED:
-                    return False
-                byte = np.uint8(code)
-                at += np.uint64(length)
-            elif byte < _SPACE:
-                return False
-            text[size] = byte
-            size += one
-        offsets[row + 1] = size
-    return True
+    for row in range(len(spans)):
+        for column in range(spans.shape[1]):
+            at, end = np.uint64(spans[row, column, 0]), np.uint64(spans[row, column, 1])
+            filled = np.uint64(at < end)
+            text[size] = _WRAP
+            size += filled
+            while at < end:
+                byte = data[at]
+                at += one
+                if byte == _AMPERSAND:
+                    code, length = _reference(data, np.int64(at))
+                    if code == _DECLINED:
+                        return _DECLINED
+                    byte = np.uint8(code)
+                    at += np.uint64(length)
+                elif byte < _SPACE:
+                    return _DECLINED
+                text[size] = byte
+                size += one
+            text[size] = _WRAP
+            text[size + filled] = _CELL_END
+            size += filled + one
+        text[size - one] = _ROW_END
+    return np.int64(size)
 
 
-@compiled
+@_inner
 def _reference(data: Bytes, at: int) -> tuple[int, int]:
     """The character that an ampersand before `at` stands for, and the bytes that it takes."""
     word = _word(data, at)
@@ -123,7 +133,7 @@ def _reference(data: Bytes, at: int) -> tuple[int, int]:
         return _GREATER, 3
     if word == _AMP:
         return _AMPERSAND, 4
-    if word in (_QUOT, _APOS) and data[at + 4] == _SEMICOLON:
+    if (word == _QUOT) | (word == _APOS) and data[at + 4] == _SEMICOLON:
         return (_QUOTE if word == _QUOT else _APOSTROPHE), 5
     if data[at] != _HASH:
         return _DECLINED, 0
@@ -141,7 +151,7 @@ def _reference(data: Bytes, at: int) -> tuple[int, int]:
     return (code if code > _SPACE or _is_space(code) else _SPACE), end + 1 - at
 
 
-@compiled
+@_inner
 def _end_of_value(data: Bytes, at: int) -> int:
     """Most of a dump is text that is only stepped over, so look at many bytes in one go."""
     while at + _STRIDE <= len(data):
@@ -153,18 +163,18 @@ def _end_of_value(data: Bytes, at: int) -> int:
         if least == 0:
             break
         at += _STRIDE
-    while _byte(data, at) not in (0, _QUOTE, _LESS):
+    while _byte(data, at) != 0 and _byte(data, at) != _QUOTE and _byte(data, at) != _LESS:
         at += 1
     return at
 
 
-@compiled
+@_inner
 def _byte(data: Bytes, at: int) -> int:
     """Zero past the end, which stops every loop. An unsigned index spares a test for its sign."""
     return int(data[np.uint64(at)]) if at < len(data) else 0
 
 
-@compiled
+@_inner
 def _word(data: Bytes, at: int) -> int:
     word = 0
     for place in range(4):
@@ -172,7 +182,7 @@ def _word(data: Bytes, at: int) -> int:
     return word
 
 
-@compiled
+@_inner
 def _spells(data: Bytes, at: int, names: Bytes, column: int) -> bool:
     place = 0
     while data[at + place] | _LOWER_CASE == names[column, place]:
@@ -180,13 +190,13 @@ def _spells(data: Bytes, at: int, names: Bytes, column: int) -> bool:
     return bool(names[column, place] == 0)
 
 
-@compiled
+@_inner
 def _past_spaces(data: Bytes, at: int) -> int:
     while _is_space(_byte(data, at)):
         at += 1
     return at
 
 
-@compiled
+@_inner
 def _is_space(byte: int) -> bool:
-    return byte in (_SPACE, _NEWLINE, _RETURN, _TAB)
+    return (byte == _SPACE) | (byte == _NEWLINE) | (byte == _RETURN) | (byte == _TAB)
