@@ -93,3 +93,9 @@ def test_a_rule_can_count_topics_and_replies_together():
 def test_a_reply_to_nobody_in_particular_answers_its_thread():
     posts = POSTS.with_columns(parent=pl.Series([None, None, 2]), thread=9)
     assert Community(posts=posts).posts.collect()["parent"].to_list() == [None, "1", "2"]
+
+
+def test_a_user_whom_only_the_last_action_names_is_no_stranger():
+    log = pl.DataFrame({"user": range(30_000), "time": DAYS[0], "action": "edit"})
+    awards = pl.DataFrame({"user": [29_999], "badge": "Editor", "time": DAYS[1]})
+    assert not Community(actions=log, awards=awards).provenance.notes

@@ -1,6 +1,6 @@
 """Times, numbers, ids and names, however they are written."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -229,3 +229,35 @@ def test_the_first_times_shape_is_not_forced_on_the_rest(utc):
 
 def test_ids_that_lost_digits_can_be_skipped():
     assert read("user", [7.0, 1.2e18], skip_bad_rows=True) == ["7"]
+
+
+MOMENTS = st.lists(st.datetimes(datetime(2020, 1, 1), datetime(2024, 1, 1)), min_size=1, max_size=9)
+
+
+@given(MOMENTS, st.data())
+def test_each_row_may_have_an_offset_of_its_own(moments, data):
+    quarters = st.integers(-48, 56).map(lambda each: timezone(timedelta(minutes=15 * each)))
+    times = [moment.replace(tzinfo=data.draw(quarters)) for moment in moments]
+    forms = st.sampled_from([datetime.isoformat, str, "{:%Y-%m-%dT%H:%M:%S.%f%z}".format])
+    assert read("time", [data.draw(forms)(time) for time in times]) == times
+
+
+@given(MOMENTS, st.sampled_from(["day-first", "month-first"]), st.data())
+def test_dates_as_spreadsheets_write_them_may_be_mixed(moments, order, data):
+    zone, written, meant = ZoneInfo("Asia/Kolkata"), [], []
+    for moment in moments:
+        mark = data.draw(st.sampled_from("/.-"))
+        day = mark.join(("%d", "%m", "%Y") if order == "day-first" else ("%m", "%d", "%Y"))
+        form = day + data.draw(st.sampled_from(["", " %H:%M", " %H:%M:%S", " %I:%M:%S %p"]))
+        written.append(moment.strftime(form))
+        meant.append(datetime.strptime(written[-1], form).replace(tzinfo=zone))
+    assert read("time", written, dates=order, timezone=zone.key) == meant
+
+
+def test_a_time_that_was_cut_short_is_refused_among_whole_ones():
+    with pytest.raises(InputError, match=r"row 1.*is not a date"):
+        read("time", ["25/03/2024 14:05", "25/03/2024 14:0"])
+
+
+def test_a_word_for_nothing_among_plain_ids_is_nobody():
+    assert read("user", ["ada", "NULL", "bo-2"]) == ["ada", "bo-2"]

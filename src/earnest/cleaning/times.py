@@ -20,7 +20,7 @@ _ISO = re.compile(
     r"(?:(?P<utc>Z| UTC|\+00(?::?00)?)|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
 )
 _SPREADSHEET = re.compile(
-    r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)\d{4}"
+    r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.]\d{4}"
     r"(?P<clock> \d\d?:\d\d(?P<second>:\d\d)?(?P<half> [AP]M)?)?"
 )
 _OFFSET = r"^[+-]\d\d(:?\d\d)?$"
@@ -158,7 +158,8 @@ def _like_the_first(text: pl.Series, zone: str, order: Callable[[], str]) -> pl.
     if shape["clock"]:
         clock = ":%M:%S" if shape["second"] else ":%M"
         form += f" %I{clock} %p" if shape["half"] else f" %H{clock}"
-    return _formatted(text, form, zone)
+    # A format alone would take 14:0, which was cut short, for a time.
+    return _formatted(text.set(~text.str.contains(f"^{_SPREADSHEET.pattern}$"), None), form, zone)
 
 
 def _with_offsets(text: pl.Series, form: str, width: int) -> pl.Series:

@@ -33,7 +33,7 @@ MAX_LINE_BYTES = 32 << 20
 MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can leave a million under its last row
 
 _NOTHING = b' \t\r\n,;|"\0'
-_FAULTS = (
+_FAULTS: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
@@ -42,6 +42,7 @@ _FAULTS = (
     zipfile.BadZipFile,
     zstd.ZstdError,
 )
+_gunzip: Callable[..., IO[bytes]] = igzip.open
 _ENCRYPTED = 1
 _JSON_PART = re.compile(r"\.(nd)?jsonl?(\.gz)?$", re.IGNORECASE)
 
@@ -164,7 +165,7 @@ def _unpacked(path: Path, stack: ExitStack) -> Any:
             f"{path.name} holds several files that are not all JSON, or a table whose format its "
             "own name does not give, or has a password. Unpack it first."
         )
-    openers: dict[str, Any] = {".gz": igzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+    openers: dict[str, Any] = {".gz": _gunzip, ".bz2": bz2.open, ".xz": lzma.open}
     return openers.get(suffix, open)(path, "rb")
 
 
@@ -172,7 +173,7 @@ def _pieces(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Iterato
     """Files of JSON end to end, each perhaps packed again, as Amplitude exports them."""
     for member in sorted(members, key=lambda each: each.filename):
         with archive.open(member) as packed:
-            stream = igzip.open(packed) if member.filename.endswith(".gz") else packed
+            stream = _gunzip(packed) if member.filename.endswith(".gz") else packed
             yield from iter(partial(stream.read, FIRST_BLOCK_BYTES), b"")
         yield b"\n" if len(members) > 1 else b""
 

@@ -28,6 +28,7 @@ _LOWER_CASE = 0x20
 _STRIDE = 32
 
 _inner = partial(compiled, no_cpython_wrapper=True)
+"""For what only compiled code calls, which is then quicker to compile."""
 
 
 def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
@@ -61,7 +62,7 @@ def scan(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame | None:
 @compiled
 def _locate(data: Bytes, names: Bytes, lengths: Ints, spans: Places) -> int:
     """Count the rows, and fill `spans[row, column]` with where each value starts and ends."""
-    at = _past_spaces(data, np.int64(0))
+    at = _past_spaces(data, int(np.int64(0)))  # for a literal, Numba would compile it all again
     for row in range(len(spans)):
         if at == len(data):
             return row
@@ -107,7 +108,7 @@ def _unescape(data: Bytes, spans: Places, text: Bytes) -> int:
                 byte = data[at]
                 at += one
                 if byte == _AMPERSAND:
-                    code, length = _reference(data, np.int64(at))
+                    code, length = _reference(data, int(np.int64(at)))
                     if code == _DECLINED:
                         return _DECLINED
                     byte = np.uint8(code)
@@ -120,7 +121,7 @@ def _unescape(data: Bytes, spans: Places, text: Bytes) -> int:
             text[size + filled] = _CELL_END
             size += filled + one
         text[size - one] = _ROW_END
-    return np.int64(size)
+    return int(np.int64(size))
 
 
 @_inner
