@@ -13,6 +13,7 @@ import re
 import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict, cast
@@ -49,10 +50,10 @@ def publish(
     directory = folder_at(directory)
     with _workspace(directory) as work:
         yield work / "new"
-        written = {
-            name: _Entry(kind=kind, sha256=_sealed(work / "new" / name))
-            for name in _files(work / "new")
-        }
+        names = _files(work / "new")
+        with ThreadPoolExecutor() as pool:
+            sealed = pool.map(_sealed, (work / "new" / name for name in names))
+            written = {n: _Entry(kind=kind, sha256=s) for n, s in zip(names, sealed, strict=True)}
         if work.name == _STAGING:
             _commit(work, directory, written, kind, keep)
         elif not _founded(work / "new", directory, written):
