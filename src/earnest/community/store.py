@@ -207,12 +207,9 @@ def _check_contents(directory: Path, parts: list[Path], recorded: dict[str, str]
 
 def _is_readable(part: Path) -> bool:
     """All that can be asked of an early store that has lost its manifest."""
-    from pyarrow import ArrowException
-    from pyarrow.parquet import ParquetFile
-
     try:
-        ParquetFile(part).read().validate(full=True)
-    except (ArrowException, OSError, ValueError):
+        pl.read_parquet(part.read_bytes())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return False
     return True
 

@@ -37,7 +37,7 @@ def _typed(rows: pl.DataFrame, schema: dict[str, pl.DataType]) -> pl.DataFrame:
         if kind == pl.Boolean:
             return code(cells.name).is_in(["true", "t", "1"])
         if kind.is_temporal() and cells.dtype == pl.String:
-            return moments(cells.to_arrow()).alias(cells.name)
+            return moments(cells)
         return cells.cast(kind, strict=False)
 
     return rows.select(typed(rows[name], kind) for name, kind in schema.items())
