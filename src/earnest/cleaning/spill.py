@@ -13,19 +13,25 @@ from earnest.errors import InputError
 
 MEMORY_BYTES = 250_000_000
 """A table that outgrows this goes to temporary Parquet files."""
+_OPEN_FILES = 64
+"""So many of them are joined into one, since a process may hold only some hundreds open."""
 
 
 def kept(batches: Iterator[pl.DataFrame]) -> pl.LazyFrame:
     """All the batches as one table: in memory while they are few, and else on disk."""
-    held, spilled, size = list[pl.DataFrame](), list[pl.LazyFrame](), 0.0
+    held, size, group = list[pl.DataFrame](), 0.0, 0
+    earlier, latest = list[pl.LazyFrame](), list[pl.LazyFrame]()
     for batch in batches:
         held.append(batch)
         if (size := size + sum(map(_bytes_in, batch))) > MEMORY_BYTES:
-            spilled.append(_spilled(held))
+            group = 1 + sum(map(len, held)) // len(held)
+            latest.append(_spilled(held, group))
             held, size = [], 0.0
-    if not spilled:
+        if len(latest) == _OPEN_FILES:
+            earlier, latest = [*earlier, _spilled(latest, group)], []
+    if not group:
         return pl.concat(held).lazy()
-    return pl.concat([*spilled, _spilled(held)] if held else spilled)
+    return pl.concat([*earlier, *latest, *([_spilled(held, group)] if held else [])])
 
 
 def _bytes_in(cells: pl.Series) -> float:
@@ -41,11 +47,11 @@ def copied(few: pl.LazyFrame) -> pl.LazyFrame:
     return few.with_columns(pl.selectors.string() + "")
 
 
-def _spilled(batches: list[pl.DataFrame]) -> pl.LazyFrame:
-    rows = pl.concat(batches)
+def _spilled(parts: Iterable[pl.DataFrame | pl.LazyFrame], group: int) -> pl.LazyFrame:
+    rows = pl.concat([part.lazy() for part in parts])
     # The file has no name, so it goes when the last frame that scans it does, or on a kill.
     with _on_disk(), TemporaryFile(prefix="earnest-") as file:
-        rows.write_parquet(file, compression="lz4", row_group_size=1 + len(rows) // len(batches))
+        rows.sink_parquet(file, compression="lz4", row_group_size=group)
         file.seek(0)
         return pl.scan_parquet(file)
 

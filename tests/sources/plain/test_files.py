@@ -399,6 +399,12 @@ def damaged_parquet():
             "csv.gz cannot be read.*cut short",
         ),
         ({"actions.csv.gz": gzip.compress((CLEAN * 9999).encode())[:-9]}, "csv.gz cannot be read"),
+        ({"actions.csv.gz": gzip.compress(b"")[:10] + b"\xff" * 99}, "csv.gz cannot be read"),
+        (
+            {"actions.csv.gz": gzip.compress(CLEAN.encode())[:-8] + bytes(8)},
+            "csv.gz cannot be read",
+        ),
+        ({"actions.csv.gz": CLEAN}, "csv.gz cannot be read"),
         ({"actions.csv.xz": CLEAN}, "csv.xz cannot be read"),
         ({"actions.csv.zip": zipped(CLEAN, CLEAN)}, "holds several files"),
         ({"actions.parquet": CLEAN}, "actions.parquet cannot be read"),

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from earnest.cleaning.raw import damaged
 from earnest.errors import InputError
@@ -33,11 +34,11 @@ MAX_LINE_BYTES = 32 << 20
 MAX_EMPTY_LINES = 2_000_000  # a spreadsheet can leave a million under its last row
 
 _NOTHING = b' \t\r\n,;|"\0'
-_FAULTS: tuple[type[Exception], ...] = (
+_FAULTS: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,
-    isal_zlib.error,
+    IsalError,
     lzma.LZMAError,
     zipfile.BadZipFile,
     zstd.ZstdError,
