@@ -40,6 +40,7 @@ def parse(chunk: bytes, columns: Sequence[str]) -> pl.DataFrame:
     names: dict[str, str] = {}
     parser = expat.ParserCreate("utf-8", intern=names)
     parser.Parse(b"<rows>", False)
+    parser.buffer_text = True
     parser.StartElementHandler, parser.CharacterDataHandler = start, between
     legal = _without_forbidden_characters(chunk)
     try:
