@@ -36,6 +36,7 @@ _ONLY_AS_JSON = re.compile(r"\b(INTERVAL|UNION|MAP|VARIANT)\b")
 class Duck(Connection):
     def __init__(self, path: Path) -> None:
         duckdb = driver("duckdb", "DuckDB")
+        driver("pyarrow", "DuckDB")
         self.error, self._scratch = duckdb.Error, TemporaryDirectory(prefix="earnest-")
         settings = _SETTINGS | {"temp_directory": self._scratch.name}
         try:
