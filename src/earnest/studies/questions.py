@@ -102,6 +102,6 @@ def rules_asked(log: EventLog, options: BadgesOptions) -> list[Rule]:
 
 
 def judge_badges(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> BadgeResults:
-    if options.timed_features is not None:
+    if options.timed_features is not None and not callable(options.timed_features):
         options = replace(options, timed_features=checked_timed_features(options.timed_features))
     return BadgeResults(map(BadgeResult.of, assess_all(log, rules, as_planned(options))))

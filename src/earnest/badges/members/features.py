@@ -28,7 +28,8 @@ _PACE_DAYS = 90
 
 def feature_source(treatment: Treatment, options: DesignOptions) -> FeatureSource:
     if options.features == "default":
-        return partial(features_at, treatment, options.timed_features)
+        timed = options.timed_features  # a whole run gives a function that waits for effort
+        return partial(features_at, treatment, timed() if callable(timed) else timed)
     fixed = fixed_features(treatment.log, options)
     return lambda users, _moments: Features(fixed.names, fixed.values[users])
 
