@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from earnest.compiling import Compiled
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -34,13 +36,5 @@ class Ragged:
 
 
 def compiled(function: Function, **options: Any) -> Function:
-    """Compile with Numba: cached on disk, and free of the GIL so that threads run side by side."""
-    from numba import njit
-
-    compile_ = partial(
-        njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
-    try:
-        return cast(Function, compile_(cache=True))
-    except RuntimeError:  # neither the installation nor the home folder can be written to
-        return cast(Function, compile_())
+    """Compile with Numba at the first call: cached on disk, and free of the GIL."""
+    return cast(Function, Compiled(function, options))
