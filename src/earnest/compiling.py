@@ -41,6 +41,11 @@ class Compiled:
         return self.dispatcher.__reduce__()
 
 
+def start_numba() -> None:
+    """Pay now for the set-up that Numba does at its first call."""
+    Compiled(lambda: None, {})()
+
+
 @contextmanager
 def on_compiling(act: Callable[[], object]) -> Iterator[None]:
     """Inside this block, `act` whenever a function is missing from a cache that could hold it."""

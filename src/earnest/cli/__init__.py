@@ -3,13 +3,12 @@
 Each command imports the library only when it runs, so that help is quick.
 """
 
-import gc
 import sys
 from io import TextIOWrapper
 
 import click
 
-from earnest.cli import analyses, assign, preparing, reproduce, simulate
+from earnest.cli import analyses, assign, preparing, process, reproduce, simulate
 from earnest.cli.commands import Commands
 from earnest.cli.progress import bars
 from earnest.display import printable
@@ -34,7 +33,7 @@ def app() -> None:
 
 def main() -> None:
     """Run a command. Exit status: 0 done, 2 bad input or usage, 1 anything else."""
-    gc.set_threshold(100_000)  # imports and Numba make millions of objects, and little garbage
+    process.settle()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

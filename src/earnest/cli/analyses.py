@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from earnest.cli.commands import OUTPUT, SOURCE, command
+from earnest.cli.sharing import analyse_on_two, second_core
 from earnest.cli.source import SOURCES, communities_at, community_at, tell_notes, warn_of
 from earnest.display import printable
 from earnest.errors import InputError
@@ -24,12 +25,12 @@ def report(sources: tuple[str, ...], options: ReportOptions, **rest: Any) -> Non
 
     Several sources are analysed each alone, and their badges pooled.
     """
-    from earnest.studies.run import analyse
-
-    if len(sources) > 1:
-        _pool("report", "report.html", sources, options, **rest)
-    else:
-        _run("report", "report.html", partial(analyse, **vars(options)), source=sources[0], **rest)
+    with second_core(options.workers, early=len(sources) == 1) as second:
+        if len(sources) > 1:
+            _pool("report", "report.html", sources, options, **rest)
+        else:
+            study = partial(analyse_on_two, second, options=options)
+            _run("report", "report.html", study, source=sources[0], **rest)
 
 
 @command(SOURCES, OUTPUT, options=BadgesOptions, **_SHARED)
@@ -40,11 +41,12 @@ def badges(sources: tuple[str, ...], options: BadgesOptions, **rest: Any) -> Non
     """
     from earnest.studies.run import analyse_badges
 
-    if len(sources) > 1:
-        _pool("badges", "badges.csv", sources, ReportOptions(**vars(options)), **rest)
-    else:
-        study = partial(analyse_badges, options=options)
-        _run("badges", "badges.csv", study, source=sources[0], **rest)
+    with second_core(options.workers):
+        if len(sources) > 1:
+            _pool("badges", "badges.csv", sources, ReportOptions(**vars(options)), **rest)
+        else:
+            study = partial(analyse_badges, options=options)
+            _run("badges", "badges.csv", study, source=sources[0], **rest)
 
 
 @command(SOURCE, OUTPUT, options=EffortRunOptions, **_SHARED)
@@ -58,11 +60,13 @@ def effort(options: EffortRunOptions, **rest: Any) -> None:
 @command(OUTPUT, options=DemoOptions, where=Threaded)
 def demo(output: Path, options: DemoOptions, where: Threaded) -> None:
     """Simulate a forum with one badge that works and one that does nothing, and report on it."""
-    from earnest.report.output import check_output
-    from earnest.studies.demo import run_demo
+    with second_core(where.workers, early=True) as second:
+        from earnest.report.output import check_output
+        from earnest.studies.demo import run_demo
 
-    check_output(output, "report", OutputOptions())
-    _announce(run_demo(output, options, where.workers), output / "report.html")
+        check_output(output, "report", OutputOptions())
+        result = run_demo(output, options, where.workers, partial(analyse_on_two, second))
+    _announce(result, output / "report.html")
 
 
 def _run(

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from earnest.cli.commands import OUTPUT, SOURCE, command
+from earnest.cli.sharing import second_core
 from earnest.cli.source import SOURCES, communities_at, community_at, warn_of
 from earnest.display import printable
 from earnest.errors import InputError
@@ -22,10 +23,11 @@ def inspect(sources: tuple[str, ...], **reading: Any) -> None:
     from earnest.report.pooled.sources import failures_in_words
     from earnest.studies import dispatch
 
-    if len(sources) == 1:
-        print(dispatch.inspect(community_at(sources[0], **reading, warn=False)))
-        return
-    found = dispatch.inspect(communities_at(sources, **reading))
+    with second_core(reading["reading"].workers):
+        if len(sources) == 1:
+            print(dispatch.inspect(community_at(sources[0], **reading, warn=False)))
+            return
+        found = dispatch.inspect(communities_at(sources, **reading))
     print(found)
     if failures := failures_in_words(found.listed):
         raise InputError("\n".join(failures))

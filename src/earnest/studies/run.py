@@ -1,7 +1,8 @@
 """A whole community's run: every badge, effort, and what joins them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -13,6 +14,7 @@ from earnest.badges.designs.conferred.awards import ConferredFinding
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.treatment import MEMBERS
+from earnest.badges.members.features import checked_timed_features
 from earnest.community import Community
 from earnest.effort import NoWordsError
 from earnest.errors import InputError
@@ -49,18 +51,28 @@ def analyse(
     >>> [(each.badge, each.verdict == "effect") for each in result.badges]
     [('Conversationalist', True), ('Storyteller', False)]
     """
-    chosen = ReportOptions(badges=badges, **options)  # type: ignore[arg-type]
+    return analyse_all(community, ReportOptions(badges=badges, **options))  # type: ignore[arg-type]
+
+
+def analyse_all(
+    community: Community,
+    chosen: ReportOptions,
+    awaited: Callable[[], CommunityResult] | None = None,
+) -> CommunityResult:
+    """`awaited` waits for an `effort_if_any` that runs elsewhere, while the badges are tested."""
     log = event_log(community, chosen)
     rules = rules_asked(log, chosen)  # a misspelt name should not have to wait for the sampler
-    try:
-        result = analyse_effort(community, chosen)
-    except NoWordsError as error:
-        result = _blank(community, chosen, no_words=error)
-    if result.effort and chosen.timed_features is None:
-        chosen = replace(chosen, timed_features=result.effort.posts["user", "time", "effort"])
-    result = replace(
-        result, command="report", health=log.health, badges=judge_badges(log, rules, chosen)
-    )
+    if awaited is None:
+        result = effort_if_any(community, chosen)
+        scores: Any = _scores(result)
+    else:
+        scores = cache(lambda: _scores(awaited()))
+    if chosen.timed_features is None:
+        chosen = replace(chosen, timed_features=scores)
+    judged = judge_badges(log, rules, chosen)
+    if awaited:
+        result = awaited()
+    result = replace(result, command="report", health=log.health, badges=judged)
 
     asked = {rule.badge: rule for rule in rules}
     tested = [asked[each.badge] for each in result.tested]
@@ -102,6 +114,20 @@ def analyse_effort(community: Community, options: EffortRunOptions) -> Community
         hypotheses=effort.hypotheses(**options.of(HypothesisOptions)),
         scorecard=effort.scorecard(**options.of(Threaded)),
     )
+
+
+def effort_if_any(community: Community, options: EffortRunOptions) -> CommunityResult:
+    try:
+        return analyse_effort(community, options)
+    except NoWordsError as error:
+        return _blank(community, options, no_words=error)
+
+
+def _scores(result: CommunityResult) -> pl.DataFrame | None:
+    """Effort, as a feature for who is moved."""
+    if result.effort is None:
+        return None
+    return checked_timed_features(result.effort.posts["user", "time", "effort"])
 
 
 def _side_by_side(

@@ -42,6 +42,14 @@ class Card(NamedTuple):
     charts: list[Chart]
 
 
+@cache
+def prepare() -> None:
+    """Do the part of a page's work that needs no result."""
+    for name in templates().list_templates(["html"]):
+        if name != "pooled.html":
+            templates().get_template(name)
+
+
 def page(result: Run, record: Mapping[str, Any]) -> str:
     groups = advice.by_advice(result.badges)
     tested = in_full(groups)
