@@ -23,9 +23,12 @@ def inspect(sources: tuple[str, ...], **reading: Any) -> None:
     from earnest.report.pooled.sources import failures_in_words
     from earnest.studies import dispatch
 
-    with second_core(reading["reading"].workers):
+    workers = reading["reading"].workers
+    with second_core(workers):
         if len(sources) == 1:
-            print(dispatch.inspect(community_at(sources[0], **reading, warn=False)))
+            print(
+                dispatch.inspect(community_at(sources[0], **reading, warn=False), workers=workers)
+            )
             return
         found = dispatch.inspect(communities_at(sources, **reading))
     print(found)
