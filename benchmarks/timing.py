@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
@@ -27,9 +28,12 @@ def command(*words: object) -> Cost:
     with tempfile.TemporaryFile() as errors:
         start, peak = perf_counter(), 0
         process = psutil.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=errors)
+        family, looks = [process], count()
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-                family = [process, *process.children(recursive=True)]
+                family = [each for each in family if each.is_running()]
+                if next(looks) % 10 == 0:  # at every look, this would take a tenth of a core
+                    family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
                 process.wait(0.02)
         taken = perf_counter() - start

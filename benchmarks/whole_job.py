@@ -4,6 +4,7 @@ python -m benchmarks.whole_job DATA OTHER [--repeats N] [--command effort]
 """
 
 import argparse
+import compileall
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ def cost(checkout: Path, cache: Path, *words: object) -> Cost:
 def measure(data: Path, other: Path, verb: str, repeats: int) -> Iterator[dict[str, Any]]:
     """The first run, with nothing compiled, and the best of `repeats` later ones."""
     checkouts = {"this": Path(__file__).parents[1], "other": other}
+    for checkout in checkouts.values():
+        compileall.compile_dir(checkout / "src", quiet=1)  # to bytecode, as an installation does
     for community in COMMUNITIES:
         with tempfile.TemporaryDirectory() as caches:
             # In turns, so that a change in the machine's load falls on both.
