@@ -1,15 +1,11 @@
 """A first look at a community: what its data hold, and what they can answer."""
 
-from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import polars as pl
 
-from earnest.badges.assessment import assess
-from earnest.badges.events.log import EventLog
+from earnest.badges.assessment import assess_all
 from earnest.community import Community
-from earnest.execution import executor, step
 from earnest.options.badges import BadgeOptions
 from earnest.options.running import RunOptions
 from earnest.report.badges.result import BadgeResult, BadgeResults
@@ -22,7 +18,7 @@ def inspect(community: Community, **options: Any) -> Inspection:
     """Say what a community's data hold, which badges they can test, and what they lack."""
     chosen = BadgeOptions(**vars(RunOptions(**options)))
     log = event_log(community, chosen)
-    results = BadgeResults(_tried(log, chosen))
+    results = BadgeResults(map(BadgeResult.of, assess_all(log, log.rules, chosen)))
     return Inspection(
         provenance=community.provenance,
         location=community.location or community.provenance.source,
@@ -33,14 +29,6 @@ def inspect(community: Community, **options: Any) -> Inspection:
         zone=community.zone,
         lacks=_lacks(community, results),
     )
-
-
-def _tried(log: EventLog, options: BadgeOptions) -> Iterator[BadgeResult]:
-    one = partial(assess, log, options=options)
-    with executor(options.workers) as pool, step("Trying badges", len(log.rules)) as advance:
-        for found in pool.map(one, log.rules):
-            yield BadgeResult.of(found)
-            advance(1)
 
 
 def _tables(community: Community) -> pl.DataFrame:
