@@ -69,7 +69,7 @@ def analyse_all(
         scores = cache(lambda: _scores(awaited()))
     if chosen.timed_features is None:
         chosen = replace(chosen, timed_features=scores)
-    judged = judge_badges(log, rules, chosen)
+    judged, attrition = judge_badges(log, rules, chosen), attrition_of(log)
     if awaited:
         result = awaited()
     result = replace(result, command="report", health=log.health, badges=judged)
@@ -90,7 +90,7 @@ def analyse_all(
         badges=BadgeResults(found),
         writing=writing,
         trials={each.badge: each for each in trials if each},
-        attrition=attrition_of(log),
+        attrition=attrition,
         paper_methods=_side_by_side(log, paced[:_SIDE_BY_SIDE], chosen),
     )
 
