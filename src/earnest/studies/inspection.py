@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from earnest.badges.assessment import assess
+from earnest.badges.assessment import assess_all
 from earnest.community import Community
 from earnest.options.badges import BadgeOptions
 from earnest.options.running import RunOptions
@@ -18,7 +18,7 @@ def inspect(community: Community, **options: Any) -> Inspection:
     """Say what a community's data hold, which badges they can test, and what they lack."""
     chosen = BadgeOptions(**vars(RunOptions(**options)))
     log = event_log(community, chosen)
-    results = BadgeResults(BadgeResult.of(assess(log, rule, chosen)) for rule in log.rules)
+    results = BadgeResults(map(BadgeResult.of, assess_all(log, log.rules, chosen)))
     return Inspection(
         provenance=community.provenance,
         location=community.location or community.provenance.source,
