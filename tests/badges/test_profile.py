@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from earnest import Community
-from earnest.badges.events.roster import roster_of
+from earnest.badges.events.log import EventLog
 from earnest.badges.profile import profiles
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
@@ -30,7 +30,7 @@ AWARDS = table(
 
 def profiled(**tables):
     community = Community(**tables)
-    return profiles(community, roster_of(community))
+    return profiles(EventLog(community))
 
 
 def test_every_figure_of_a_small_community():
@@ -68,7 +68,7 @@ def test_a_last_visit_tells_who_had_left_and_lurkers_count_as_inactive():
     visits = table(["user", "last_visit"], ("b", 300), ("e", 10))
     community = Community(actions=ACTIONS, awards=awards)
     community = Community.from_clean(community.tables | {"profiles": visits}, community.provenance)
-    overview = profiles(community, roster_of(community))["Gold"]["overview"]
+    overview = profiles(EventLog(community))["Gold"]["overview"]
     assert overview["ever_active", "after_leaving"].row(0) == (0.5, 0.5)
 
 
@@ -85,7 +85,7 @@ def test_a_badge_that_nobody_holds_and_awards_with_no_actions():
 @pytest.mark.parametrize(("name", "commentators"), [("travel-2017", 1445), ("beer-2020.7z", 64)])
 def test_every_real_badge_has_a_profile(real, name, commentators):
     community = real(name)
-    found = profiles(community, roster_of(community))
+    found = profiles(EventLog(community))
     awarded = community.awards.group_by("badge").len().collect()
     assert {badge: found[badge]["overview"]["awards"].item() for badge in awarded["badge"]} == dict(
         awarded.rows()

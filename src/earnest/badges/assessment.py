@@ -1,5 +1,6 @@
 """From badges to verdicts: try every design on each, and allow for testing many."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -10,24 +11,33 @@ from threadpoolctl import threadpool_limits
 
 from earnest.arrays import Floats
 from earnest.badges import designs
-from earnest.badges.designs.conferred.awards import recorded_awards
+from earnest.badges.designs.conferred.awards import (
+    ConferredFinding,
+    sampled_awards,
+)
+from earnest.badges.designs.panels import Panel, panel_of
+from earnest.badges.events import assignment
+from earnest.badges.events.assignment import is_recorded
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
+from earnest.badges.events.parts import is_large
 from earnest.badges.events.roster import Roster
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference import LEVEL
 from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.verdict import Verdict, holm, joint_p_value, verdict_on
+from earnest.badges.members.listing import Listing, all_holders
 from earnest.badges.paper.analysis import PaperMethod, fit_methods
 from earnest.badges.profile import profiles
 from earnest.badges.recovery.search import with_fitting_rule
-from earnest.community.days import YEAR
+from earnest.community.days import DAY, YEAR
 from earnest.execution import executor, step
 from earnest.options.badges import BadgeOptions, DesignOptions
 from earnest.options.paper import METHODS
 from earnest.rules import Rule
 
 _HOLDER = pl.col("stage") == "holder"
+_PANELS_AT_ONCE = 2  # each can take gigabytes
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -54,6 +64,10 @@ class Assessment:
     """Description, not cause: tables from the awards alone."""
     beside: tuple["Assessment", ...] = ()
     """What other designs say about the same badge."""
+    stride: int = 1
+    """It was tested on one in so many members. `tested`, and the counts of `found`, are theirs."""
+    listing: Listing | None = None
+    """In a large community, every holder and prospect. `found` has only its panel's holders."""
 
     @property
     def badge(self) -> str:
@@ -86,26 +100,56 @@ class Assessment:
 
 def assess_all(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> list[Assessment]:
     """Each badge's assessment with its profile, allowing for multiple testing."""
-    one = partial(assess, log, options=replace(options, cluster=None))
-    traced = [rule for rule in rules if Badge(log, rule).traced or rule.unchosen]
-    found = {}
+    groups: dict[object, list[Rule]] = defaultdict(list)
+    for rule in rules:
+        badge = Badge(log, rule)
+        panel = _panel(badge, options)
+        if panel or badge.traced or rule.unchosen:
+            groups[(panel, badge.log.cut_at, rule.version_of) if panel else rule].append(rule)
+    task, found = partial(_together, log, options=replace(options, cluster=None)), {}
+    tasks = sorted(groups.values(), key=len, reverse=True)
+    workers = min(options.workers or _PANELS_AT_ONCE, _PANELS_AT_ONCE)
     with (
         threadpool_limits(1),  # the badges already share the cores
-        executor(options.workers, options.cluster) as pool,
-        step("Testing badges", len(traced)) as advance,
+        executor(workers if is_large(log) else options.workers, options.cluster) as pool,
+        step("Testing badges", sum(map(len, tasks))) as advance,
     ):
-        for rule, result in zip(traced, pool.map(one, traced), strict=True):
-            found[rule] = result
-            advance(1)
-    real = not all(rule.hypothetical for rule in rules)
-    described = profiles(log.community, log.roster) if real else {}
-    results = (found.get(rule) or one(rule) for rule in rules)
-    return adjust([replace(each, profile=described.get(each.badge, {})) for each in results])
+        for group, results in zip(tasks, pool.map(task, tasks), strict=True):
+            found |= dict(zip(group, results, strict=True))
+            advance(len(group))
+    described = {} if all(rule.hypothetical for rule in rules) else profiles(log)
+    every = (_listed(log, rule, found.get(rule) or task([rule])[0], options) for rule in rules)
+    return adjust([replace(each, profile=described.get(each.badge, {})) for each in every])
 
 
 def assess(log: EventLog, rule: Rule, options: DesignOptions) -> Assessment:
     """The strongest design that the rule and the data allow, with the others beside it."""
-    badge = Badge(log, rule)
+    return _listed(log, rule, _together(log, [rule], options)[0], options)
+
+
+def _panel(badge: Badge, options: DesignOptions) -> Panel | None:
+    """The paper's methods fit holders and prospects together, so they take everyone."""
+    return None if options.method in METHODS else panel_of(badge)
+
+
+def _together(log: EventLog, rules: list[Rule], options: DesignOptions) -> list[Assessment]:
+    """For rules that have one panel."""
+    first = Badge(log, rules[0])
+    part = panel.of(first.log) if (panel := _panel(first, options)) else log
+    return [_strongest(Badge(part, rule), options) for rule in rules]
+
+
+def _listed(log: EventLog, rule: Rule, result: Assessment, options: DesignOptions) -> Assessment:
+    """With a way to list the members who were not in its panel, if it had one."""
+    badge, found = Badge(log, rule), result.found
+    if not _panel(badge, options):
+        return result
+    offered = not (isinstance(found, Refusal | ConferredFinding) or badge.log.cut_at)
+    beside = tuple(_listed(log, rule, each, options) for each in result.beside)
+    return replace(result, listing=Listing(badge, found, offered), beside=beside)
+
+
+def _strongest(badge: Badge, options: DesignOptions) -> Assessment:
     tried = (PaperMethod(options.method),) if options.method in METHODS else designs.DESIGNS
     found = [record(badge, d.name, d.fit(badge, options)) for d in tried if d.applies(badge)]
     if not found:
@@ -133,17 +177,26 @@ def record(badge: Badge, method: str, found: Finding | Refusal) -> Assessment:
     elif badge.log.cut_at:  # nobody can earn it any longer
         found = replace(found, members=members.filter(_HOLDER))
     reasons = members.filter(_HOLDER)["reason"]
-    awards = recorded_awards(badge.log, badge.rule.badge).group_by("index").min()
+    log, stride = badge.log, badge.log.stride
+    awards = sampled_awards(log, badge.rule.badge).filter(pl.col("index").is_first_distinct())
     first_awards = treatment.award if treatment else awards["day"].to_numpy()
+    holders, yearly = len(reasons), _yearly(first_awards, log.roster) * stride
+    if log.people is not None:
+        holders = len(all_holders(badge))
+        if is_recorded(log, badge.rule):
+            yearly = _yearly(
+                assignment.first_awards(log.whole, badge.rule.badge)[1] / DAY, log.roster
+            )
     return Assessment(
         rule=treatment.rule if treatment else badge.rule,
         method=method,
         found=found,
-        holders=len(reasons),
-        holders_a_year=_yearly(first_awards, badge.log.roster),
+        holders=holders,
+        holders_a_year=yearly,
         tested=reasons.null_count(),
         agreement=treatment.agreement if treatment else None,
-        uncounted=treatment.uncounted if treatment else 0,
+        uncounted=treatment.uncounted * stride if treatment else 0,
+        stride=stride,
     )
 
 

@@ -1,6 +1,6 @@
 """What a design gives back: a `Finding`, or a `Refusal`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any, Literal
@@ -14,6 +14,8 @@ from earnest.badges.inference.effect import Effect
 Direction = Literal["chase", "lift", "both", "rise", "fall"]
 """`chase`: faster before the award than after. `lift`: faster after it. Designs that compare
 groups or dates, not the two sides of an award, find a `rise` or a `fall`."""
+Forecast = Callable[[Any], Mapping[str, Any]]
+"""From the `Standing` of some members, columns of `members` for the prospects among them."""
 
 
 class Cause(StrEnum):
@@ -86,6 +88,7 @@ class Exclusion(StrEnum):
     INCOMPLETE = auto()
     ONE_SIDED = auto()
     UNCOVERED = auto()
+    UNSAMPLED = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +109,8 @@ class Finding:
     effects: tuple[Effect, ...]
     members: pl.DataFrame
     """From `Treatment.members`."""
+    forecast: Forecast | None = None
+    """For the prospects that `members` lacks, where only a part of the community was tested."""
     direction: Direction | None = None
     horizon: float | None = None
     """The days over which actions are counted."""

@@ -1,19 +1,26 @@
 """A description of every badge, from its awards alone. Nothing here is evidence of cause."""
 
+from collections import defaultdict
+from datetime import timedelta
+
+import numpy as np
 import polars as pl
 
-from earnest.badges.events.roster import Roster
+from earnest.arrays import Floats
+from earnest.badges.events.log import EventLog
+from earnest.badges.events.parts import shards
 from earnest.badges.events.traces import dated_in
-from earnest.community import Community
-from earnest.community.days import dates, days, wall_clock
+from earnest.community.days import as_days, dates, days, wall_clock
+from earnest.community.ledger import LAST_VISIT
+from earnest.schema import TIME
 
 _MILESTONES = (7, 30, 90, 365)
 _HEADLINE_MILESTONE = 90
 _OVERLAPS_KEPT = 5
-_GONE = pl.duration(days=30)  # after a last action, where visits are not on record
+_GONE = timedelta(days=30)  # after a last action, where visits are not on record
 
 
-def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.DataFrame]]:
+def profiles(log: EventLog) -> dict[str, dict[str, pl.DataFrame]]:
     """For each badge, these tables. A community with no awards has no profiles.
 
     - `overview`, one row: `awards`, `holders`, `reach` (holders over members), `first_award`,
@@ -27,34 +34,34 @@ def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.Dat
     - `later_activity`: of the `holders` followed for twice so many `days`, the share
       `still_active`: seen doing anything at least that long after the award.
     """
-    if not community.has("awards"):
+    badges = log.ledger.kinds("awards")
+    if not (span := log.ledger.span("awards", badges)):
         return {}
-    seen = pl.col("last_seen")
-    people = (
-        roster.table.lazy()
-        .join(community.profiles, on="user", how="left")
-        .select(
-            "user",
-            active=pl.when(seen.count() > 0).then(seen.is_not_null()),
-            left=pl.coalesce("last_visit", seen + _GONE),
-        )
+    first = float(as_days(np.array(span, float))[0])
+    trend_days, zone = min(365, int((log.roster.last_day - first) / 2)), _dated_in(log, badges)
+    parts, waits = [], defaultdict(list)
+    for shard in shards(log):
+        awards = _awards(shard, badges, zone)
+        firsts = _first_awards(awards, shard)
+        parts.append(_tallies(awards.lazy(), firsts.lazy(), log.roster.last_day, trend_days))
+        for (badge,), own in firsts["badge", "waited"].partition_by("badge", as_dict=True).items():
+            waits[badge].append(own["waited"])
+    counts, people, given, new, pairs = (
+        pl.concat(each).lazy().with_columns(pl.selectors.enum().cast(pl.String))
+        for each in zip(*parts, strict=True)
     )
-    given = roster.indexed(community.awards.join(people, on="user")).drop("user").collect()
-    moments = given.select(days("time")).to_series().to_numpy()
-    zone = dated_in(community, moments)
-    local = wall_clock(moments, zone) if zone else roster.local(given["index"].to_numpy(), moments)
-    awards = given.with_columns(day=dates(local).dt.date()).lazy()
-    firsts = _first_awards(awards, roster)
+    people = people.group_by("badge").sum()
     tables = {
-        "monthly": _monthly(awards, firsts),
-        "time_to_earn": _time_to_earn(firsts),
-        "same_day": _same_day(awards, firsts),
-        "later_activity": _later_activity(firsts),
+        "monthly": _monthly(*(each.group_by("badge", "month").sum() for each in (given, new))),
+        "time_to_earn": _time_to_earn(people),
+        "same_day": _same_day(pairs),
+        "later_activity": _later_activity(people),
     }
-    frames = {name: table.collect() for name, table in tables.items()}
-    names = pl.concat([community.badges.select("badge"), awards.select("badge")]).unique()
-    frames = {"overview": _overview(names, awards, firsts, frames, roster), **frames}
-
+    frames = dict(zip(tables, pl.collect_all(tables.values()), strict=True))
+    medians = {badge: pl.concat(own).median() for badge, own in waits.items()}
+    median = pl.col("badge").replace_strict(medians, return_dtype=pl.Float64)
+    people = people.with_columns(median_days_to_earn=median)
+    frames = {"overview": _overview(log, counts, people, frames, trend_days), **frames}
     split = {
         name: frame.partition_by("badge", as_dict=True, include_key=False)
         for name, frame in frames.items()
@@ -71,36 +78,101 @@ def profiles(community: Community, roster: Roster) -> dict[str, dict[str, pl.Dat
     return found
 
 
-def _first_awards(awards: pl.LazyFrame, roster: Roster) -> pl.LazyFrame:
+def _dated_in(log: EventLog, badges: list[str]) -> str | None:
+    moments = []
+    for rows in log.ledger.rows("awards", badges):
+        moments.append(np.unique(as_days(rows.ticks.astype(float))))
+        if not dated_in(log.community, moments[-1]):
+            return None
+    return dated_in(log.community, np.concatenate(moments))
+
+
+def _awards(log: EventLog, badges: list[str], zone: str | None) -> pl.DataFrame:
+    """In order of `badge`, `index` and `time`, with the local `day` and when the holder `left`."""
+    taken = [log.rows("awards", [badge]) for badge in badges]
+    index = np.concatenate([np.repeat(each.users, each.counts) for each in taken])
+    ticks, visits = (
+        np.concatenate([each.ticks for each in taken]),
+        log.rows("profiles", [LAST_VISIT]),
+    )
+    visited = np.full(len(log.roster), np.nan)
+    visited[np.repeat(visits.users, visits.counts)] = visits.ticks
+    local = wall_clock(as_days(ticks), zone) if zone else log.roster.local(index, as_days(ticks))
+    codes = np.repeat(np.arange(len(badges)), [len(each.ticks) for each in taken])
+    return pl.select(
+        badge=pl.Series(badges, dtype=pl.Enum(badges)).gather(codes),
+        index=index,
+        time=_times(ticks),
+        day=dates(local).dt.date(),
+        left=pl.coalesce(
+            _times(visited[index]), log.roster.table["last_seen"].gather(index) + _GONE
+        ),
+    )
+
+
+def _times(ticks: Floats) -> pl.Series:
+    return pl.Series(ticks, nan_to_null=True).cast(pl.Int64).cast(TIME)
+
+
+def _first_awards(awards: pl.DataFrame, log: EventLog) -> pl.DataFrame:
     """Each holder's first award, with the days that they `waited`, `stayed` and were `followed`."""
-    people = roster.table.lazy().select(
-        arrived=pl.coalesce(days("joined"), days("first_seen")),
-        left=days("last_seen"),
-        end=days("end").fill_null(roster.last_day),
-    )
-    return (
-        awards.group_by("badge", "index")
-        .agg(pl.min("time", "day"))
-        .join(people.with_row_index("index"), on="index")
-        .select(
-            "badge",
-            "index",
-            "day",
-            waited=(days("time") - pl.col("arrived")).clip(0),
-            stayed=(pl.col("left") - days("time")).fill_null(0),
-            followed=pl.col("end") - days("time"),
-        )
-        # Without any action on record, nobody can be said to have stayed or left.
-        .with_columns(pl.col("followed") * int(roster.table["last_seen"].count() > 0))
-        .collect()
-        .lazy()
+    again = pl.all_horizontal(pl.col("badge", "index") == pl.col("badge", "index").shift())
+    firsts = awards.filter(~again.fill_null(False))
+    people = log.roster.table["joined", "first_seen", "last_seen", "end"][firsts["index"]]
+    # Without any action on record, nobody can be said to have stayed or left.
+    recorded = log.whole.roster.table["last_seen"].count() > 0
+    return firsts.hstack(people).select(
+        "badge",
+        "index",
+        "day",
+        active=pl.when(recorded).then(pl.col("last_seen").is_not_null()),
+        waited=(days("time") - pl.coalesce(days("joined"), days("first_seen"))).clip(0),
+        stayed=(days("last_seen") - days("time")).fill_null(0),
+        followed=(days("end").fill_null(log.roster.last_day) - days("time")) * int(recorded),
     )
 
 
-def _monthly(awards: pl.LazyFrame, firsts: pl.LazyFrame) -> pl.LazyFrame:
-    month = pl.col("day").dt.month_start().alias("month")
-    given = awards.group_by("badge", month).agg(awards=pl.len())
-    new = firsts.group_by("badge", month).agg(new_holders=pl.len())
+def _tallies(
+    awards: pl.LazyFrame, firsts: pl.LazyFrame, last_day: float, trend_days: int
+) -> list[pl.DataFrame]:
+    """Counts that add up over shards: of awards and of holders, the same by month, and of pairs."""
+    age, month = last_day - days("time"), pl.col("day").dt.month_start().alias("month")
+    counts = awards.group_by("badge").agg(
+        *_tally("after_leaving", pl.col("time") > pl.col("left")),
+        awards=pl.len(),
+        first_award=pl.col("time").min(),
+        last_award=pl.col("time").max(),
+        recent_awards=(age < trend_days).sum(),
+        earlier_awards=age.is_between(trend_days, 2 * trend_days, closed="left").sum(),
+    )
+    marks = {f"within {limit}": pl.col("waited") <= limit for limit in (1, *_MILESTONES)} | {
+        f"after {limit}": pl.when(pl.col("followed") >= 2 * limit).then(pl.col("stayed") >= limit)
+        for limit in _MILESTONES
+    }
+    marks["ever_active"] = pl.col("active")
+    tallies = (each for name, mark in marks.items() for each in _tally(name, mark))
+    others = awards.select("index", "day", other="badge").unique()
+    pairs = firsts.select("badge", "index", "day").join(others, on=["index", "day"])
+    return pl.collect_all(
+        [
+            counts,
+            firsts.group_by("badge").agg(*tallies, holders=pl.len()),
+            awards.group_by("badge", month).agg(awards=pl.len()),
+            firsts.group_by("badge", month).agg(new_holders=pl.len()),
+            pairs.group_by("badge", "other").agg(holders=pl.len()),
+        ]
+    )
+
+
+def _tally(name: str, mark: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    return mark.sum().alias(name), mark.count().alias(f"{name} of")
+
+
+def _share(name: str) -> pl.Expr:
+    return (pl.col(name) / pl.col(f"{name} of")).fill_nan(None)
+
+
+def _monthly(given: pl.LazyFrame, new: pl.LazyFrame) -> pl.LazyFrame:
     return (
         given.group_by("badge")
         .agg(first=pl.col("month").min(), last=pl.col("month").max())
@@ -113,35 +185,31 @@ def _monthly(awards: pl.LazyFrame, firsts: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _by_milestone(table: pl.LazyFrame) -> pl.LazyFrame:
-    """Turn columns named by their number of days into rows."""
-    rows = table.unpivot(index="badge", variable_name="days").unnest("value")
-    return rows.with_columns(pl.col("days").cast(pl.Int64)).sort("badge", "days")
-
-
-def _time_to_earn(firsts: pl.LazyFrame) -> pl.LazyFrame:
-    shares = (
-        pl.struct(share=(pl.col("waited") <= limit).mean()).alias(str(limit))
+def _time_to_earn(people: pl.LazyFrame) -> pl.LazyFrame:
+    rows = (
+        people.select("badge", days=pl.lit(limit, pl.Int64), share=_share(f"within {limit}"))
         for limit in (1, *_MILESTONES)
     )
-    return _by_milestone(firsts.group_by("badge").agg(shares)).drop_nulls()
+    return pl.concat(rows).drop_nulls().sort("badge", "days")
 
 
-def _later_activity(firsts: pl.LazyFrame) -> pl.LazyFrame:
-    def after(limit: int) -> pl.Expr:
-        stayed = pl.when(pl.col("followed") >= 2 * limit).then(pl.col("stayed") >= limit)
-        return pl.struct(holders=stayed.count(), still_active=stayed.mean()).alias(str(limit))
+def _later_activity(people: pl.LazyFrame) -> pl.LazyFrame:
+    rows = (
+        people.select(
+            "badge",
+            days=pl.lit(limit, pl.Int64),
+            holders=f"after {limit} of",
+            still_active=_share(f"after {limit}"),
+        )
+        for limit in _MILESTONES
+    )
+    return pl.concat(rows).drop_nulls().sort("badge", "days")
 
-    return _by_milestone(firsts.group_by("badge").agg(map(after, _MILESTONES))).drop_nulls()
 
-
-def _same_day(awards: pl.LazyFrame, firsts: pl.LazyFrame) -> pl.LazyFrame:
-    others = awards.select("index", "day", other="badge").unique()
+def _same_day(pairs: pl.LazyFrame) -> pl.LazyFrame:
     return (
-        firsts.select("badge", "index", "day")
-        .join(others, on=["index", "day"])
-        .group_by("badge", "other")
-        .agg(holders=pl.len())
+        pairs.group_by("badge", "other")
+        .sum()
         # Every holder meets the badge itself on that day, and no companion is more frequent.
         .with_columns(share=pl.col("holders") / pl.col("holders").max().over("badge"))
         .filter(pl.col("badge") != pl.col("other"))
@@ -151,26 +219,16 @@ def _same_day(awards: pl.LazyFrame, firsts: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _overview(
-    names: pl.LazyFrame,
-    awards: pl.LazyFrame,
-    firsts: pl.LazyFrame,
+    log: EventLog,
+    counts: pl.LazyFrame,
+    people: pl.LazyFrame,
     frames: dict[str, pl.DataFrame],
-    roster: Roster,
+    trend_days: int,
 ) -> pl.DataFrame:
-    age = roster.last_day - days("time")
-    trend_days = min(365, int(awards.select(age.max()).collect().item() / 2))
-    counts = awards.group_by("badge").agg(
-        awards=pl.len(),
-        first_award=pl.col("time").min(),
-        last_award=pl.col("time").max(),
-        recent_awards=(age < trend_days).sum(),
-        earlier_awards=age.is_between(trend_days, 2 * trend_days, closed="left").sum(),
-        ever_active=pl.col("active").filter(pl.col("index").is_first_distinct()).mean(),
-        after_leaving=(pl.col("time") > pl.col("left")).mean(),
+    counts = counts.group_by("badge").agg(
+        pl.selectors.integer().sum(), pl.min("first_award"), pl.max("last_award")
     )
-    people = firsts.group_by("badge").agg(
-        holders=pl.len(), median_days_to_earn=pl.col("waited").median()
-    )
+    names = pl.concat([log.community.badges.select("badge"), counts.select("badge")]).unique()
     companion = frames["same_day"].unique("badge", keep="first")
     companion = companion.select("badge", same_day_badge="other", same_day_share="share")
     staying = frames["later_activity"].filter(days=_HEADLINE_MILESTONE)
@@ -183,7 +241,7 @@ def _overview(
             "badge",
             "awards",
             "holders",
-            (pl.col("holders") / len(roster)).alias("reach"),
+            (pl.col("holders") / len(log.roster)).alias("reach"),
             "first_award",
             "last_award",
             pl.when(earlier > 0).then(recent / earlier).alias("trend"),
@@ -194,8 +252,8 @@ def _overview(
             "same_day_badge",
             "same_day_share",
             "still_active",
-            "ever_active",
-            "after_leaving",
+            _share("ever_active"),
+            _share("after_leaving"),
         )
         .sort("badge")
         .collect()

@@ -23,6 +23,11 @@ def days(column: str) -> pl.Expr:
     return pl.col(column).dt.epoch("us") / DAY
 
 
+def as_days(ticks: Floats) -> Floats:
+    """Microseconds as days, rounded just as `days` rounds them."""
+    return (pl.Series(ticks) / DAY).to_numpy(writable=True)
+
+
 def day_of(time: datetime | None) -> float:
     """One time as days since 1970; no time is the distant past."""
     return -np.inf if time is None else time.timestamp() / 86_400

@@ -62,6 +62,13 @@ def batches(peaks: Floats, people: Floats) -> Ints:
     return active[peaks[active] >= np.maximum(np.maximum(_LEAD * peak, whole / 2), _CROWD)]
 
 
+def may_repeat(ticks: Ints) -> bool:
+    """Whether so many rows in a run share their times that there could be `repeats`."""
+    same = np.diff(np.sort(ticks)) == 0
+    firsts, lasts = _runs(np.append(same, False) | np.append(False, same))
+    return bool((lasts - firsts >= 2 * _BY_CHANCE).any())
+
+
 def repeats(moments: Floats, copies: Ints) -> list[Stretch]:
     """The stretches in which every row stands twice, or three times, as where exports overlap.
 

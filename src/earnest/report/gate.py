@@ -18,6 +18,7 @@ import polars.selectors as cs
 
 from earnest.badges.events.rules import with_caveats
 from earnest.badges.members.features import COMPUTED
+from earnest.badges.members.listing import Listing
 from earnest.display import SEVERAL
 from earnest.effort.corpus import Corpus
 from earnest.options.reading import DATE_ORDERS
@@ -141,6 +142,9 @@ class _Gate:
             pl.Series(dtype=pl.String),
             *(pl.DataFrame(e.found.members)["user"] for e in run.badges),
         ]
+        people += {
+            id(e.listing.roster): e.listing.roster.users for e in run.badges if e.listing
+        }.values()
         people += [run.health.bots["user"]] if run.health else []
         people += [run.effort.corpus.texts["user"]] if run.effort else []
         people += [run.labour.texts["user"]] if run.labour else []
@@ -171,6 +175,8 @@ class _Gate:
             return pl.DataFrame(
                 [column for column in map(self._column, value) if column is not None]
             )
+        if isinstance(value, Listing):
+            return value.through(self)
         if isinstance(value, Rule) and value.rule_source != "catalogue":
             value = replace(value, description=None, reason=None, caveat=None)
             value = with_caveats(self._source, value)  # those are Earnest's own words

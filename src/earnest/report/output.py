@@ -1,7 +1,7 @@
 """A run's output folder."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from earnest.folders import check_writable, publish
 from earnest.options.running import OutputOptions
 from earnest.report.gate import AnyRun, shareable, untraceable
 from earnest.report.record import record
-from earnest.report.spreadsheet import write_csv
+from earnest.report.spreadsheet import Table, pieces_of, write_csv
 from earnest.report.tables import NAMES, badge_tables, effort_tables
 
 SUMMARY, PAGE, SAVED = "summary.json", "report.html", "effort.zip"
@@ -58,14 +58,15 @@ def write_files(
     whole: AnyRun, folder: Path, options: OutputOptions, earlier: dict[str, Any] | None = None
 ) -> AnyRun:
     """Write the tables, the summary and, for a whole run, the page into a staging folder."""
-    result, parts = shareable(whole, options.pseudonyms), {}
+    result = shareable(whole, options.pseudonyms)
+    parts: dict[str, Mapping[str, Table]] = {}
     if result.command != "effort":
-        parts["badges"] = badge_tables(result, options.window_table)
+        parts["badges"] = badge_tables(result, options.window_table, by_badge=options.pseudonyms)
     if result.command != "badges":
         parts["effort"] = effort_tables(result)
     tables = {name: table for part in parts.values() for name, table in part.items()}
     if options.pseudonyms:
-        tables = {name: untraceable(table) for name, table in tables.items()}
+        tables = {name: map(untraceable, pieces_of(table)) for name, table in tables.items()}
     with step("Writing tables", len(tables)) as advance:
         for name, table in tables.items():
             write_csv(table, folder / name)

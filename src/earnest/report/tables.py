@@ -1,6 +1,6 @@
 """The output tables of a run, by file name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -13,6 +13,7 @@ from earnest.report.badges.summary import summary_table
 from earnest.report.badges.view import BadgeView
 from earnest.report.health import health_table
 from earnest.report.run import Run
+from earnest.report.spreadsheet import Table
 
 Tables = dict[str, pl.LazyFrame]
 
@@ -69,7 +70,7 @@ NAMES = {
 """The files that each part of a run usually writes."""
 
 
-def badge_tables(result: Run, window_table: bool) -> Tables:
+def badge_tables(result: Run, window_table: bool, by_badge: bool = False) -> dict[str, Table]:
     """Beyond `badges.csv`, `effects.csv` and `members.csv`, only the tables that have rows."""
     badges = result.badges
     beside = [other for each in badges for other in each.beside]
@@ -99,13 +100,22 @@ def badge_tables(result: Run, window_table: bool) -> Tables:
             for each in badges
             if each.profile and len(each.profile[part])
         )
-    members = [pl.DataFrame(schema=MEMBERS), *(each.members for each in badges)]
     return {
         "badges.csv": result.summary().lazy(),
         "effects.csv": result.effects.lazy(),
-        "members.csv": pl.concat(members, rechunk=False).lazy(),
+        "members.csv": _members(badges, by_badge),
         **_with_rows(tables),
     }
+
+
+def _members(badges: Sequence[BadgeView], by_badge: bool) -> Table:
+    """A large community's in pieces: small ones, or one for each badge in the order of names."""
+    if not any(each.listing for each in badges):
+        header = pl.DataFrame(schema=MEMBERS)
+        return pl.concat([header, *(each.members for each in badges)], rechunk=False).lazy()
+    if by_badge:
+        return (each.members for each in sorted(badges, key=lambda each: each.badge))
+    return (piece for each in badges for piece in each.members_in_pieces())
 
 
 def effort_tables(result: Run) -> Tables:

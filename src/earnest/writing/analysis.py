@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Ints
+from earnest.badges.designs.panels import on_panel
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.inference.verdict import holm
@@ -36,7 +37,7 @@ def compare_writing(
     estimates, results = _estimates(log.community, options, labour), []
     with step("Comparing writing", len(rules)) as advance:
         for rule in rules:
-            results.append(_compare(Badge(log, rule), estimates, options))
+            results.append(_compare(on_panel(Badge(log, rule)), estimates, options))
             advance(1)
     p_values = np.array([p for result in results for p in result.measures["p_value"]])
     q_values = np.split(holm(p_values), np.cumsum([len(each.measures) for each in results]))

@@ -7,6 +7,8 @@ with the length; a badge makes it drop at the threshold.
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -106,9 +108,14 @@ class StreakLength:
         return StreakFinding(
             effects=(share, *jumps),
             members=members,
+            forecast=partial(_alike, share.estimate),
             direction="chase" if jump.estimate < 0 else "lift",
             tables={"curve": _curve(days, expit(usual), goal)},
         )
+
+
+def _alike(share: float, _: object) -> dict[str, Any]:
+    return {"probability": share, "informative": False}
 
 
 def _working_week(days: Days, goal: int) -> float:

@@ -1,18 +1,18 @@
 """Who got a badge and with which action: from the record if there is one, else from the rule."""
 
 import numpy as np
-import polars as pl
 from scipy.special import bdtrc
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.attribution import LONGEST_JOB, earning_actions
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.traces import Traces, dated_in, grain_of
-from earnest.badges.events.treatment import Treatment
+from earnest.badges.events.traces import Traces, dated_in
+from earnest.badges.events.treatment import Standing, Treatment
 from earnest.badges.events.truncation import UNKNOWN, prior_counts
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.community import Community
 from earnest.community.days import DAY, day_of, during
+from earnest.community.histories import grain_of
 from earnest.rules import Rule
 
 TOLERANCE = 0.3
@@ -32,8 +32,8 @@ def assign(log: EventLog, rule: Rule, turn: float = 0.0) -> Treatment:
     imputations that are spread evenly over the posterior.
     """
     community, traces, seed = log.community, log.traces(str(rule.action)), log.seed
-    award, grain = _recorded_awards(community, rule, traces)
-    recorded = not np.isnan(award).all()
+    award, grain = _recorded_awards(log, rule, traces)
+    recorded = is_recorded(log, rule)
     prior = prior_counts(community, rule, traces, award)
     known = (prior != UNKNOWN) | (not rule.cumulative)
     since = max(day_of(community.since), day_of(rule.revised))
@@ -90,19 +90,34 @@ def assign(log: EventLog, rule: Rule, turn: float = 0.0) -> Treatment:
     )
 
 
-def _recorded_awards(community: Community, rule: Rule, traces: Traces) -> tuple[Floats, float]:
+def is_recorded(log: EventLog, rule: Rule) -> bool:
+    return not rule.hypothetical and log.ledger.size("awards", [rule.badge]) > 0
+
+
+def recorded_standing(log: EventLog, rule: Rule) -> Standing:
+    traces = log.traces(str(rule.action))
+    award = _recorded_awards(log, rule, traces)[0]
+    prior = prior_counts(log.community, rule, traces, award)
+    return Standing(log=log, rule=rule, traces=traces, award=award, prior=prior)
+
+
+def first_awards(log: EventLog, badge: str) -> tuple[Ints, Floats, Ints]:
+    """Its holders, the microsecond of each one's first award, and how many they have."""
+    users, counts, ticks, _ = log.rows("awards", [badge])
+    return users, ticks[np.cumsum(counts) - counts], counts
+
+
+def _recorded_awards(log: EventLog, rule: Rule, traces: Traces) -> tuple[Floats, float]:
     """Each user's first award, and the precision of those times, in days."""
     award = np.full(len(traces.roster), np.nan)
     if rule.hypothetical:
         return award, 0.0
-    own = community.awards.filter(badge=rule.badge).group_by("user").agg(pl.col("time").min())
-    rows = traces.roster.indexed(own).select("index", pl.col("time").dt.epoch("us")).collect()
-    ticks = rows["time"].to_numpy(writable=True)
-    award[rows["index"].to_numpy()] = ticks / DAY
-    return award, max(award_grain(community, ticks), traces.resolution)
+    users, ticks, _ = first_awards(log, rule.badge)
+    award[users] = ticks / DAY
+    return award, max(award_grain(log.community, ticks), traces.resolution)
 
 
-def award_grain(community: Community, ticks: Ints) -> float:
+def award_grain(community: Community, ticks: Floats) -> float:
     """A day if awards at these microseconds are bare dates, else nothing."""
     # A job that runs at 03:00 each night has a grain of a day too, but its times are exact.
     daily = len(ticks) > 0 and grain_of(ticks) >= DAY

@@ -9,7 +9,7 @@ from earnest.badges.events import obstacles
 from earnest.badges.events.assignment import assign
 from earnest.badges.events.launches import launch_of
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.treatment import Treatment, conform_members
+from earnest.badges.events.treatment import Treatment, member_rows
 from earnest.badges.findings import Cause, Refusal
 from earnest.community.days import dates, day_of
 from earnest.rules import Rule
@@ -60,10 +60,8 @@ class Badge:
         """Its holders, and its prospects too if the rule can be traced."""
         if self.traced:
             return self.treatment.members()
-        holders = self.log.community.awards.filter(badge=self.rule.badge).select("badge", "user")
-        return conform_members(
-            holders.unique().sort("user").with_columns(stage=pl.lit("holder")).collect()
-        )
+        holders = self.log.rows("awards", [self.rule.badge]).users
+        return member_rows(self.log.roster, self.rule, holders, stage="holder")
 
     def _prepare(self) -> Treatment:
         treatment = assign(self.log, self.rule)

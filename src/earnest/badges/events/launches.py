@@ -1,11 +1,10 @@
 """When a badge appeared, and who had met its rule by then."""
 
 import numpy as np
-import polars as pl
 
 from earnest.arrays import Floats
 from earnest.badges.events.treatment import Treatment
-from earnest.community.days import day_of, days
+from earnest.community.days import DAY, day_of
 from earnest.rules import Rule
 
 _GRACE = 7.0
@@ -53,10 +52,10 @@ def rule_met(treatment: Treatment) -> Floats:
 
 def launched_with(treatment: Treatment, launch: float, within: float) -> list[Rule]:
     """The other badges on the same action that appeared `within` so many days of the launch."""
-    community, rule = treatment.log.community, treatment.rule
+    ledger, rule = treatment.log.ledger, treatment.rule
     others = [e for e in treatment.log.rules if e.action == rule.action and e.badge != rule.badge]
-    awards = community.awards.filter(pl.col("badge").is_in([each.badge for each in others]))
-    first = dict(awards.group_by("badge").agg(days("time").min()).collect().rows())
+    spans = {each.badge: ledger.span("awards", [each.badge]) for each in others}
+    first = {badge: span[0] / DAY for badge, span in spans.items() if span}
     return [
         each
         for each in others

@@ -1,6 +1,8 @@
 """Everyone in a community, numbered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -8,7 +10,8 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints
 from earnest.community import Community
 from earnest.community.days import days, wall_clock
-from earnest.schema import USERS
+from earnest.community.ledger import Ledger
+from earnest.schema import TIME, USERS
 
 HOLDOUT, TREATED = "holdout", "treated"
 
@@ -37,17 +40,32 @@ class Roster:
         """The kinds of action that people do, without those derived from them."""
         return [action for action in self.traceable if action not in self.derived]
 
-    @property
+    @cached_property
     def held_out(self) -> Bools:
         """Who could not get the badge."""
+        if not self.table["arm"].count():
+            return np.zeros(len(self), bool)
         return self.table["arm"].eq_missing(HOLDOUT).to_numpy()
 
     def __len__(self) -> int:
         return self.table.height
 
     def days(self, column: str) -> Floats:
-        """A time column of `table`, NaN where it is null."""
-        return self.table.select(days(column)).to_series().to_numpy(writable=True)
+        """A time column of `table`, NaN where it is null. The array must not be changed."""
+        known = vars(self).setdefault("_days", {})
+        if column not in known:
+            known[column] = self.table.select(days(column)).to_series().to_numpy(writable=True)
+        return np.asarray(known[column])
+
+    @cached_property
+    def starts(self) -> Floats:
+        """When each came under observation."""
+        given = self.days("start")
+        return np.where(np.isnan(given), np.fmin(self.days("first_seen"), self.last_day), given)
+
+    def among(self, people: Ints) -> Self:
+        """Some of its members, numbered anew. The dates are still the whole community's."""
+        return replace(self, table=self.table[people])
 
     def origin(self, action: str) -> str:
         """The action that a derived one narrows, or the action itself."""
@@ -55,6 +73,8 @@ class Roster:
 
     def local(self, users: Ints, moments: Floats) -> Floats:
         """Each moment as its user's clock shows it, so that its whole part is their day."""
+        if not self.table["timezone"].count():
+            return wall_clock(moments, self.zone)
         zones = self.table["timezone"].fill_null(self.zone)
         names = zones.unique().sort()
         if len(names) == 1:
@@ -71,21 +91,19 @@ class Roster:
         return frame.join(self.table.lazy().select("user").with_row_index("index"), on="user")
 
 
-def roster_of(community: Community) -> Roster:
+def roster_of(community: Community, ledger: Ledger | None = None) -> Roster:
     """Gather the users named anywhere in the actions, awards, users and profiles."""
-    own = pl.when(~pl.col("action").is_in(community.provenance.derived_actions)).then("time")
-    seen = community.actions.group_by("user").agg(first_seen=own.min(), last_seen=own.max())
-    seen = seen.collect().lazy()
-    named = [seen, community.awards, community.users, community.profiles]
-    table = (
-        pl.concat([frame.select("user") for frame in named])
-        .unique()
-        .join(community.users.select(*USERS), on="user", how="left")
-        .join(seen, on="user", how="left")
-        .sort("user")
-        .collect()
+    ledger = ledger or Ledger(community)
+    traceable, derived = ledger.kinds("actions"), community.provenance.derived_actions
+    table = ledger.users.select(
+        *(
+            name if name in ledger.users else pl.lit(None, t).alias(name)
+            for name, t in USERS.items()
+        ),
+        *_seen(ledger, [action for action in traceable if action not in derived]),
     )
-    last_award = community.awards.select(days("time").max()).collect().item()
+    awarded = pl.Series("time", ledger.span("awards", ledger.kinds("awards")) or (), TIME)
+    last_award = awarded.to_frame().select(days("time").max()).item()
     first, *lasts = table.select(
         days("first_seen").min(), days("last_seen").max(), days("end").max()
     ).row(0)
@@ -94,7 +112,18 @@ def roster_of(community: Community) -> Roster:
         table=table,
         first_day=last if first is None else first,
         last_day=last,
-        derived=community.provenance.derived_actions,
+        derived=derived,
         zone=community.zone,
-        traceable=community.names("actions", "action"),
+        traceable=traceable,
     )
+
+
+def _seen(ledger: Ledger, actions: list[str]) -> list[pl.Series]:
+    never = np.iinfo(np.int64).max
+    first, last = (np.full(len(ledger.ids), sign * never) for sign in (1, -1))
+    for rows in ledger.rows("actions", actions):
+        np.minimum.at(first, rows.users, rows.ticks)
+        np.maximum.at(last, rows.users, rows.ticks)
+    unseen = pl.Series(first == never)
+    ends = {"first_seen": first, "last_seen": last}
+    return [pl.Series(name, ticks).set(unseen, None).cast(TIME) for name, ticks in ends.items()]

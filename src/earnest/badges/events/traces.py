@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints, Ragged, compiled
 from earnest.badges.events.caps import filling_a_cap
 from earnest.badges.events.roster import Roster
 from earnest.community import Community
 from earnest.community.days import DAY, wall_clock
+from earnest.community.histories import Histories, put_in_order
+
+_SPREAD_FROM = 60_000_000  # microseconds: whole minutes or days are spread over their span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +33,9 @@ class Traces(Ragged):
 
     @property
     def days(self) -> Floats:
-        return np.floor(self.local(np.repeat(np.arange(len(self.counts)), self.counts), self.times))
+        zoned = self.roster.table["timezone"].count()
+        users = np.repeat(np.arange(len(self.counts)), self.counts if zoned else 0)
+        return np.floor(self.local(users, self.times))
 
     @cached_property
     def capped(self) -> Bools:
@@ -53,49 +57,47 @@ class Traces(Ragged):
 
     def count_by(self, users: Ints, moments: Floats) -> Ints:
         """How many recorded actions each user had done at their moment, inclusive."""
-        return _count_by(self.offsets, self.times, users, moments)
+        return count_by(self.offsets, self.times, users, moments)
 
 
-def read_traces(community: Community, roster: Roster, action: str, seed: int) -> Traces:
-    """Memory is a word or two per action, however long the ids."""
-    kind = pl.col("action")
-    rows = community.actions.filter(kind == action if action else kind.is_in(roster.actions))
-    summed = rows.select(pl.col("amount").is_not_null().any()).collect().item()
-    totals = roster.indexed(rows.group_by("user").agg(pl.col("count").cast(pl.Int64).sum()))
-    totals_frame = totals.collect()
-    offsets = np.zeros(len(roster) + 1, np.int64)
-    offsets[totals_frame["index"].to_numpy() + 1] = totals_frame["count"].to_numpy()
-    np.cumsum(offsets, out=offsets)
-
-    ticks = np.empty(offsets[-1], np.int64)
-    amounts = np.empty(offsets[-1] if summed else 0)
-    free = offsets[:-1].copy()
-    columns = roster.indexed(rows).select(
-        "index", pl.col("time").dt.epoch("us"), "count", pl.col("amount").fill_null(0.0)
-    )
-    for batch in columns.collect_batches(chunk_size=1_000_000, maintain_order=False):
-        users, at, counts, sums = (column.to_numpy(writable=True) for column in batch)
-        _place(users, at, counts, sums, free, ticks, amounts)
-
-    grain = grain_of(ticks)
-    zone = dated_in(community, ticks[:1000] / DAY) or "UTC"
-    times = _order_and_spread(offsets, ticks, amounts, grain, np.random.default_rng(seed))
-    resolution = grain / DAY
-    start = np.fmin(roster.days("first_seen"), roster.last_day)
-    start = np.where(np.isnan(given := roster.days("start")), start, given)
+def read_traces(
+    community: Community,
+    roster: Roster,
+    action: str,
+    histories: Histories,
+    people: Ints | None,
+    seed: int,
+) -> Traces:
+    """From the action's `histories`. The roster is that of the `people`, if they are given."""
+    users, counts, times, amounts = histories.among(people)
+    offsets, resolution = np.append(0, np.cumsum(counts)), histories.grain / DAY
+    times /= DAY
+    if histories.grain >= _SPREAD_FROM:
+        times += np.random.default_rng(seed).random(len(times)) * resolution
+        put_in_order(offsets, times, amounts)
     end = np.fmin(roster.days("end"), roster.last_day) + resolution
-    offsets = _cut_after(offsets, times, amounts, end)
+    if (times[offsets[1:] - 1] > end[users]).any():
+        kept = times <= np.repeat(end[users], counts)
+        counts = np.add.reduceat(kept, offsets[:-1], dtype=np.int64)
+        times, amounts = times[kept], amounts[kept[: len(amounts)]]
     return Traces(
         roster=roster,
         action=action,
-        offsets=offsets,
-        times=times[: offsets[-1]],
-        amounts=amounts[: offsets[-1]] if summed else None,
-        start=start,
+        offsets=offsets_of(users, counts, len(roster)),
+        times=times,
+        amounts=amounts if len(histories.amounts) else None,
+        start=roster.starts,
         end=end,
         resolution=resolution,
-        written_in=zone,
+        written_in=dated_in(community, histories.ticks[:1000] / DAY) or "UTC",
     )
+
+
+def offsets_of(users: Ints, counts: Ints, people: int) -> Ints:
+    """Where the rows of each of so many `people` begin, if only the `users` have any."""
+    offsets = np.zeros(people + 1, np.int64)
+    offsets[users + 1] = counts
+    return np.cumsum(offsets, out=offsets)
 
 
 def dated_in(community: Community, moments: Floats) -> str | None:
@@ -105,90 +107,15 @@ def dated_in(community: Community, moments: Floats) -> str | None:
 
 
 @compiled
-def _place(
-    users: Ints, at: Ints, counts: Ints, sums: Floats, free: Ints, ticks: Ints, amounts: Floats
-) -> None:
-    """Append each row's actions to its user's stretch of `ticks` and `amounts`."""
-    for row, user in enumerate(users):
-        for slot in range(free[user], free[user] + counts[row]):
-            ticks[slot] = at[row]
-            if len(amounts):
-                amounts[slot] = sums[row] / counts[row]
-        free[user] += counts[row]
-
-
-@compiled
-def grain_of(ticks: Ints) -> int:
-    """The step that all times are a whole number of, in microseconds, up to a week."""
-    hour = DAY // 24
-    grain, daily = 0, True
-    for tick in ticks:
-        step = abs(tick - ticks[0])
-        if grain == 0 or step % grain:
-            grain = np.gcd(grain, step)
-        # Local midnights, which summer time shifts by an hour, are still whole days.
-        daily = daily and step % DAY in (0, hour, DAY - hour)
-    if daily and grain:
-        return 7 * DAY if grain % (7 * DAY) == 0 else DAY
-    return max(1, np.gcd(grain, DAY))
-
-
-@compiled
-def _order_and_spread(
-    offsets: Ints, ticks: Ints, amounts: Floats, grain: int, random: np.random.Generator
-) -> Floats:
-    """Turn `ticks` into sorted days, in place, spreading whole minutes or days over their span."""
-    times = ticks.view(np.float64)
-    spread = grain / DAY if grain >= 60_000_000 else 0.0
-    for slot, tick in enumerate(ticks):
-        times[slot] = tick  # exact, for centuries of microseconds
-    for user in range(len(offsets) - 1):
-        start, stop = offsets[user], offsets[user + 1]
-        own, sums = times[start:stop], amounts[start:stop]
-        # Sorting on both keys keeps the result free of the order of the rows.
-        _sort_by(sums, own)
-        _sort_by(own, sums)
-        for slot in range(len(own)):
-            own[slot] = own[slot] / DAY + (random.random() * spread if spread else 0.0)
-        _sort_by(own, sums)
-    return times
-
-
-@compiled
-def _sort_by(keys: Floats, others: Floats) -> None:
-    """Sort the keys in place, stably, and any `others` with them. Every kind of sort that Numba
-    meets adds a second to the first run, so this one serves all."""
-    unsorted = False
-    for slot in range(1, len(keys)):
-        unsorted |= keys[slot] < keys[slot - 1]
-    if unsorted:
-        order = np.argsort(keys, kind="mergesort")
-        for values in (keys, others):
-            before = values.copy()
-            for slot in range(len(values)):
-                values[slot] = before[order[slot]]
-
-
-@compiled
-def _cut_after(offsets: Ints, times: Floats, amounts: Floats, end: Floats) -> Ints:
-    """Drop the actions after each user's `end`, in place, and give the new offsets."""
-    kept = np.zeros_like(offsets)
-    slot = 0
-    for user in range(len(end)):
-        for source in range(offsets[user], offsets[user + 1]):
-            if times[source] <= end[user]:
-                times[slot] = times[source]
-                if len(amounts):
-                    amounts[slot] = amounts[source]
-                slot += 1
-        kept[user + 1] = slot
-    return kept
-
-
-@compiled
-def _count_by(offsets: Ints, times: Floats, users: Ints, moments: Floats) -> Ints:
+def count_by(offsets: Ints, times: Floats, users: Ints, moments: Floats) -> Ints:
     counts = np.empty(len(users), np.int64)
-    for row, user in enumerate(users):
-        own = times[offsets[user] : offsets[user + 1]]
-        counts[row] = np.searchsorted(own, moments[row], side="right")
+    for row in range(len(users)):
+        low, high = offsets[users[row]], offsets[users[row] + 1]
+        while low < high:
+            middle = (low + high) // 2
+            if moments[row] < times[middle]:
+                high = middle
+            else:
+                low = middle + 1
+        counts[row] = low - offsets[users[row]]
     return counts

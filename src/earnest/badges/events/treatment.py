@@ -9,6 +9,7 @@ import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.log import EventLog
+from earnest.badges.events.roster import Roster
 from earnest.badges.events.traces import Traces
 from earnest.badges.events.truncation import UNKNOWN
 from earnest.community.days import dates, day_of, during
@@ -29,18 +30,63 @@ MEMBERS = pl.Schema(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Treatment:
-    """Arrays have one entry per user of `traces.roster`."""
+class Standing:
+    """Who has a badge, and how far the others are from it. Arrays have one entry per user of `traces.roster`."""
 
     log: EventLog
     rule: Rule
     traces: Traces
     award: Floats
     """When each user first got the badge (b_u), in days since 1970; NaN if they have not."""
-    recorded: bool
-    """True if `award` is from the awards table, false if it is where the rule was met."""
     prior: Ints
     """Actions done before the first recorded one; -1 where that is unknown."""
+
+    @cached_property
+    def holders(self) -> Ints:
+        return np.flatnonzero(~np.isnan(self.award))
+
+    @cached_property
+    def prospects(self) -> Ints:
+        """Users who have not got the badge and could earn it."""
+        return np.flatnonzero(np.isnan(self.award) & ~self.traces.roster.held_out)
+
+    @property
+    def listed(self) -> Ints:
+        """The prospects that a design lists. Those of a large community are listed as they are
+        written, and not from the part that was tested."""
+        return self.prospects if self.log.people is None else self.prospects[:0]
+
+    def members(self, users: Ints | None = None, **columns: Any) -> pl.DataFrame:
+        """The `members` table: holders and prospects, with `columns` filled in for `users`."""
+        everyone, known = np.concatenate([self.holders, self.listed]), {}
+        if users is not None and len(users):
+            rows = np.full(len(self.award), np.nan)
+            rows[users] = np.arange(len(users))
+            picked = pl.Series(rows[everyone], nan_to_null=True).cast(pl.UInt32)
+            given = pl.DataFrame({"index": users, **columns}, nan_to_null=True).drop("index")
+            known = {each.name: each.gather(picked) for each in given}
+        stage = pl.Series(["holder", "prospect"]).gather(np.isnan(self.award[everyone]).astype(int))
+        return self.rows(everyone, stage=stage, **known)
+
+    def rows(self, users: Ints, **columns: Any) -> pl.DataFrame:
+        remaining = pl.Series(self._remaining()[users], nan_to_null=True)
+        seen = dates(self.traces.roster.days("last_seen")[users])
+        columns |= {"remaining": remaining, "last_active": seen}
+        return member_rows(self.traces.roster, self.rule, users, **columns)
+
+    def _remaining(self) -> Floats:
+        """Each prospect's distance from the threshold, in the rule's own unit."""
+        done = self.rule.score(self.traces, self.prior, self.traces.counts)
+        known = np.isnan(self.award) & (self.prior >= 0)
+        return np.where(known, np.maximum((self.rule.threshold or np.nan) - done, 0), np.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Treatment(Standing):
+    """And with which action each holder got it."""
+
+    recorded: bool
+    """True if `award` is from the awards table, false if it is where the rule was met."""
     position: Ints
     """Which of a holder's recorded actions earned the badge, counting from 1; 0 if none did."""
     by_rule: Bools
@@ -53,15 +99,6 @@ class Treatment:
     """Where the user went far past the threshold before any award."""
     level_awarded: int | None
     """The score at which the recorded awards come, where that is not the threshold."""
-
-    @cached_property
-    def holders(self) -> Ints:
-        return np.flatnonzero(~np.isnan(self.award))
-
-    @cached_property
-    def prospects(self) -> Ints:
-        """Users who have not got the badge and could earn it."""
-        return np.flatnonzero(np.isnan(self.award) & ~self.traces.roster.held_out)
 
     @cached_property
     def opens(self) -> Floats:
@@ -97,38 +134,8 @@ class Treatment:
         seen = self.checkable
         return float(self.on_rule[seen].mean()) if self.recorded and seen.any() else None
 
-    def members(self, users: Ints | None = None, **columns: Any) -> pl.DataFrame:
-        """The `members` table: every holder and prospect, with `columns` filled in for `users`."""
-        everyone = np.concatenate([self.holders, self.prospects])
-        roster = self.traces.roster
-        frame = pl.DataFrame(
-            {
-                "index": everyone,
-                "user": roster.users.gather(everyone),
-                "remaining": pl.Series(self._remaining()[everyone], nan_to_null=True),
-                "last_active": dates(roster.days("last_seen")[everyone]),
-            }
-        ).with_columns(
-            badge=pl.lit(self.rule.badge),
-            stage=pl.when(pl.int_range(pl.len()) < len(self.holders))
-            .then(pl.lit("holder"))
-            .otherwise(pl.lit("prospect")),
-        )
-        if users is not None:
-            known = pl.DataFrame({"index": users, **columns}, nan_to_null=True)
-            frame = frame.join(known, on="index", how="left", maintain_order="left")
-        return conform_members(frame)
 
-    def _remaining(self) -> Floats:
-        """Each prospect's distance from the threshold, in the rule's own unit."""
-        done = self.rule.score(self.traces, self.prior, self.traces.counts)
-        known = np.isnan(self.award) & (self.prior >= 0)
-        return np.where(known, np.maximum((self.rule.threshold or np.nan) - done, 0), np.nan)
-
-
-def conform_members(frame: pl.DataFrame) -> pl.DataFrame:
-    """Exactly the columns of `MEMBERS`, null where `frame` lacks one."""
-    return frame.with_columns(
-        (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in MEMBERS.items()
-    ).select(*MEMBERS)
+def member_rows(roster: Roster, rule: Rule, users: Ints, **columns: Any) -> pl.DataFrame:
+    """Exactly the columns of `MEMBERS`. Each may be given as one value, or left out as null."""
+    columns |= {"badge": rule.badge, "user": roster.users.gather(users)}
+    return pl.select(pl.lit(columns.get(name)).cast(t).alias(name) for name, t in MEMBERS.items())

@@ -1,5 +1,6 @@
 """What is known about each user, as numbers."""
 
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -8,12 +9,13 @@ import polars as pl
 from earnest.arrays import Floats, Ints
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.roster import Roster
-from earnest.badges.events.treatment import Treatment
+from earnest.badges.events.traces import count_by, offsets_of
+from earnest.badges.events.treatment import Standing
 from earnest.badges.members import Features, FeatureSource
 from earnest.badges.members.paper_features import paper_features
 from earnest.cleaning.personal import is_personal, names_of
 from earnest.community import Community
-from earnest.community.days import days
+from earnest.community.days import as_days, days
 from earnest.errors import InputError
 from earnest.options.badges import DesignOptions
 from earnest.schema import USERS
@@ -26,7 +28,7 @@ _FEWEST_IN_CATEGORY = 10  # rarer values would identify people, and could not be
 _PACE_DAYS = 90
 
 
-def feature_source(treatment: Treatment, options: DesignOptions) -> FeatureSource:
+def feature_source(treatment: Standing, options: DesignOptions) -> FeatureSource:
     if options.features == "default":
         return partial(features_at, treatment, options.timed_features)
     fixed = fixed_features(treatment.log, options)
@@ -36,34 +38,47 @@ def feature_source(treatment: Treatment, options: DesignOptions) -> FeatureSourc
 def fixed_features(log: EventLog, options: DesignOptions) -> Features:
     """Everyone's features that hold no behaviour, for windows too long for any to precede."""
     if options.features == "default":
-        return stated_features(log.community, log.roster)
-    make = partial(paper_features, log.community, log.roster, options)
-    return log.once((paper_features, options.location, options.word_vectors), make)
+        return _stated(log)
+    make = partial(paper_features, log.community, log.whole.roster, options)
+    return _own(log, log.whole.once((paper_features, options.location, options.word_vectors), make))
+
+
+def _stated(log: EventLog) -> Features:
+    make = partial(stated_features, log.community, log.whole.roster)
+    return _own(log, log.whole.once(stated_features, make))
+
+
+def _own(log: EventLog, whole: Features) -> Features:
+    return whole if log.people is None else Features(whole.names, whole.values[log.people])
 
 
 def features_at(
-    treatment: Treatment, timed: pl.DataFrame | None, users: Ints, moments: Floats
+    treatment: Standing, timed: pl.DataFrame | None, users: Ints, moments: Floats
 ) -> Features:
     """The `users` table's own columns, and what each user had done before their moment.
 
     Nothing later is used, so that the features cannot hold the change they are meant to predict.
     Each numeric column of `timed`, beside `user` and `time`, is averaged over the earlier rows.
     """
-    stated = stated_features(treatment.log.community, treatment.traces.roster)
+    log, stated = treatment.log, _stated(treatment.log)
     roster, before = treatment.traces.roster, np.nextafter(moments, -np.inf)
     arrived = np.fmin(roster.days("joined"), roster.days("first_seen"))[users]
     columns = {"tenure": np.log1p(np.maximum(np.nan_to_num(moments - arrived), 0))}
 
-    traces = {action: treatment.log.traces(action) for action in roster.actions}
-    done = {action: each.count_by(users, before) for action, each in traces.items()}
-    total = np.sum([np.zeros(len(users)), *done.values()], axis=0)
-    earlier = [each.count_by(users, before - _PACE_DAYS) for each in traces.values()]
-    columns["recent pace"] = np.log1p(total - np.sum(earlier, axis=0))
-    for action in sorted(done, key=lambda name: -len(traces[name].times))[:_MOST_CATEGORIES]:
+    largest = sorted(roster.actions, key=lambda name: -log.total(name))[:_MOST_CATEGORIES]
+    done, (total, recent) = dict.fromkeys(largest, 0 * users), np.zeros((2, len(users)))
+    for action in roster.actions:
+        traces = log.traces(action)
+        count = traces.count_by(users, before)
+        total += count
+        recent += count - traces.count_by(users, before - _PACE_DAYS)
+        if action in done:
+            done[action] = count
+    columns["recent pace"] = np.log1p(recent)
+    for action, count in done.items():
         if action != treatment.rule.action:
-            columns[f"{action} share of actions"] = done[action] / np.maximum(total, 1)
-    held = _running(roster, _other_awards(treatment), pl.col("time").cum_count(), users, before)
-    columns["earlier badges"] = np.log1p(np.nan_to_num(held))
+            columns[f"{action} share of actions"] = count / np.maximum(total, 1)
+    columns["earlier badges"] = np.log1p(_other_awards(treatment, users, before))
     for name in [] if timed is None else timed.drop("user", "time").columns:
         rows = timed.lazy().select("user", "time", value=pl.col(name)).drop_nulls()  # type: ignore[union-attr]
         mean = pl.col("value").cum_sum() / pl.col("value").cum_count()
@@ -89,8 +104,9 @@ def checked_timed_features(frame: pl.DataFrame) -> pl.DataFrame:
 
 def stated_features(community: Community, roster: Roster) -> Features:
     """The extra columns of the `users` table: numbers as they are, text as its common values."""
-    everyone = roster.table.lazy().select("user")
-    users = everyone.join(community.users, on="user", how="left", maintain_order="left").collect()
+    users, own = roster.table.select("user"), community.users.drop(set(USERS) - {"user"})
+    if len(own.collect_schema()) > 1:
+        users = users.lazy().join(own, on="user", how="left", maintain_order="left").collect()
     columns: dict[str, Floats] = {}
     # A store of an early release may hold columns that are now left out on reading.
     extra = [each for each in users if each.name not in USERS]
@@ -116,11 +132,17 @@ def _filled(values: Floats) -> Floats:
     return np.where(present, values, np.median(values[present]) if present.any() else 0.0)
 
 
-def _other_awards(treatment: Treatment) -> pl.LazyFrame:
-    """Awards of badges on other actions. Those on this one would only restate its count."""
-    same = [each.badge for each in treatment.log.rules if each.action == treatment.rule.action]
-    others = treatment.log.community.awards.filter(pl.col("badge") != treatment.rule.badge)
-    return others.filter(~pl.col("badge").is_in(same)).select("user", "time")
+def _other_awards(treatment: Standing, users: Ints, moments: Floats) -> Ints:
+    """Awards so far of badges on other actions. Those on this one would only restate its count."""
+    log, rule = treatment.log, treatment.rule
+
+    def held(badges: Collection[str]) -> Ints:
+        holders, counts, ticks, _ = log.rows("awards", badges)
+        offsets = offsets_of(holders, counts, len(log.roster))
+        return count_by(offsets, as_days(ticks), users, moments)
+
+    same = {rule.badge, *(each.badge for each in log.rules if each.action == rule.action)}
+    return held(log.ledger.kinds("awards")) - held(same)
 
 
 def _running(

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import polars as pl
 
 from earnest.badges.assessment import Assessment, assess
+from earnest.badges.designs.panels import on_panel
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.obstacles import of_awards
@@ -42,7 +43,7 @@ def contribution(
     """The `log` is asked for only if the badge has to be tried again, with fewer holders."""
     best = own
     if isinstance(own.found, Refusal) and own.found.facts.get("usable", 0) >= ForPooling.fewest:
-        badge = Badge(log(), own.rule)
+        badge = on_panel(Badge(log(), own.rule))
         # With so few holders, nobody has yet asked whether the awards bear out the rule.
         if not (badge.traced and of_awards(badge.treatment)):
             best = assess(log(), own.rule, ForPooling(**options.of(DesignOptions)))
@@ -53,5 +54,5 @@ def contribution(
 def _bare(result: Assessment) -> Assessment:
     found = replace(result.found, members=NOBODY)
     if isinstance(found, Finding):
-        found = replace(found, tables={}, details={})
-    return replace(result, found=found, profile={}, beside=())
+        found = replace(found, tables={}, details={}, forecast=None)
+    return replace(result, found=found, profile={}, beside=(), listing=None)

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
-from earnest.badges.events.assignment import award_grain, job_period
+from earnest.badges.events.assignment import award_grain, first_awards, job_period
 from earnest.badges.events.log import EventLog
 from earnest.badges.recovery.levels import FEWEST_FITTING
 from earnest.community.days import DAY, day_of
@@ -21,6 +20,8 @@ class Holders:
     """Those among every `stride`-th member of the roster, in the order of their awards."""
 
     stride: int
+    sampled: bool
+    """Also where the roster is itself a sample."""
     users: Ints
     award: Floats
     """Their first."""
@@ -40,25 +41,21 @@ class Holders:
 
 
 def holders_of(log: EventLog, rules: Collection[Rule]) -> dict[Rule, Holders]:
-    """For those of the rules whose awards are enough to go by, in one pass over the awards."""
-    names = {rule: rule.version_of or rule.badge for rule in rules}
-    awards = log.community.awards.filter(pl.col("badge").is_in(list(names.values())))
-    firsts = awards.group_by("badge", "user").agg(pl.min("time").dt.epoch("us"), pl.len())
-    table = log.roster.indexed(firsts).drop("user").sort("time", "index").collect()
-    parts, found = table.partition_by("badge", as_dict=True), {}
-    for rule, name in names.items():
-        rows = parts.get((name,), table.clear())
+    """For those of the rules whose awards are enough to go by."""
+    found = {}
+    for rule in rules:
+        users, ticks, times = first_awards(log, rule.version_of or rule.badge)
+        order = np.argsort(ticks, kind="stable")
         if rule.retired:
-            rows = rows.filter(pl.col("time") / DAY < day_of(rule.retired))
-        if rows.height < FEWEST_FITTING:
+            order = order[ticks[order] / DAY < day_of(rule.retired)]
+        if len(order) < FEWEST_FITTING:
             continue
-        users, ticks, times = (
-            rows[part].cast(pl.Int64).to_numpy(writable=True) for part in ("index", "time", "len")
-        )
+        users, ticks, times = users[order], ticks[order], times[order]
         award, stride = ticks / DAY, 1 + len(users) // _ENOUGH
         kept, gaps = users % stride == 0, np.diff(award)
         found[rule] = Holders(
             stride=stride,
+            sampled=stride * log.stride > 1,
             users=users[kept],
             award=award[kept],
             awards=times[kept],

@@ -10,6 +10,7 @@ from earnest.arrays import Floats, Ints
 from earnest.badges.events.assignment import TOLERANCE, WIDEST_ZONE, deadline_of
 from earnest.badges.events.attribution import clock_error
 from earnest.badges.events.log import EventLog
+from earnest.badges.events.parts import typical_part
 from earnest.badges.events.roster import Roster
 from earnest.badges.events.rules import with_caveats
 from earnest.badges.events.traces import Traces
@@ -53,7 +54,10 @@ def with_fitting_rule(log: EventLog, rule: Rule, refusal: Refusal) -> Refusal:
 
 def infer_rules(log: EventLog, rules: Collection[Rule]) -> dict[Rule, Rule]:
     """The rule that each badge's awards fit best, where they fit any."""
-    badges = holders_of(log, rules) if rules else {}
+    if not rules:
+        return {}
+    log = typical_part(log)
+    badges = holders_of(log, rules)
     found: dict[Rule, list[Rule]] = {}
     for action in _common_actions(log) if badges else ():
         for scores in scores_of(log, action):
@@ -109,7 +113,7 @@ def _fit(rule: Rule, holders: Holders, scores: Scores) -> Rule | None:
         threshold=threshold,
         description=rule.description if rule.unstated else None,
         rule_source="inferred",
-        evidence=replace(evidence, sampled=holders.stride > 1),
+        evidence=replace(evidence, sampled=holders.sampled),
     )
 
 

@@ -211,6 +211,7 @@ EXCLUSIONS = {
     Exclusion.NOT_TREATED: "not in the treated arm",
     Exclusion.INCOMPLETE: "incomplete record",
     Exclusion.UNCOVERED: "no award of the kind that the estimates cover",
+    Exclusion.UNSAMPLED: "not in the sample",
     Exclusion.ONE_SIDED: "no time observed on one side of the award",
 }
 

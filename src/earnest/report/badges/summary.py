@@ -155,11 +155,13 @@ def of_people(result: BadgeView) -> BadgeView:
 def moved(result: BadgeView) -> Answer | None:
     """How many people the badge moved, if the design can count them."""
     result = of_people(result)
-    share, tested = result.share, result.tested
+    share, tested = result.share, result.tested * result.stride
     if share is None:
         return None
     value, low, high = (_part_of(part, tested) for part in share)
     of = f"of the {counted(tested, 'holder')} tested"
+    if result.stride > 1:
+        of = f"of about {roughly(tested)} holders, from a sample of {result.tested:,}"
     if result.verdict != "effect":
         if share.high >= 0.995 or high == f"{tested:,}":
             return Answer("None shown", f"any number {of} is possible")
@@ -188,7 +190,8 @@ def bought(result: BadgeView) -> Answer | None:
             result.method, f", up to {days} after the award"
         )
     if isinstance(result.found, ConferredFinding):
-        bounds += f", from the {counted(result.found.covered, 'award')} tested"
+        scaled = "scaled up " * (result.stride > 1)
+        bounds += f", {scaled}from the {counted(result.found.covered, 'award')} tested"
     if result.verdict != "effect":
         return Answer("None shown", bounds)
     if extra.low <= 0 <= extra.high:

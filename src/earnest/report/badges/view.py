@@ -1,7 +1,7 @@
 """An assessment under the names of the manual. What a design cannot measure is None."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import cached_property
 from typing import Any, Self
@@ -85,6 +85,13 @@ class BadgeView(Assessment):
     @property
     def reason(self) -> str:
         """One or two plain sentences behind the verdict."""
+        if self.stride == 1 or self.method == "none":
+            return self._grounds
+        scaled = ", and totals are scaled up to all" * isinstance(self.found, Finding)
+        return f"{self._grounds} The test is on a random 1 in {self.stride:,} members{scaled}."
+
+    @property
+    def _grounds(self) -> str:
         if isinstance(self.found, Refusal):
             return refusal_in_words(self.found, self.rule, self.holders)[1]
         if self.withdrawn:
@@ -103,25 +110,41 @@ class BadgeView(Assessment):
         ] = self.uncounted and self.tested
         return tuple(note for note, holds in notes.items() if holds)
 
-    @cached_property
+    @property
     def members(self) -> pl.DataFrame:
-        """A row for every holder and prospect."""
-        members, words = (
-            pl.DataFrame(self.found.members),
-            {str(k): v for k, v in EXCLUSIONS.items()},
-        )
+        """A row for every holder and prospect. A large community's is made anew each time."""
+        return pl.concat(self.members_in_pieces()) if self.listing else self._members
+
+    def members_in_pieces(self, stage: str | None = None) -> Iterator[pl.DataFrame]:
+        """`members`, or its holders or its prospects, never much of it in memory at once."""
+        if self.listing:
+            return map(self._in_words, self.listing.pieces(stage))
+        return iter([self._members.filter(stage=stage) if stage else self._members])
+
+    @cached_property
+    def _members(self) -> pl.DataFrame:
+        return self._in_words(pl.DataFrame(self.found.members))
+
+    def _in_words(self, members: pl.DataFrame) -> pl.DataFrame:
+        words = {str(k): v for k, v in EXCLUSIONS.items()}
         if isinstance(self.found, Refusal):
             words[str(self.found.cause)] = str(self.cause)
         if self.withdrawn:
             members = members.with_columns(
                 pl.col("informative") & False, direction=pl.lit(None, pl.String)
             )
+        if not members["reason"].count():
+            return members
         return members.with_columns(pl.col("reason").replace(words))
 
     @property
     def exclusions(self) -> dict[str, int]:
         """Holders left untested, by reason."""
-        return dict(Counter(self.members["reason"].drop_nulls()).most_common())
+        counts = Counter[str]()
+        for piece in self.members_in_pieces("holder"):
+            reasons = piece.drop_nulls("reason").group_by("reason", maintain_order=True).len()
+            counts.update(dict(reasons.rows()))
+        return dict(counts.most_common())
 
     @property
     def direction(self) -> Direction | None:
@@ -159,12 +182,13 @@ class BadgeView(Assessment):
 
     @property
     def exposed(self) -> int:
-        """The people, or the awards, that the effect on `actions` is a mean over."""
+        """The people, or the awards, that the effect on `actions` is a mean over, with those
+        whom a sample stands for."""
         if isinstance(self.found, ExperimentFinding):
             return self.found.treated
         if isinstance(self.found, ConferredFinding):
-            return self.found.covered
-        return effect.people if (effect := self.effect(ACTIONS)) else 0
+            return self.found.covered * self.stride
+        return effect.people * self.stride if (effect := self.effect(ACTIONS)) else 0
 
     @property
     def rate_ratio(self) -> Estimate | None:

@@ -14,7 +14,7 @@ from earnest.badges.designs.conferred.awards import (
     direction_of,
     first_and_repeat,
     members_of,
-    recorded_awards,
+    sampled_awards,
 )
 from earnest.badges.designs.conferred.contrast import Contrast, Elsewhere, apart
 from earnest.badges.designs.conferred.matching import LEAD, Matched, gap_of, match
@@ -54,11 +54,11 @@ class Arrival:
     def applies(self, badge: Badge) -> bool:
         log, rule = badge.log, badge.rule
         unchosen = rule.unchosen and not rule.by_votes
-        return unchosen and bool(log.roster.actions) and len(recorded_awards(log, rule.badge)) > 0
+        return unchosen and bool(log.roster.actions) and len(sampled_awards(log, rule.badge)) > 0
 
     def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
         log, rule = badge.log, badge.rule
-        awards = _punctual(log, recorded_awards(log, rule.badge))
+        awards = _punctual(log, sampled_awards(log, rule.badge))
         trigger = log.traces(str(rule.action)) if rule.action in log.roster.traceable else None
         matched = match(log, rule.badge, awards, trigger)
         if not trigger and not _is_flat(matched):
@@ -141,7 +141,7 @@ def _study(
             effects.append(found.doubted(max(lead, 0) * worth, "lead").effect(name))
     if not effects or effects[0].outcome != RETURN:
         return Refusal(Cause.FEW_OTHER_DATES)
-    tests, every = as_tests(effects, options), recorded_awards(log, rule.badge)
+    tests, every = as_tests(effects, options), sampled_awards(log, rule.badge)
     return ArrivalFinding(
         effects=tests,
         members=members_of(badge, covered),

@@ -8,7 +8,7 @@ import polars as pl
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.treatment import conform_members
+from earnest.badges.events.treatment import member_rows
 from earnest.badges.findings import Direction, Exclusion, Finding
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
@@ -34,9 +34,18 @@ class ConferredFinding(Finding):
 
 def recorded_awards(log: EventLog, badge: str | None = None) -> pl.DataFrame:
     """Of one badge or of all: each award's `index` of its user and `day`, in order."""
-    awards = log.community.awards.filter(badge=badge) if badge else log.community.awards
-    rows = log.roster.indexed(awards).select(pl.col("index").cast(pl.Int64), day=days("time"))
-    return log.once((recorded_awards, badge), rows.sort("index", "day").collect)
+
+    def read() -> pl.DataFrame:
+        rows = log.timed("awards", [badge] if badge else log.ledger.kinds("awards"))
+        return rows.select("index", day=days("time"))
+
+    return log.once((recorded_awards, badge), read)
+
+
+def sampled_awards(log: EventLog, badge: str) -> pl.DataFrame:
+    """Those of the members who were drawn for the test."""
+    awards = recorded_awards(log, badge)
+    return awards if log.sampled is None else awards.filter(log.sampled[awards["index"].to_numpy()])
 
 
 def awarded_between(awards: pl.DataFrame, users: Ints, opens: Floats, closes: Floats) -> Ints:
@@ -57,15 +66,11 @@ def members_of(
     badge: Badge, covered: Ints | None = None, awards: pl.DataFrame | None = None
 ) -> pl.DataFrame:
     """The holders, by the recorded `awards` unless given. Any not `covered` have that reason."""
-    awards = recorded_awards(badge.log, badge.rule.badge) if awards is None else awards
-    holders = awards["index"].unique().sort()
-    left_out = covered is not None and ~np.isin(holders, covered)
-    frame = pl.DataFrame({"user": badge.log.roster.users.gather(holders)}).with_columns(
-        badge=pl.lit(badge.rule.badge),
-        stage=pl.lit("holder"),
-        reason=pl.when(pl.lit(left_out)).then(pl.lit(Exclusion.UNCOVERED.value)),
-    )
-    return conform_members(frame)
+    awards = sampled_awards(badge.log, badge.rule.badge) if awards is None else awards
+    holders = awards["index"].unique().sort().to_numpy()
+    left_out = np.zeros(len(holders), bool) if covered is None else ~np.isin(holders, covered)
+    reason = pl.Series([None, Exclusion.UNCOVERED.value]).gather(left_out.astype(int))
+    return member_rows(badge.log.roster, badge.rule, holders, stage="holder", reason=reason)
 
 
 def as_tests(effects: list[Effect], options: DesignOptions) -> tuple[Effect, ...]:

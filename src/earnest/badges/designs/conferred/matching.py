@@ -25,7 +25,7 @@ LEAD = 3.0
 """Members are matched so many days before the award, and must stay alike until it."""
 
 _CONTROLS = 4
-_MOST_AWARDS = 50_000  # beyond this, a sample of the holders serves
+MOST_AWARDS = 50_000  # beyond this, a sample of the holders serves
 _GAP = np.array([1.0, -1.0])
 
 
@@ -84,7 +84,8 @@ def match(
     """Controls for each of the `awards`, moved by `shift` days. Neither they nor its holder have
     done the `trigger` of late. Nothing after the moment is looked at."""
     activity, given = log.activity, recorded_awards(log, badge)
-    awards = awards.filter(pl.col("index") % (1 + len(awards) // _MOST_AWARDS) == 0)
+    if log.people is None:
+        awards = awards.filter(pl.col("index") % (1 + len(awards) // MOST_AWARDS) == 0)
     users, days = (each.to_numpy() for each in awards.unique(maintain_order=True))
     repeat = awarded_between(given, users, 0 * days, days) > 0
     grain = max(activity.resolution, float(bool(dated_in(log.community, days))))
@@ -102,7 +103,7 @@ def match(
     most_each = _most_each(nth)
     kept = kept[nth < (most_each or np.inf)]
     users, times, repeat = users[kept], times[kept], repeat[kept]
-    pool = log.once(Pool, lambda: Pool.of(activity))
+    pool = log.once(Pool, lambda: Pool.of(activity, log.typical))
     others = pool.nearest(activity, trigger or activity, users, times - LEAD - blur)
     row, usable = np.nonzero(others >= 0)[0], others >= 0
     people, at = others[usable], times[row]

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from earnest.arrays import Floats, Ints, compiled
+from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.events.traces import Traces
 
 _NEAREST = 12
@@ -33,17 +33,18 @@ class Pool(NamedTuple):
     """The logarithm of their actions so far."""
 
     @classmethod
-    def of(cls, activity: Traces) -> Self:
-        users = np.repeat(np.arange(len(activity.counts)), activity.counts)
-        nexts = np.append(activity.times[1:], np.inf)
-        nexts[activity.offsets[1:][activity.counts > 0] - 1] = np.inf
-        kept = np.flatnonzero(users % (1 + len(users) // _MOST_ACTIONS) == 0)
-        times, ever = activity.times, np.log1p(kept + 1 - activity.offsets[users[kept]])
+    def of(cls, activity: Traces, typical: Bools | None = None) -> Self:
+        """Of all members, or of the `typical` ones."""
+        counts = activity.counts * (1 if typical is None else typical)
+        counts *= np.arange(len(counts)) % (1 + counts.sum() // _MOST_ACTIONS) == 0
+        users = np.repeat(np.arange(len(counts)), counts)
+        nth = np.arange(1, len(users) + 1) - (np.cumsum(counts) - counts)[users]
+        times, ever = activity.time_of(users, nth), np.log1p(nth)
         band = (ever / _BAND).astype(np.int64)
-        order = np.lexsort((times[kept], band))
-        kept, bands = kept[order], np.append(0, np.bincount(band).cumsum())
-        firsts = times[activity.offsets[users[kept]]]
-        return cls(bands, times[kept], nexts[kept], firsts, users[kept], ever[order])
+        order = np.lexsort((times, band))
+        nexts = np.where(nth < counts[users], np.roll(times, -1), np.inf)
+        columns = times, nexts, activity.time_of(users, 1), users, ever
+        return cls(np.append(0, np.bincount(band).cumsum()), *(each[order] for each in columns))
 
     @property
     def nbytes(self) -> int:

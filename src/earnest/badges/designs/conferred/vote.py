@@ -23,7 +23,7 @@ from earnest.badges.designs.conferred.contrast import Contrast, apart
 from earnest.badges.designs.conferred.levels import Levels, highest
 from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
-from earnest.badges.events.scores import climbs, eligible
+from earnest.badges.events.scores import climbs, count_votes, eligible
 from earnest.badges.findings import Cause, Finding, Refusal
 from earnest.badges.inference.calibration import Placebos
 from earnest.badges.inference.cells import Cells
@@ -81,7 +81,7 @@ class Vote:
     name = "vote"
 
     def applies(self, badge: Badge) -> bool:
-        return bool(target_of(badge.log, badge.rule)) and badge.log.community.has("votes")
+        return bool(target_of(badge.log, badge.rule)) and count_votes(badge.log) > 0
 
     def fit(self, badge: Badge, options: DesignOptions) -> Finding | Refusal:
         log, target = badge.log, target_of(badge.log, badge.rule)
@@ -89,18 +89,24 @@ class Vote:
         reached = _reached(log, target)
         awards = recorded_awards(log, badge.rule.badge)
         # Some platforms date an award by its post, which says nothing of when it came.
-        written = climbs(log).select("index", day="written")
-        if len(awards.join(written, on=["index", "day"], how="anti")) <= len(awards) / 2:
+        written = climbs(log).lazy().select("index", day="written")
+        dated = written.join(awards.lazy(), on=["index", "day"], how="semi").collect()
+        if len(awards.join(dated, on=["index", "day"], how="anti")) <= len(awards) / 2:
             awards = reached.filter(pl.col("index").is_first_distinct() | (not target.once))
         votes, beyond = _votes(badge, target, reached)
         compared = _Compared(log, target, votes, wider=bool(beyond), fewest=options.fewest)
         return _study(badge, compared, awards, beyond, options)
 
 
+def _among(posts: Bools) -> pl.Expr:
+    return pl.lit(pl.Series(posts)).gather(pl.col("post"))
+
+
 def _reached(log: EventLog, target: Target) -> pl.DataFrame:
     """When each eligible post first had the score."""
-    posts = pl.col("post").is_in(eligible(log, target.action).implode())
-    rows = climbs(log).filter(posts, pl.col("best") >= target.score)
+    posts = _among(eligible(log, target.action))
+    rows = climbs(log).select("post", "index", "day", "best")
+    rows = rows.filter(posts & (pl.col("best") >= target.score))
     return rows.filter(pl.col("post").is_first_distinct()).select("index", "day").sort(pl.all())
 
 
@@ -110,7 +116,7 @@ def _votes(badge: Badge, target: Target, reached: pl.DataFrame) -> tuple[pl.Data
     at its score, and a column `earns ...` marks them at the rest."""
     log, level = badge.log, pl.col("level")
     posts, wider = eligible(log, target.action), None
-    own = pl.col("post").is_in(posts.implode())
+    own = _among(posts)
     # A post's first upvote is an event of its own.
     kept, compared, marks = (level > 1) | (target.score == 1), own, {}
     for rule in log.rules:
@@ -118,17 +124,16 @@ def _votes(badge: Badge, target: Target, reached: pl.DataFrame) -> tuple[pl.Data
         if not other or rule.badge == badge.rule.badge or not rule.overlaps(badge.rule):
             continue
         theirs = eligible(log, other.action)
-        earning = pl.col("post").is_in(theirs.implode())
+        earning = _among(theirs)
         if other.score != target.score:
             kept &= ~(earning & (level == other.score))
             marks[f"earns {other.action}"] = earning
-        elif not posts.is_in(theirs.implode()).all():
+        elif (posts & ~theirs).any():
             kept &= ~earning
-        elif len(theirs) > len(posts):
+        elif (theirs & ~posts).any():
             compared, wider = earning, rule.badge
-    votes = climbs(log).filter(
-        compared, kept, pl.col("rested") > RESTED, level <= highest(target.score)
-    )
+    votes = climbs(log).filter(pl.col("rested") > RESTED, level <= highest(target.score))
+    votes = votes.filter(compared).filter(kept)
     users, days = votes["index"].to_numpy(), votes["day"].to_numpy()
     # The post's own award does not make a repeat, or every vote past the threshold would be one.
     earlier = awarded_between(reached, users, 0 * days, days)

@@ -133,8 +133,8 @@ def awarded(badge: Badge, cohort: Cohort) -> Bools:
     """Who got the badge during the experiment: by the record if there is one, else by the rule."""
     if badge.traced and not badge.treatment.recorded:
         return badge.treatment.award[cohort.users] < cohort.closes
-    own = badge.log.community.awards.filter(days("time") < cohort.closes, badge=badge.rule.badge)
-    rows = badge.log.roster.indexed(own.group_by("user").agg(days("time").max())).collect()
+    own = badge.log.timed("awards", [badge.rule.badge]).filter(days("time") < cohort.closes)
+    rows = own.group_by("index").agg(days("time").max())
     latest = np.full(len(badge.log.roster), -np.inf)
     latest[rows["index"].to_numpy()] = rows["time"].to_numpy()
     return latest[cohort.users] > cohort.entry - 1  # an award may bear only its date

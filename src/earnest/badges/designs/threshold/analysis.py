@@ -14,7 +14,6 @@ from earnest.badges.events.badge import Badge
 from earnest.badges.findings import Finding, Refusal
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.badges.inference.effect import Effect
-from earnest.badges.members.features import feature_source
 from earnest.badges.outcomes import SHARE_MOVED
 from earnest.badges.windows.anchors import lay_out
 from earnest.badges.windows.lookalikes import LookAlikes
@@ -54,8 +53,7 @@ class Threshold:
 
         random = np.random.default_rng([options.seed, 2])
         moved, sensitivity = estimate_share(evidence, options.window is not None, random)
-        features = feature_source(treatment, options)
-        members = judge_members(treatment, evidence, moved, features, random)
+        members = judge_members(treatment, evidence, moved, options, random)
         share = Effect.of_draws(
             SHARE_MOVED,
             moved.draws,
@@ -75,6 +73,7 @@ class Threshold:
         return ThresholdFinding(
             effects=(share, *evidence.effects),
             members=members.table,
+            forecast=members.forecast,
             direction=moved.direction,
             horizon=options.horizon,
             window=layout.window,

@@ -200,7 +200,7 @@ def gather(treatment: Treatment, layout: Layout, options: MethodOptions) -> Evid
     if isinstance(first, Refusal) or not (coarse or drawn):
         return first
     log = treatment.log
-    size = len(log.roster) + sum(len(log.traces(action).times) for action in log.roster.actions)
+    size = len(log.roster) + len(log.activity.times)
     found = {each.outcome: [each] for each in first.effects}
     # Every first few of these lie evenly between 0 and 1.
     turns = qmc.Halton(1, scramble=False).random(min(IMPUTATIONS[1], _MOST_IMPUTED // size))[:, 0]

@@ -1,6 +1,8 @@
 """What can be said of each holder and each prospect."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,11 +12,12 @@ from earnest.arrays import Floats, Ints
 from earnest.badges.designs.threshold.evidence import Evidence
 from earnest.badges.designs.threshold.null import Scores
 from earnest.badges.designs.threshold.share import Moved
-from earnest.badges.events.treatment import Treatment
-from earnest.badges.findings import Exclusion
-from earnest.badges.members import FeatureSource
-from earnest.badges.members.drivers import Scaler, fit_propensity, placebo_slopes
+from earnest.badges.events.treatment import Standing, Treatment
+from earnest.badges.findings import Exclusion, Forecast
+from earnest.badges.members.drivers import Propensity, Scaler, fit_propensity, placebo_slopes
+from earnest.badges.members.features import feature_source
 from earnest.badges.outcomes import STOPPING
+from earnest.options.badges import DesignOptions
 
 _QUITTING_PART = 0.2  # of a holder's false-alarm rate; the rest is for their change of pace
 _LEAST_SEPARATION = 0.6  # the expected AUC under which holders' probabilities are marked
@@ -27,19 +30,21 @@ class Members:
     drivers: pl.DataFrame | None
     telling: bool
     predictive: bool
+    forecast: Forecast
 
 
 def judge_members(
     treatment: Treatment,
     evidence: Evidence,
     moved: Moved,
-    features: FeatureSource,
+    options: DesignOptions,
     random: np.random.Generator,
 ) -> Members:
     tested, effect = np.flatnonzero(evidence.tested), moved.pace_changed or moved.quit_more
-    scores, share, prospects = moved.mixture.scores, moved.share.value, treatment.prospects
+    scores, share, prospects = moved.mixture.scores, moved.share.value, treatment.listed
 
-    known = features(*_openings(treatment, evidence, moved, tested))
+    size = max(scores.contrast.window, evidence.layout.window)
+    known = feature_source(treatment, options)(*_openings(treatment, evidence, moved, tested, size))
     scaler = Scaler.of(known.values[: len(tested)])
     holders, hopefuls, placebos = np.split(
         scaler(known.values), [len(tested), len(tested) + len(prospects)]
@@ -87,7 +92,26 @@ def judge_members(
     ]
     columns = pl.concat([pl.DataFrame(each) for each in rows if len(each["index"])], how="diagonal")
     table = treatment.members(columns["index"].to_numpy(), **columns.drop("index").to_dict())
-    return Members(table=table, drivers=drivers, telling=telling, predictive=predictive)
+    later = partial(
+        _forecast, options, evidence.layout.run_up - size, scaler, propensity, predictive
+    )
+    return Members(
+        table=table, drivers=drivers, telling=telling, predictive=predictive, forecast=later
+    )
+
+
+def _forecast(
+    options: DesignOptions,
+    opens: int,
+    scaler: Scaler,
+    propensity: Propensity,
+    predictive: bool,
+    standing: Standing,
+) -> dict[str, Any]:
+    users = standing.prospects
+    moments = _moments(standing, users, _opening(standing, users, opens))
+    known = feature_source(standing, options)(users, moments)
+    return {"probability": propensity.chance(scaler(known.values)), "informative": predictive}
 
 
 def _likelihood_ratios(evidence: Evidence, moved: Moved, changes: Floats) -> Floats:
@@ -119,18 +143,11 @@ def _placebo_sample(moved: Moved) -> slice:
 
 
 def _openings(
-    treatment: Treatment, evidence: Evidence, moved: Moved, tested: Ints
+    treatment: Treatment, evidence: Evidence, moved: Moved, tested: Ints, size: int
 ) -> tuple[Ints, Floats]:
-    """Tested holders, prospects and placebos, in that order, each with their window's opening.
-
-    A prospect who has not come that far is taken as they were when last seen.
-    """
-    layout, traces, compared = evidence.layout, treatment.traces, moved.mixture.scores.contrast
-    size, people, prospects = (
-        max(compared.window, layout.window),
-        layout.people,
-        treatment.prospects,
-    )
+    """Tested holders, prospects and placebos, in that order, each with their window's opening."""
+    layout, compared = evidence.layout, moved.mixture.scores.contrast
+    people, prospects = layout.people, treatment.listed
     placebos = compared.placebos.windows[_placebo_sample(moved)]
     users = np.concatenate([people.user[tested], prospects, people.user[placebos.person]])
     # Where an award follows no action, the count at the award is itself a sign of pace.
@@ -138,13 +155,23 @@ def _openings(
     nth = np.concatenate(
         [
             np.clip(earned - size, people.first, people.anchor)[tested],
-            np.maximum(layout.run_up - size - np.maximum(treatment.prior[prospects], 0), 1),
+            _opening(treatment, prospects, layout.run_up - size),
             placebos.opens,
         ]
     )
-    roster = traces.roster
-    latest = np.fmin(roster.days("last_seen"), roster.last_day)[users]
-    return users, np.fmin(traces.time_of(users, nth), latest)
+    return users, _moments(treatment, users, nth)
+
+
+def _opening(standing: Standing, users: Ints, count: int) -> Ints:
+    """Which of each user's recorded actions brings them to the count."""
+    return np.maximum(count - np.maximum(standing.prior[users], 0), 1)
+
+
+def _moments(standing: Standing, users: Ints, nth: Ints) -> Floats:
+    """Someone who has not come that far is taken as they were when last seen."""
+    roster = standing.traces.roster
+    latest = np.fmin(roster.days("last_seen")[users], roster.last_day)
+    return np.fmin(standing.traces.time_of(users, nth), latest)
 
 
 def _expected_auc(probability: Floats) -> float:
