@@ -16,7 +16,8 @@ class Sum(Walked):
     def running_scores(self, traces: Ragged) -> Floats:
         if traces.amounts is None:
             return np.zeros(len(traces.times))
-        return _totals(traces.offsets, traces.amounts)
+        totals = _totals(traces.offsets, traces.amounts)
+        return np.round(totals, 9, out=totals)  # ten amounts of 0.1 must reach 1
 
     def run_up(self, earning: Ints) -> int:
         return int(np.median(earning)) if len(earning) else 1
@@ -30,6 +31,7 @@ class Sum(Walked):
 def _totals(offsets: Ints, amounts: Floats) -> Floats:
     totals = np.empty(len(amounts))
     for user in range(len(offsets) - 1):
-        own = slice(offsets[user], offsets[user + 1])
-        totals[own] = np.round(np.cumsum(amounts[own]), 9)  # ten amounts of 0.1 must reach 1
+        total = 0.0
+        for slot in range(offsets[user], offsets[user + 1]):
+            totals[slot] = total = total + amounts[slot]
     return totals

@@ -57,7 +57,9 @@ class Traces(Ragged):
 
     def count_by(self, users: Ints, moments: Floats) -> Ints:
         """How many recorded actions each user had done at their moment, inclusive."""
-        return count_by(self.offsets, self.times, users, moments)
+        # Numba would compile again for an array that is strided or cannot be written to.
+        asked = np.require(users, np.int64, "CW"), np.require(moments, float, "CW")
+        return count_by(self.offsets, self.times, *asked)
 
 
 def read_traces(
@@ -104,6 +106,18 @@ def dated_in(community: Community, moments: Floats) -> str | None:
     """The zone at whose midnights all of the moments fall, if they are bare dates."""
     zones = community.provenance.read_in, community.zone, "UTC"
     return next((zone for zone in zones if not (wall_clock(moments, zone) % 1).any()), None)
+
+
+@compiled
+def before(times: Floats, low: int, high: int, moment: float) -> int:
+    """Where the moment falls in a stretch of times. Slicing would cost more than the search."""
+    while low < high:
+        middle = (low + high) // 2
+        if times[middle] < moment:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @compiled

@@ -38,7 +38,7 @@ class Cells:
         straight = _inverse(gram) @ moments
         index = within @ straight + ((centres - sizes @ centres / total) @ straight)[cell]
         powers = np.vander(index / (np.ptp(np.append(index, 0)) or 1), 4)[:, :2]
-        centres[:, -2:], powers = _centred(powers.copy(), np.arange(len(cell)), cell, sizes, 0)
+        centres[:, -2:], powers = _centred(powers, np.arange(len(cell)), cell, sizes, 0)
         within[:, -2:] = powers
         gram[-2:], moments[-2:] = powers.T @ within, values @ powers
         gram[:, -2:] = gram[-2:].T
@@ -49,7 +49,8 @@ class Cells:
 
         own = coo_array((residuals / sizes[cell], (person, cell)), (people, cells)).tocsc()
         # Each person also sways the slopes, and so every mean that they adjust.
-        scores, sway = _totals(within, residuals, person, people), inverse @ centres.T
+        scores, sway = np.zeros((within.shape[1], people)).T, inverse @ centres.T
+        _add_up(within.T, residuals, person, scores.T)
         both = (own.T @ scores) @ sway
         covariance = (own.T @ own).toarray() - both - both.T + sway.T @ (scores.T @ scores) @ sway
         freedom = max(len(cell) - int(np.count_nonzero(sizes)) - len(slopes), 1)
@@ -81,27 +82,31 @@ def _inverse(gram: Floats) -> Floats:
     return np.asarray(np.linalg.pinv(gram, rcond=1e-11, hermitian=True), float)
 
 
-@compiled
 def _centred(
     table: Floats, rows: Ints, cell: Ints, sizes: Ints, spare: int
 ) -> tuple[Floats, Floats]:
     """Each cell's mean of the `rows`, and the rows less that; with `spare` columns of zeros."""
     width = table.shape[1]
-    centres, within = np.zeros((len(sizes), width + spare)), np.zeros((len(rows), width + spare))
-    for slot, row in enumerate(rows):
-        part = 1 / sizes[cell[slot]]
-        for column in range(width):
-            centres[cell[slot], column] += part * table[row, column]
-    for slot, row in enumerate(rows):
-        for column in range(width):
-            within[slot, column] = table[row, column] - centres[cell[slot], column]
-    return centres, within
+    centres, within = np.zeros((width + spare, len(sizes))), np.zeros((width + spare, len(rows)))
+    _centre(np.ascontiguousarray(table.T), rows, cell, sizes, centres, within)
+    return centres.T, within.T
 
 
 @compiled
-def _totals(table: Floats, weights: Floats, group: Ints, groups: int) -> Floats:
-    totals = np.zeros((groups, table.shape[1]))
-    for row, weight in enumerate(weights):
-        for column in range(table.shape[1]):
-            totals[group[row], column] += weight * table[row, column]
-    return totals
+def _centre(
+    columns: Floats, rows: Ints, cell: Ints, sizes: Ints, centres: Floats, within: Floats
+) -> None:
+    for column in range(len(columns)):
+        for slot, row in enumerate(rows):
+            centres[column, cell[slot]] += columns[column, row]
+        for each in range(len(sizes)):
+            centres[column, each] /= max(sizes[each], 1)
+        for slot, row in enumerate(rows):
+            within[column, slot] = columns[column, row] - centres[column, cell[slot]]
+
+
+@compiled
+def _add_up(columns: Floats, weights: Floats, group: Ints, totals: Floats) -> None:
+    for column in range(len(columns)):
+        for row, weight in enumerate(weights):
+            totals[column, group[row]] += weight * columns[column, row]

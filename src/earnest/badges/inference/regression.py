@@ -1,10 +1,11 @@
 """The small regressions that the placebos are summarised by."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import nnls
 from scipy.special import expit
 
 from earnest.arrays import Floats, Ints, compiled
@@ -33,25 +34,74 @@ def fit_hazard(
     """Logistic regression under a normal prior, which keeps sparse data from diverging."""
     rows, columns = design.shape
     data = (np.zeros(rows) + each for each in (events, at_risk, offset))
-    prior = (np.zeros(columns) + np.asarray(each, float) for each in (centre, width))
-    return HazardFit(*_newton(np.array(design, float, order="C"), *data, *prior))
+    centre, width = (np.zeros(columns) + np.asarray(each, float) for each in (centre, width))
+    fit = HazardFit(centre.copy(), np.empty((columns, columns)))
+    design, scratch = np.array(design, float, order="C"), np.empty((2, columns))
+    _newton(design, *data, centre, width**-2.0, fit.coefficients, fit.covariance, *scratch)
+    return fit
+
+
+@partial(compiled, fastmath={"reassoc", "contract"})
+def _newton(
+    design: Floats,
+    events: Floats,
+    at_risk: Floats,
+    offset: Floats,
+    centre: Floats,
+    precision: Floats,
+    coefficients: Floats,
+    matrix: Floats,
+    gradient: Floats,
+    step: Floats,
+) -> None:
+    """Moves the `coefficients` to the mode, and leaves their covariance in `matrix`."""
+    rows, columns = design.shape
+    for _ in range(100):
+        for one in range(columns):
+            gradient[one] = precision[one] * (centre[one] - coefficients[one])
+            for other in range(columns):
+                matrix[one, other] = precision[one] * (one == other)
+        for row in range(rows):
+            chance = 1 / (1 + math.exp(-_dot(design, row, coefficients) - offset[row]))
+            for one in range(columns):
+                gradient[one] += design[row, one] * (events[row] - at_risk[row] * chance)
+                weight = design[row, one] * at_risk[row] * chance * (1 - chance)
+                for other in range(columns):
+                    matrix[one, other] += weight * design[row, other]
+        _invert(matrix)
+        largest, damping = 0.0, 1.0
+        for one in range(columns):
+            step[one] = _dot(matrix, one, gradient)
+            largest = max(largest, abs(step[one]))
+        for row in range(rows):
+            damping = max(damping, abs(_dot(design, row, step)))
+        for one in range(columns):
+            coefficients[one] += step[one] / damping
+        if largest < 1e-7:
+            break
+
+
+@partial(compiled, fastmath={"reassoc", "contract"})
+def _dot(matrix: Floats, row: int, vector: Floats) -> float:
+    total = 0.0
+    for column in range(len(vector)):
+        total += matrix[row, column] * vector[column]
+    return total
 
 
 @compiled
-def _newton(
-    design: Floats, events: Floats, at_risk: Floats, offset: Floats, centre: Floats, width: Floats
-) -> tuple[Floats, Floats]:
-    coefficients, precision, columns = centre.copy(), width**-2.0, np.ascontiguousarray(design.T)
-    for _ in range(100):
-        chance = 1 / (1 + np.exp(-(design @ coefficients + offset)))
-        curvature = (columns * (at_risk * chance * (1 - chance))) @ design + np.diag(precision)
-        covariance = np.linalg.inv(curvature)
-        gradient = columns @ (events - at_risk * chance) - precision * (coefficients - centre)
-        step = covariance @ gradient
-        coefficients += step / np.append(np.abs(design @ step), 1.0).max()
-        if np.abs(step).max() < 1e-7:
-            break
-    return coefficients, covariance
+def _invert(matrix: Floats) -> None:
+    """A positive definite one, in place, by Gauss and Jordan. Numba's own takes seconds to compile."""
+    size = len(matrix)
+    for pivot in range(size):
+        scale, matrix[pivot, pivot] = 1 / matrix[pivot, pivot], 1.0
+        for column in range(size):
+            matrix[pivot, column] *= scale
+        for row in range(size):
+            if row != pivot:
+                factor, matrix[row, pivot] = matrix[row, pivot], 0.0
+                for column in range(size):
+                    matrix[row, column] -= factor * matrix[pivot, column]
 
 
 def foretold(events: Floats, person: Ints, covariates: Floats) -> Floats:
@@ -69,6 +119,8 @@ def foretold(events: Floats, person: Ints, covariates: Floats) -> Floats:
 
 def nonnegative(gram: Floats, moments: Floats) -> Floats:
     """The x ≥ 0 that minimises x·gram·x / 2 − moments·x."""
+    from scipy.optimize import nnls  # slow to import, and not every design needs it
+
     root = np.linalg.cholesky(gram + np.diag(1e-9 * np.diag(gram) + 1e-12))
     return nnls(root.T, np.linalg.solve(root, moments))[0]
 

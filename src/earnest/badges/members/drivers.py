@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from earnest.arrays import Floats, Ints
@@ -118,6 +117,8 @@ def _terms(log_odds: Floats, ratios: Floats) -> tuple[Floats, Floats]:
 
 
 def _mode(design: Floats, ratios: Floats, centre: Floats, precision: Floats) -> Floats:
+    from scipy.optimize import minimize  # slow to import, and not every design needs it
+
     def cost(coefficients: Floats) -> tuple[float, Floats]:
         values, slopes = _terms(design @ coefficients, ratios)
         pull = precision * (coefficients - centre)

@@ -1,10 +1,13 @@
 """What members had done by given moments, and what they did next."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from earnest.arrays import Floats, Ints, compiled
+from earnest.badges.events import traces as kernels
 from earnest.badges.events.traces import Traces
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.actions import capped
@@ -25,10 +28,13 @@ class Moments:
     users: Ints
     times: Floats
 
-    def history(self, before: float = 0.0) -> Floats:
-        """Covariates, as they stood so many days before each moment."""
+    def history(self, before: float = 0.0, more: Sequence[Floats] = ()) -> Floats:
+        """Covariates, as they stood so many days before each moment, and any `more` columns."""
         activity, users, times = self.activity, self.users, self.times - before
-        asked = users, np.argsort(users), times
+        longest = max(
+            each.counts[users].max(initial=0) for each in (activity, self.rewarded or activity)
+        )
+        asked = np.array(users), np.argsort(users), times, np.zeros(longest + 1)
         counts = _faded(activity.offsets, activity.times, *asked, _SPANS)
         ever = counts[-1].astype(np.int64)
         first, last = activity.time_of(users, np.sign(ever)), activity.time_of(users, ever)
@@ -38,8 +44,13 @@ class Moments:
             counts = np.vstack([counts, _faded(kind.offsets, kind.times, *asked, _SPANS[3:])])
         since = np.log1p(np.nan_to_num(times - np.array([first, last])))
         years = (times - activity.roster.first_day) / 365
-        columns = [*np.log1p(counts), *np.sign(counts), *map(capped, counts), *since, since[1] ** 2]
-        return np.column_stack([*columns, overdue, overdue**2, years, years**2])
+        rest = [*since, since[1] ** 2, overdue, overdue**2, years, years**2, *more]
+        shapes: tuple[Callable[[Floats], Floats], ...] = np.log1p, np.sign, capped
+        # Filled a column at a time, since millions of votes make this the largest of all arrays.
+        table = np.empty((len(shapes) * len(counts) + len(rest), len(users)))
+        for slot, column in enumerate(chain((f(each) for f in shapes for each in counts), rest)):
+            table[slot] = column
+        return table.T
 
     def active(self, opens: float, closes: float) -> Floats:
         """Whether each does anything between so many days after their moment."""
@@ -65,20 +76,28 @@ class Moments:
 
 @compiled
 def _faded(
-    offsets: Ints, times: Floats, users: Ints, by_user: Ints, moments: Floats, spans: Floats
+    offsets: Ints,
+    times: Floats,
+    users: Ints,
+    by_user: Ints,
+    moments: Floats,
+    sums: Floats,
+    spans: Floats,
 ) -> Floats:
     """Shape (spans, moments): earlier actions, each fading to nothing over the span.
 
     With a sharp edge, a first sitting would drop out of the count on an anniversary.
     """
-    counts, sums, user = np.zeros((len(spans), len(users))), np.zeros(1), -1
+    counts, user = np.zeros((len(spans), len(users))), -1
     for row in by_user:
-        own = times[offsets[users[row]] : offsets[users[row] + 1]]
+        start, stop = offsets[users[row]], offsets[users[row] + 1]
         if users[row] != user:
-            user, sums = users[row], np.append(0.0, np.cumsum(own))
-        last = np.searchsorted(own, moments[row])
+            user = users[row]
+            for slot in range(stop - start):
+                sums[slot + 1] = sums[slot] + times[start + slot]
+        last = kernels.before(times, start, stop, moments[row])
         for column, span in enumerate(spans):
-            first = np.searchsorted(own, moments[row] - span)
-            ages = (last - first) * moments[row] - (sums[last] - sums[first])
+            first = kernels.before(times, start, last, moments[row] - span)
+            ages = (last - first) * moments[row] - (sums[last - start] - sums[first - start])
             counts[column, row] = max(last - first - ages / span, 0.0)
     return counts

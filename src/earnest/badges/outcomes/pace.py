@@ -70,7 +70,8 @@ class Pace:
 
     def gaps(self, windows: Windows) -> Floats:
         """The row of every gap, about the mean row of its window."""
-        return _centred(*self._arguments(windows))
+        sizes = windows.anchor - windows.opens + windows.closes - windows.resumes
+        return _centred(*self._arguments(windows), np.empty((sizes.sum(), _COLUMNS)))
 
     def _arguments(self, windows: Windows) -> tuple[Floats, Ints, Floats, float]:
         people, person = self.people, windows.person
@@ -187,10 +188,12 @@ def _differences(
 @compiled
 def _products(times: Floats, bounds: Ints, rhythm: Floats, sitting: float) -> Floats:
     found, scores = np.zeros((len(bounds), _COLUMNS, _COLUMNS)), _scratch(bounds)
+    alone = np.empty(6, np.int64)
     for stretch in range(len(bounds)):
         for side in (2, 4):
-            alone = bounds[stretch].copy()
-            alone[2], alone[3:] = bounds[stretch, side], bounds[stretch, side + 1]
+            alone[0], alone[1] = bounds[stretch, 0], bounds[stretch, 1]
+            alone[2] = bounds[stretch, side]
+            alone[3] = alone[4] = alone[5] = bounds[stretch, side + 1]
             rows = _score(times, alone, rhythm, sitting, 1.0, scores)[1]
             _centre(scores, rows)
             for row in range(rows):
@@ -201,9 +204,8 @@ def _products(times: Floats, bounds: Ints, rhythm: Floats, sitting: float) -> Fl
 
 
 @compiled
-def _centred(times: Floats, bounds: Ints, rhythm: Floats, sitting: float) -> Floats:
-    sizes = bounds[:, 3] - bounds[:, 2] + bounds[:, 5] - bounds[:, 4]
-    found, filled = np.empty((sizes.sum(), _COLUMNS)), 0
+def _centred(times: Floats, bounds: Ints, rhythm: Floats, sitting: float, found: Floats) -> Floats:
+    filled = 0
     for window in range(len(bounds)):
         rows = _score(times, bounds[window], rhythm, sitting, 1.0, found[filled:])[1]
         _centre(found[filled:], rows)

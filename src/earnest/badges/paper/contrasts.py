@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from earnest.arrays import Bools, Floats
+from earnest.badges.inference.distributions import fisher_p_value
 
 RANKING = pl.Schema(
     {
@@ -59,12 +60,10 @@ def agreement_between(calls: dict[str, Bools]) -> pl.DataFrame:
     `by_chance` is the agreement of unrelated methods that call as many holders influenced, and
     the p-value is Fisher's exact test against it.
     """
-    from scipy.stats import hypergeom
-
     rows = []
     for (method, first), (other, second) in combinations(calls.items(), 2):
         holders, both = len(first), (first & second).sum()
         by_chance = first.mean() * second.mean() + (~first).mean() * (~second).mean()
-        p_value = hypergeom.sf(both - 1, holders, first.sum(), second.sum())
+        p_value = fisher_p_value(both, holders, first.sum(), second.sum())
         rows.append((method, other, holders, (first == second).mean(), by_chance, p_value))
     return pl.DataFrame(rows, schema=AGREEMENT, orient="row")

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binom, hypergeom
+from scipy.special import bdtrc
 
 from earnest.arrays import Bools, Floats, Ints, compiled
 from earnest.badges.events.sittings import longest_gap, sitting_end
 from earnest.badges.events.stopping import has_stopped
 from earnest.badges.events.traces import Traces
+from earnest.badges.inference.distributions import fisher_p_value
 
 SURE = 0.001
 """The false-alarm rate of each search for a flaw in the data."""
@@ -93,24 +94,29 @@ def _usual(events: Ints, trials: Ints) -> Floats:
 
 def _rises(events: Ints, trials: Ints, usual: Floats, odds: float) -> Bools:
     """Where the rate is surely above the usual one, and by at least these odds."""
-    sure = binom.sf(events - 1, trials, usual) < SURE / len(events)
+    sure = bdtrc(np.minimum(events - 1, trials), trials, usual) < SURE / len(events)
     return np.asarray(sure & (events > trials * odds * usual / (1 + (odds - 1) * usual)))
 
 
 def _more_often(one: Bools, other: Bools) -> bool:
     """By Fisher's exact test."""
     total, marked = len(one) + len(other), one.sum() + other.sum()
-    return bool(one.any() and hypergeom.sf(one.sum() - 1, total, marked, len(one)) < SURE)
+    return bool(one.any() and fisher_p_value(one.sum(), total, marked, len(one)) < SURE)
 
 
 @compiled
 def _variation(starts: Ints, actions: Ints, times: Floats) -> Floats:
     """The coefficient of variation of the gaps between each user's first `actions`."""
-    found = np.full(len(starts), np.inf)
+    found = np.zeros(len(starts))
     for row, start in enumerate(starts):
-        if actions[row] > 3:
-            gaps = np.diff(times[start : start + actions[row]])
-            found[row] = gaps.std() / (gaps.mean() + 1e-12)
+        gaps, squares = actions[row] - 1, 0.0
+        if gaps < 3:
+            found[row] = np.inf
+            continue
+        mean = (times[start + gaps] - times[start]) / gaps
+        for slot in range(start, start + gaps):
+            squares += (times[slot + 1] - times[slot] - mean) ** 2
+        found[row] = np.sqrt(squares / gaps) / (mean + 1e-12)
     return found
 
 

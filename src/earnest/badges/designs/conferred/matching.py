@@ -45,11 +45,11 @@ class Matched:
 
     @cached_property
     def _history(self) -> Floats:
-        history = self.moments.history(LEAD + self.blur)
-        history = np.column_stack([history, np.log1p(self.earlier), np.sign(self.earlier)])
+        more = [*np.log1p(self.earlier).T, *np.sign(self.earlier).T]
+        history = self.moments.history(LEAD + self.blur, more)
         # A busy member's nearest are less busy, and a straight fit misjudges what that is worth.
         odds = foretold(self.moments.active(0, RETURN_DAYS), self.moments.users, history)
-        return np.column_stack([history, expit(odds)])
+        return np.vstack([history.T, expit(odds)]).T
 
     @cached_property
     def early(self) -> Floats:

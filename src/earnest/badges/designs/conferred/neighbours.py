@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from earnest.arrays import Bools, Floats, Ints, compiled
-from earnest.badges.events.traces import Traces
+from earnest.badges.events.traces import Traces, before
 
 _NEAREST = 12
 _OF_LATE = 90.0
@@ -53,26 +53,24 @@ class Pool(NamedTuple):
     def nearest(self, activity: Traces, kind: Traces, users: Ints, moments: Floats) -> Ints:
         """A row of other members for each user, the nearest first; -1 for none."""
         traces = (activity.offsets, activity.times), (kind.offsets, kind.times)
-        return _nearest(self, *traces, users, moments)
-
-
-@compiled
-def _before(times: Floats, low: int, high: int, moment: float) -> int:
-    """Where the moment falls in a stretch of times. Slicing would cost more than the search."""
-    while low < high:
-        middle = (low + high) // 2
-        if times[middle] < moment:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+        found, distances = (np.full((len(users), _NEAREST), each) for each in (-1, np.inf))
+        order = np.argsort(moments)  # so that one search finds the pool where the last left it
+        _nearest(self, *traces, users[order], moments[order], found, distances)
+        found[order] = np.take_along_axis(found, np.argsort(distances, kind="stable"), axis=1)
+        return found
 
 
 @compiled
 def _counts(times: Floats, low: int, high: int, moment: float) -> tuple[float, float]:
     """The logarithms of a member's actions ever, and of late."""
-    now = _before(times, low, high, moment)
-    return np.log(1 + now - low), np.log(1 + now - _before(times, low, now, moment - _OF_LATE))
+    now = before(times, low, high, moment)
+    return np.log(1 + now - low), np.log(1 + now - before(times, low, now, moment - _OF_LATE))
+
+
+@compiled
+def _gap(band: int, ever: float) -> float:
+    """The least that a band adds to the squared distance."""
+    return max(abs(_BAND * (band + 0.5) - ever) - _BAND / 2, 0.0) ** 2
 
 
 @compiled
@@ -82,27 +80,32 @@ def _nearest(
     kind: tuple[Ints, Floats],
     users: Ints,
     moments: Floats,
-) -> Ints:
+    found: Ints,
+    distances: Floats,
+) -> None:
     """Walks away from the user's band and last action, until those alone put all too far off."""
     bands, times, nexts, firsts, owners, totals = pool
     (starts, acts), (kind_starts, kind_acts) = activity, kind
-    middles = _BAND * (np.arange(len(bands) - 1) + 0.5)
-    found, distances = np.full((len(users), _NEAREST), -1), np.empty(_NEAREST)
     for row, user in enumerate(users):
         moment = moments[row]
         ever, late = _counts(acts, starts[user], starts[user + 1], moment)
         if ever == 0:
             continue
         wanted = _counts(kind_acts, kind_starts[user], kind_starts[user + 1], moment)
-        last = acts[_before(acts, starts[user], starts[user + 1], moment) - 1]
+        last = acts[before(acts, starts[user], starts[user + 1], moment) - 1]
         rest, tenure = 1 + moment - last, 1 + moment - acts[starts[user]]
-        distances[:], worst, bound = np.inf, 0, np.inf
-        gaps = np.maximum(np.abs(middles - ever) - _BAND / 2, 0) ** 2
-        for band in np.argsort(gaps, kind="mergesort"):
-            if gaps[band] >= bound:
+        worst, bound = 0, np.inf
+        below = min(int(ever / _BAND), len(bands) - 2)
+        above = below + 1
+        while True:
+            down = _gap(below, ever) if below >= 0 else np.inf
+            up = _gap(above, ever) if above < len(bands) - 1 else np.inf
+            band, gap = (below, down) if down <= up else (above, up)
+            if gap >= bound:
                 break
-            low, end = bands[band], _before(times, bands[band], bands[band + 1], moment)
-            centre = _before(times, low, end, last)
+            below, above = below - (down <= up), above + (down > up)
+            low, end = bands[band], before(times, bands[band], bands[band + 1], moment)
+            centre = before(times, low, end, last)
             earlier = centre - 1, max(centre - _FURTHEST, low - 1), -1
             later = centre, min(centre + _FURTHEST, end), 1
             for first, stop, step in (earlier, later):
@@ -110,7 +113,7 @@ def _nearest(
                     if nexts[slot] < moment:
                         continue
                     distance = np.log((1 + moment - times[slot]) / rest) ** 2
-                    if distance + gaps[band] >= bound:
+                    if distance + gap >= bound:
                         break
                     distance += (totals[slot] - ever) ** 2
                     distance += np.log((1 + moment - firsts[slot]) / tenure) ** 2
@@ -123,8 +126,9 @@ def _nearest(
                         has = _counts(acts, starts[other], starts[other + 1], moment)
                         distance += (has[1] - late) ** 2
                     if distance < bound:
-                        found[row, worst], distances[worst] = other, distance
-                        worst = int(np.argmax(distances))
-                        bound = distances[worst]
-        found[row] = found[row][np.argsort(distances, kind="mergesort")]
-    return found
+                        found[row, worst], distances[row, worst] = other, distance
+                        worst = 0
+                        for place in range(_NEAREST):
+                            if distances[row, place] > distances[row, worst]:
+                                worst = place
+                        bound = distances[row, worst]

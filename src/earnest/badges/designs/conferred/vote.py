@@ -168,7 +168,7 @@ class _Compared:
     def covariates(self, before: float = 0.0) -> Floats:
         age, marks = pl.col("day") - pl.col("written"), pl.col("^earns .*$")
         post = self.votes.select(age.log(), pl.col("rested").log(), "repeat", marks)
-        return np.column_stack([self.moments.history(before), post.cast(pl.Float64).to_numpy()])
+        return self.moments.history(before, [each.to_numpy() for each in post.cast(pl.Float64)])
 
     def levels(self, values: Floats, covariates: Floats) -> Levels:
         count = highest(self.target.score) + 1

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from earnest.arrays import Floats, Ints, compiled
-from earnest.badges.events.traces import Traces
+from earnest.badges.events.traces import Traces, before
 from earnest.community.days import WEEK
 
 _TENURES = np.array([0, 1 / 24, 1, 7, 30, 90, 365, np.inf])
@@ -113,10 +113,14 @@ def _windows(
 ) -> range:
     """Fill `counts` with one user's actions in the window that opens at each edge, over the range
     of edges that is returned. Outside that range they have none that count."""
-    seen = times[np.searchsorted(times, max(start, edges[0])) : np.searchsorted(times, edges[-1])]
+    zero = np.int64(0)  # a literal would have `before` compiled again
+    first = before(times, zero, len(times), max(start, edges[0]))
+    seen = times[first : before(times, first, len(times), edges[-1])]
     if not len(seen):
         return range(0)
-    low = max(int((seen[0] - edges[0]) / WEEK) - weeks + 1, int(np.searchsorted(edges, entered)))
+    low = max(
+        int((seen[0] - edges[0]) / WEEK) - weeks + 1, before(edges, zero, len(edges), entered)
+    )
     high = min(int((seen[-1] - edges[0]) / WEEK) + 1, len(edges) - weeks)
     opened = closed = 0
     for edge in range(low, high):
@@ -175,7 +179,7 @@ def _sum_windows(
                 people[date, column] += count > 0
                 products[date, column, column] += count**2
             if edge - weeks >= active.start:
-                before, after = 2 * int(passed[user] < edges[edge - weeks]), 2 * group + 1
-                products[edge, before, after] += count * counts[edge - weeks]
-                products[edge, after, before] += count * counts[edge - weeks]
+                earlier, later = 2 * int(passed[user] < edges[edge - weeks]), 2 * group + 1
+                products[edge, earlier, later] += count * counts[edge - weeks]
+                products[edge, later, earlier] += count * counts[edge - weeks]
     return totals, people, products

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logit
-from scipy.stats import norm
+from scipy.special import logit, ndtri
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.events.sittings import ends_by_count, sitting_end
@@ -34,6 +33,8 @@ BANDWIDTH = 20
 AWARD = {0: 1.0}
 """The target that is the threshold alone."""
 
+
+_AT_ONCE = 2000  # people
 
 Outcome = Callable[[People, Ints], Floats]
 """For people and the number of one action of each: 1, 0, or NaN if it cannot be seen."""
@@ -110,7 +111,7 @@ class ByCount:
             shifted=earlier,
         )
         found = excess(hazard, comparison)
-        return found is None or found.estimate > norm.ppf(SURE) * found.error
+        return found is None or found.estimate > ndtri(SURE) * found.error
 
     def compare(
         self, rates: Rates, target: Mapping[int, float], *, short_of: float = 0, spills: bool = True
@@ -140,10 +141,14 @@ class ByCount:
     def rates(self, outcome: Outcome) -> Rates:
         cohort = self.layout.cohort
         outcomes = np.full((len(cohort), len(self.offsets)), np.nan, np.float32, order="F")
-        for column, offset in enumerate(self.offsets):
-            nth = cohort.anchor + offset
-            reach = (cohort.first <= nth) & (nth <= cohort.last)
-            outcomes[reach, column] = outcome(cohort[reach], nth[reach])
+        origin = cohort.anchor + (self.offsets[0] if len(self.offsets) else 0)
+        first = np.maximum(cohort.first - origin, 0)
+        reached = np.maximum(np.minimum(cohort.last - origin + 1, len(self.offsets)) - first, 0)
+        for start in range(0, len(cohort), _AT_ONCE):
+            own = reached[start : start + _AT_ONCE]
+            row = start + np.repeat(np.arange(len(own)), own)
+            column = np.arange(len(row)) - np.repeat(np.cumsum(own) - own, own) + first[row]
+            outcomes[row, column] = outcome(cohort[row], origin[row] + column)
         return Rates.of(self.layout.run_up + self.offsets, outcomes)
 
     def at_sittings_end(self, outcome: Outcome) -> Outcome:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.stats import norm, qmc
+from scipy.special import ndtri
 
 from earnest.arrays import Bools
 from earnest.badges.designs.threshold.amounts import LARGE_ACTIONS, large_actions
@@ -161,7 +161,7 @@ class Evidence:
         """The share at triple pace that would be found four times in five; 1 if none would."""
         tests = self.bandwidths[0]
         needed = min(
-            (norm.isf(LEVEL * PACE_BUDGET[name] * tests.part / 2) + norm.ppf(0.8)) * change.error
+            (-ndtri(LEVEL * PACE_BUDGET[name] * tests.part / 2) + ndtri(0.8)) * change.error
             for name, change in tests.changes.items()
             if PACE_BUDGET[name]
         )
@@ -203,8 +203,8 @@ def gather(treatment: Treatment, layout: Layout, options: MethodOptions) -> Evid
     size = len(log.roster) + len(log.activity.times)
     found = {each.outcome: [each] for each in first.effects}
     # Every first few of these lie evenly between 0 and 1.
-    turns = qmc.Halton(1, scramble=False).random(min(IMPUTATIONS[1], _MOST_IMPUTED // size))[:, 0]
-    for number, turn in enumerate(turns[1:], 1):
+    turns = [int(f"{n:016b}"[::-1], 2) / 2**16 for n in range(IMPUTATIONS[1])]
+    for number, turn in enumerate(turns[1 : _MOST_IMPUTED // size], 1):
         if number == IMPUTATIONS[0]:
             p_value = joint_p_value([pool(effects) for effects in found.values()]) or 0.0
             if not _ON_THE_LINE[0] < p_value < _ON_THE_LINE[1]:

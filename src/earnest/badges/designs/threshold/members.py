@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.stats import false_discovery_control
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.designs.threshold.evidence import Evidence
@@ -14,6 +13,7 @@ from earnest.badges.designs.threshold.null import Scores
 from earnest.badges.designs.threshold.share import Moved
 from earnest.badges.events.treatment import Standing, Treatment
 from earnest.badges.findings import Exclusion, Forecast
+from earnest.badges.inference.distributions import false_discovery_rates
 from earnest.badges.members.drivers import Propensity, Scaler, fit_propensity, placebo_slopes
 from earnest.badges.members.features import feature_source
 from earnest.badges.outcomes import STOPPING
@@ -82,7 +82,7 @@ def judge_members(
         {
             "index": users[tested],
             "p_value": p_values,
-            "q_value": false_discovery_control(p_values),
+            "q_value": false_discovery_rates(p_values),
             "probability": probability,
             "informative": telling,
             "direction": pl.Series(["chase", "lift", None]).gather(

@@ -15,16 +15,16 @@ from typing import Literal
 
 import numpy as np
 from scipy.special import logsumexp, ndtr
-from scipy.stats import multivariate_t, norm
 
 from earnest.arrays import Floats, compiled
 from earnest.badges.designs.threshold.contrast import DOUBLING
 from earnest.badges.designs.threshold.null import GRID, GRID_STEP, Scores
+from earnest.badges.inference.distributions import normal_log_density, t_draws, t_log_density
 
 Way = Literal["chase", "lift", "both"]
 
 DRAWS = 400
-_PARTICLES = 1200
+_PARTICLES, _FREEDOM = 1200, 6
 _PARAMETERS = 8
 _NODES = np.linspace(-8, 8, 41)  # for integrating over the centre and width with nobody moved
 _BEARABLE_MISFIT = 20.0
@@ -103,7 +103,7 @@ def fit_mixture(scores: Scores, way: Way, floor: float, random: np.random.Genera
     draws, evidence = sample_posterior(log_likelihood, _PARAMETERS, random)
     nobody = np.zeros((len(_NODES) ** 2, _PARAMETERS))
     nobody[:, 0], nobody[:, 3:5] = -np.inf, list(product(_NODES, _NODES))
-    baseline = logsumexp(log_likelihood(nobody) + norm.logpdf(nobody[:, 3:5]).sum(axis=1))
+    baseline = logsumexp(log_likelihood(nobody) + normal_log_density(nobody[:, 3:5]))
     baseline += 2 * np.log(_NODES[1] - _NODES[0])
     return Mixture(
         scores=scores,
@@ -124,10 +124,10 @@ def sample_posterior(
     """
     mean, covariance, settled = np.zeros(dimensions), np.eye(dimensions), 0
     for _ in range(15):
-        proposal = multivariate_t(mean, covariance, df=6)
-        points = proposal.rvs(_PARTICLES, random_state=random)
-        log_weights = log_likelihood(points) + norm.logpdf(points).sum(axis=1)
-        log_weights -= proposal.logpdf(points)
+        steps = t_draws(covariance, _FREEDOM, _PARTICLES, random)
+        points = mean + steps
+        log_weights = log_likelihood(points) + normal_log_density(points)
+        log_weights -= t_log_density(steps, covariance, _FREEDOM)
         weights = np.exp(log_weights - log_weights.max())
         flattened = weights
         while _effective(flattened) < _PARTICLES / 12:

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.stats import t
 
 from earnest.arrays import Floats
 from earnest.badges.designs.threshold.contrast import Contrast, MeanChange
+from earnest.badges.inference.distributions import t_log_density
 from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.regression import clustered_mean
 
@@ -42,7 +42,7 @@ class Scores:
         bins = np.round((points - GRID[0]) / GRID_STEP).astype(np.int64)
         counts = np.bincount(bins, self.weights / self.weights.sum(), len(GRID))
         smooth = gaussian_filter1d(counts, width / GRID_STEP, truncate=6) / GRID_STEP
-        return np.asarray(0.99 * smooth + 0.01 * t.pdf(GRID, 3))
+        return np.asarray(0.99 * smooth + 0.01 * np.exp(t_log_density(GRID[:, None], np.eye(1), 3)))
 
     @cached_property
     def variance_error(self) -> float:

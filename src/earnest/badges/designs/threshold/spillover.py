@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from earnest.arrays import Floats
 from earnest.badges.designs.threshold.contrast import DRIFT_DOUBT
@@ -43,7 +43,7 @@ def other_actions(treatment: Treatment, layout: Layout) -> pl.DataFrame:
         straying = Placebos.by_place(placebos.level, usual - slope * apart, alike).variance
         sampling = np.linalg.norm(influence - pull * distance)
         error = np.sqrt(sampling**2 + straying + (DRIFT_DOUBT * drift) ** 2)
-        margin = norm.isf(LEVEL / 2 / len(others)) * error
+        margin = -ndtri(LEVEL / 2 / len(others)) * error
         change = observed - drift + np.array([0, -margin, margin])
         rows.append((action, *(change * approach / layout.people.holder.sum())))
     schema = {"action": pl.String, "change": pl.Float64, "low": pl.Float64, "high": pl.Float64}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import softmax
 
 from earnest.arrays import Bools, Floats, Ints
@@ -174,6 +173,8 @@ def _marks(offsets: Ints, zone: int, period: int) -> Bools:
 
 def _undoing(left: Callable[[float], float], step: Excess) -> Excess | None:
     """A person's mean takes in part of any step, so its size is the one that leaves none."""
+    from scipy.optimize import brentq  # slow to import, and not every design needs it
+
     if not left(-_LARGEST_STEP) > 0 > left(_LARGEST_STEP):
         return None
     size = float(brentq(left, -_LARGEST_STEP, _LARGEST_STEP, xtol=1e-4))
