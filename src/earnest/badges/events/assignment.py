@@ -4,11 +4,12 @@ import numpy as np
 from scipy.special import bdtrc
 
 from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.events import parts
 from earnest.badges.events.attribution import LONGEST_JOB, earning_actions
 from earnest.badges.events.log import EventLog
 from earnest.badges.events.traces import Traces, dated_in
 from earnest.badges.events.treatment import Standing, Treatment
-from earnest.badges.events.truncation import UNKNOWN, prior_counts
+from earnest.badges.events.truncation import UNKNOWN, Beginning, beginning_of, prior_counts
 from earnest.badges.inference import FEWEST_HOLDERS
 from earnest.community import Community
 from earnest.community.days import DAY, day_of, during
@@ -34,7 +35,7 @@ def assign(log: EventLog, rule: Rule, turn: float = 0.0) -> Treatment:
     community, traces, seed = log.community, log.traces(str(rule.action)), log.seed
     award, grain = _recorded_awards(log, rule, traces)
     recorded = is_recorded(log, rule)
-    prior = prior_counts(community, rule, traces, award)
+    prior = _prior_counts(log, rule, traces, award)
     known = (prior != UNKNOWN) | (not rule.cumulative)
     since = max(day_of(community.since), day_of(rule.revised))
     met = np.where(known, rule.earning_action(traces, prior), 0)
@@ -97,8 +98,24 @@ def is_recorded(log: EventLog, rule: Rule) -> bool:
 def recorded_standing(log: EventLog, rule: Rule) -> Standing:
     traces = log.traces(str(rule.action))
     award = _recorded_awards(log, rule, traces)[0]
-    prior = prior_counts(log.community, rule, traces, award)
+    prior = _prior_counts(log, rule, traces, award)
     return Standing(log=log, rule=rule, traces=traces, award=award, prior=prior)
+
+
+def _prior_counts(log: EventLog, rule: Rule, traces: Traces, award: Floats) -> Ints:
+    """Every part of a community must take the same view of how its record begins."""
+
+    def judge() -> Beginning:
+        kept = parts.drawn(log, parts.typical_stride(log))
+        holders = log.whole.rows("awards", [rule.badge]).users
+        kept[holders[:: 1 + len(holders) // parts.LARGE]] = True
+        part = log.among(np.flatnonzero(kept))
+        own, typical = (each.traces(traces.action) for each in (part, parts.typical_part(log)))
+        return beginning_of(log.community, rule, own, _recorded_awards(part, rule, own)[0], typical)
+
+    alone = log.people is None or log.community.provenance.whole_history
+    beginning = None if alone else log.whole.once((Beginning, rule), judge)
+    return prior_counts(log.community, rule, traces, award, beginning)
 
 
 def first_awards(log: EventLog, badge: str) -> tuple[Ints, Floats, Ints]:

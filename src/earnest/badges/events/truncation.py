@@ -1,9 +1,11 @@
 """Whose count of actions is known, when the data may begin in the middle of a history."""
 
+from typing import NamedTuple
+
 import numpy as np
-import polars as pl
 
 from earnest.arrays import Bools, Floats, Ints
+from earnest.badges.events.roster import Roster
 from earnest.badges.events.traces import Traces
 from earnest.community import Community
 from earnest.community.days import day_of
@@ -12,7 +14,22 @@ from earnest.rules import Rule
 UNKNOWN = -1
 
 
-def prior_counts(community: Community, rule: Rule, traces: Traces, award: Floats) -> Ints:
+class Beginning(NamedTuple):
+    """What the start of the record says of whose history is complete."""
+
+    settled: float | None
+    """If the data begin mid-history, the day after which those who appear are newcomers."""
+    complete: tuple[bool, ...]
+    """For each of the `_groups`."""
+
+
+def prior_counts(
+    community: Community,
+    rule: Rule,
+    traces: Traces,
+    award: Floats,
+    beginning: Beginning | None = None,
+) -> Ints:
     """Each user's actions before their first recorded one, or `UNKNOWN`.
 
     `prior_count` settles it, and so does having joined after the data begin. Recorded awards
@@ -20,27 +37,44 @@ def prior_counts(community: Community, rule: Rule, traces: Traces, award: Floats
     no such sign, where the start is in doubt, only those who appear well after it are counted.
     """
     roster = traces.roster
-    joined = roster.days("joined")
     if community.provenance.whole_history:
         complete = np.ones(len(roster), bool)
     else:
-        complete = joined >= np.floor(roster.first_day)
-        undated, late = np.isnan(joined), np.ones(len(roster), bool)
-        if undated.any() and seems_mid_history(traces):
-            late = ~(roster.days("first_seen") <= roster.first_day + _longest_absence(traces))
-        early = joined < np.floor(roster.first_day)
-        award = np.where(award >= day_of(community.since), award, np.nan)
-        for group, presumed in ((early, False), (undated & ~late, False), (undated & late, True)):
-            fit = _awards_fit(rule, traces, award, group)
-            # A user's own `start` says that observation, not their history, began there.
-            windowed = _has_own_start(community, traces)[group].any()
-            complete[group] = presumed if fit is None else fit or (presumed and not windowed)
+        complete = roster.days("joined") >= np.floor(roster.first_day)
+        settled, wholes = beginning or beginning_of(community, rule, traces, award, traces)
+        for group, whole in zip(_groups(roster, settled), wholes, strict=True):
+            complete[group] = whole
     prior = np.where(complete, 0, UNKNOWN)
 
+    if not roster.table["prior_count"].count():
+        return prior
     stated = roster.table["prior_count"].fill_null(UNKNOWN).to_numpy()
     if not _prior_count_applies(community, rule, traces):
         return np.where(stated == UNKNOWN, prior, np.where(stated == 0, 0, UNKNOWN))
     return np.where(stated == UNKNOWN, prior, stated)
+
+
+def beginning_of(
+    community: Community, rule: Rule, traces: Traces, award: Floats, typical: Traces
+) -> Beginning:
+    """The awards go with `traces`. Those of `typical` members show how the data open."""
+    roster, settled, complete = traces.roster, None, []
+    if np.isnan(roster.days("joined")).any() and seems_mid_history(typical):
+        settled = roster.first_day + _longest_absence(typical)
+    award = np.where(award >= day_of(community.since), award, np.nan)
+    for group, presumed in zip(_groups(roster, settled), (False, False, True), strict=True):
+        fit = _awards_fit(rule, traces, award, group)
+        # A user's own `start` says that observation, not their history, began there.
+        windowed = _has_own_start(community, traces)[group].any()
+        complete.append(presumed if fit is None else fit or (presumed and not windowed))
+    return Beginning(settled, tuple(complete))
+
+
+def _groups(roster: Roster, settled: float | None) -> tuple[Bools, Bools, Bools]:
+    """Who joined before the data begin; and of those with no date, who appears early or late."""
+    joined = roster.days("joined")
+    late = ~(roster.days("first_seen") <= (-np.inf if settled is None else settled))
+    return joined < np.floor(roster.first_day), np.isnan(joined) & ~late, np.isnan(joined) & late
 
 
 def seems_mid_history(traces: Traces) -> bool:
@@ -90,6 +124,5 @@ def _has_own_start(community: Community, traces: Traces) -> Bools:
 
 def _prior_count_applies(community: Community, rule: Rule, traces: Traces) -> bool:
     """One column cannot hold the counts of two actions, nor a sum or a streak."""
-    ruled = community.badges.select(pl.col("action").drop_nulls().unique()).collect().to_series()
-    only = len(traces.roster.actions) == 1 or ruled.to_list() == [rule.action]
+    only = len(traces.roster.actions) == 1 or community.names("badges", "action") == [rule.action]
     return only and rule.counts_actions
