@@ -11,7 +11,8 @@ from benchmarks import effort_speed, features, paper_speed, scale
 from benchmarks.timing import show
 
 USUAL = ("start-up", *features.GROUPS, "paper", "sampler")
-LARGE = ("large-dump", "many-actions", "many-words")
+LARGE = ("large-dump", "stack-overflow", "many-words", "many-words-cluster")
+_MANY_WORDS = 500_000_000
 
 
 def run(part: str, folder: Path, text: Path | None) -> None:
@@ -25,8 +26,9 @@ def run(part: str, folder: Path, text: Path | None) -> None:
             "start-up": features.start_up,
             "paper": paper_speed.measure,
             "large-dump": lambda: scale.large_dump(folder),
-            "many-actions": lambda: scale.many_actions(folder),
-            "many-words": lambda: effort_speed.scale(50_000_000),
+            "stack-overflow": lambda: scale.every_badge(folder),
+            "many-words": lambda: effort_speed.scale(folder, _MANY_WORDS),
+            "many-words-cluster": lambda: effort_speed.scale(folder, _MANY_WORDS, cluster=True),
         }
         show(part, measures[part]())
 
@@ -37,7 +39,7 @@ def main() -> None:
         "parts",
         nargs="*",
         metavar="PART",
-        help=f"by default {', '.join(USUAL)}; with 20 GB of disk, also {', '.join(LARGE)}",
+        help=f"by default {', '.join(USUAL)}; with 60 GB of disk, also {', '.join(LARGE)}",
     )
     parser.add_argument("--text", type=Path, help="a community for `sampler`, not generated posts")
     given = parser.parse_args()

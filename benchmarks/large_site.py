@@ -1,8 +1,8 @@
 """Writes the store of a site with Stack Overflow's numbers, or a fraction of them. It has no text.
 
 Members are generated in blocks, each with all that they did and received. The awards follow the
-Stack Exchange catalogue. A streak badge is added, since a dump traces none, and three in ten members
-hurry toward each of the `CHASED` badges.
+Stack Exchange catalogue. A streak badge is added, since a dump traces none, and three in ten
+members hurry toward each of the `CHASED` badges.
 """
 
 from collections import Counter
@@ -128,7 +128,7 @@ def _in_order_of_time(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _actions(members: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    """Sittings with pauses between. Most members do a few things, and a few do tens of thousands."""
+    """Sittings with pauses between. Most members do a few things, and some tens of thousands."""
     totals = np.ceil(np.exp(random.gamma(1.8, 0.965, len(members)) - 0.6))
     totals = np.ceil(totals / (1 + totals / 60_000)).astype(int)
     row, starts = np.repeat(np.arange(len(members)), totals), np.cumsum(totals) - totals
@@ -235,7 +235,7 @@ def _earned(
         rows = _some(rows, _OF_POSTS.get(badge, _RARELY / 10), random)
         return rows.with_columns(_DAY + random.exponential(700, len(rows)))
     if rule["kind"] == "score":
-        reached = votes.filter(_SCORE == goal, pl.col("post").is_in(rows["post"].implode()))
+        reached = votes.filter(pl.col("post").is_in(rows["post"].implode()), score=goal)
         return reached.filter(pl.col("post").is_first_distinct()).with_columns(_DAY + 0.9)
     if rule["kind"] == "streak":
         rows = rows.filter((_USER.diff() != 0) | (_DAY.floor().diff() != 0))

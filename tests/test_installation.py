@@ -72,6 +72,9 @@ def test_help_imports_no_heavy_library():
 
 def test_loops_compile_where_no_cache_can_be_written():
     """Numba is left one place to look, which is unset: permissions would not hold back root."""
-    script = "from earnest.sources.stackexchange.scanning import _is_space; print(_is_space(32))"
+    script = (
+        "from earnest.sources.stackexchange.scanning import scan;"
+        """print(scan(b'<row Id="7" />', ['Id']).item())"""
+    )
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
-    assert run(sys.executable, "-c", script, env=os.environ | nowhere) == "True\n"
+    assert run(sys.executable, "-c", script, env=os.environ | nowhere) == "7\n"

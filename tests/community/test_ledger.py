@@ -1,3 +1,5 @@
+import errno
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,7 +7,6 @@ import pytest
 from earnest import Community
 from earnest.community import health, histories, ledger, shelf
 from earnest.community.days import DAY
-from earnest.errors import InputError
 
 
 @pytest.fixture
@@ -42,11 +43,14 @@ def test_any_members_rows_come_back_in_order(rows, monkeypatch, in_memory):
     assert [*zip(names, ticks, amounts, strict=True)] == expected
 
 
-def test_a_temporary_folder_that_cannot_be_written_is_named(rows, monkeypatch, tmp_path):
+def test_a_full_disk_names_the_remedy(rows, monkeypatch):
+    def full():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
     community = Community(actions=rows)
     monkeypatch.setattr(shelf, "IN_MEMORY", 0)
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
-    with pytest.raises(InputError, match=r"gone.*TMPDIR"):
+    monkeypatch.setattr("tempfile.TemporaryFile", full)
+    with pytest.raises(OSError, match="Set TMPDIR to a folder with more room"):
         ledger.Ledger(community)
 
 

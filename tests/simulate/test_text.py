@@ -2,12 +2,13 @@ import numpy as np
 import polars as pl
 
 from earnest.effort import tokenize
-from earnest.effort.text.vocabulary import content_words
+from earnest.effort.text.vocabulary import lexicon_of, uses
 from earnest.simulate.text import simulate_posts, subject_words, write_texts
 
 
 def words_of(texts):
-    return content_words(tokenize(texts["text"]), "english")
+    tokens = tokenize(texts["text"])
+    return lexicon_of(uses(tokens), "english").content_words(tokens)
 
 
 def test_every_planted_word_survives_the_filters_as_a_word_of_its_own():

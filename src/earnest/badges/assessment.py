@@ -106,7 +106,8 @@ def assess_all(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> l
         panel = _panel(badge, options)
         if panel or badge.traced or rule.unchosen:
             groups[(panel, badge.log.cut_at, rule.version_of) if panel else rule].append(rule)
-    task, found = partial(_together, log, options=replace(options, cluster=None)), {}
+    task = partial(_together, log, options=replace(options, cluster=None))
+    found: dict[Rule, Assessment] = {}
     tasks = sorted(groups.values(), key=len, reverse=True)
     workers = min(options.workers or _PANELS_AT_ONCE, _PANELS_AT_ONCE)
     with (

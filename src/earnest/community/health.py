@@ -136,7 +136,7 @@ def _samples(ledger: Ledger, is_bot: Bools) -> dict[str, Rows]:
 
 def _of(rows: Rows, people: Bools) -> Rows:
     kept = people[rows.users]
-    return rows if kept.all() else Rows(*(column[kept] for column in rows))
+    return rows if kept.all() else Rows._make(column[kept] for column in rows)
 
 
 def _joined(pieces: Iterable[Rows]) -> Rows:

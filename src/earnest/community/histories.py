@@ -139,7 +139,8 @@ def grain_of(ticks: Floats) -> int:
             rest = steps[steps // grain * grain != steps] if grain else steps
             grain = np.gcd.reduce(rest, initial=grain)
         # Local midnights, which summer time shifts by an hour, are still whole days.
-        daily = daily and grain % hour == 0 and np.isin(steps % DAY, (0, hour, DAY - hour)).all()
+        if daily and (grain % hour or not np.isin(steps % DAY, (0, hour, DAY - hour)).all()):
+            daily = False
     if daily and grain:
         return 7 * DAY if grain % (7 * DAY) == 0 else DAY
     return int(np.gcd(grain, DAY))

@@ -39,7 +39,7 @@ class Ledger:
         ids, stated = self._read()
         order = ids.arg_sort()
         self.ids = ids.gather(order).rename("user")
-        """Of everyone in the actions, awards, users and profiles, sorted. A user is a place here."""
+        """Of everyone in the actions, awards, users and profiles, sorted. A user is a place."""
         self._places = np.empty(len(order), np.int32)
         self._places[order.to_numpy()] = np.arange(len(order), dtype=np.int32)
         rows = np.full(len(order), -1, np.int32)

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earnest.errors import InputError
+from earnest.scratch import room_explained
 
 IN_MEMORY = 256 << 20  # bytes
 
@@ -27,18 +27,13 @@ class Shelf:
             if self._size + array.nbytes <= IN_MEMORY:
                 self._size += array.nbytes
                 return array
-            try:
+            with room_explained():
                 if self._file is None:
                     self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as the shelf does)
                     weakref.finalize(self, self._file.close)
                 start = self._file.seek(0, 2)
                 self._file.write(np.ascontiguousarray(array).data)
                 self._file.flush()
-            except OSError as error:
-                raise InputError(
-                    f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
-                    "Set TMPDIR to a folder with more room."
-                ) from None
         return Shelved(self, start, len(array), array.dtype)
 
     def fill(self, array: NDArray[Any], start: int) -> None:

@@ -80,7 +80,7 @@ def test_the_store_is_the_same_on_any_workers(dump, tmp_path):
 
 def test_a_loaded_dump_leaves_nothing_behind(dump, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    (tmp_path / "earnest-dump-killed" / "store").mkdir(parents=True)
+    (tmp_path / "earnest-scratch-killed" / "data").mkdir(parents=True)
     assert earnest.load(dump).has("posts")
     assert list(tmp_path.iterdir()) == []
 

@@ -12,9 +12,9 @@ MOST_VOTES = 20_000_000  # beyond this, a sample of the authors says as much
 
 
 def climbs(log: EventLog) -> pl.DataFrame:
-    """A row for each post and moment of voting, in order: the `post`'s number, its author's `index`,
-    when it was `written`, the `day`, the days it had `rested`, its `best` score after, and the `level`
-    that the first upvote then brought it to, if that was a new best."""
+    """A row for each post and moment of voting, in order: the `post`'s number, its author's
+    `index`, when it was `written`, the `day`, the days it had `rested`, its `best` score after, and
+    the `level` that the first upvote then brought it to, if that was a new best."""
     return log.once(climbs, lambda: _climbs(log))
 
 

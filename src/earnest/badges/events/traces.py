@@ -58,7 +58,7 @@ class Traces(Ragged):
     def count_by(self, users: Ints, moments: Floats) -> Ints:
         """How many recorded actions each user had done at their moment, inclusive."""
         # Numba would compile again for an array that is strided or cannot be written to.
-        asked = np.require(users, np.int64, "CW"), np.require(moments, float, "CW")
+        asked = np.require(users, np.int64, ["C", "W"]), np.require(moments, float, ["C", "W"])
         return count_by(self.offsets, self.times, *asked)
 
 

@@ -31,7 +31,7 @@ MEMBERS = pl.Schema(
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """Who has a badge, and how far the others are from it. Arrays have one entry per user of `traces.roster`."""
+    """Who has a badge, and how far the others are from it. Arrays follow `traces.roster`."""
 
     log: EventLog
     rule: Rule

@@ -33,11 +33,11 @@ def fit_hazard(
 ) -> HazardFit:
     """Logistic regression under a normal prior, which keeps sparse data from diverging."""
     rows, columns = design.shape
-    data = (np.zeros(rows) + each for each in (events, at_risk, offset))
+    events, at_risk, offset = (np.zeros(rows) + each for each in (events, at_risk, offset))
     centre, width = (np.zeros(columns) + np.asarray(each, float) for each in (centre, width))
     fit = HazardFit(centre.copy(), np.empty((columns, columns)))
-    design, scratch = np.array(design, float, order="C"), np.empty((2, columns))
-    _newton(design, *data, centre, width**-2.0, fit.coefficients, fit.covariance, *scratch)
+    design, found = np.array(design, float, order="C"), (fit.coefficients, fit.covariance)
+    _newton(design, events, at_risk, offset, centre, width**-2.0, *found, *np.empty((2, columns)))
     return fit
 
 
@@ -91,7 +91,7 @@ def _dot(matrix: Floats, row: int, vector: Floats) -> float:
 
 @compiled
 def _invert(matrix: Floats) -> None:
-    """A positive definite one, in place, by Gauss and Jordan. Numba's own takes seconds to compile."""
+    """A positive definite one, in place, by Gauss and Jordan. Numba's own is slow to compile."""
     size = len(matrix)
     for pivot in range(size):
         scale, matrix[pivot, pivot] = 1 / matrix[pivot, pivot], 1.0

@@ -44,7 +44,8 @@ class Pool(NamedTuple):
         order = np.lexsort((times, band))
         nexts = np.where(nth < counts[users], np.roll(times, -1), np.inf)
         columns = times, nexts, activity.time_of(users, 1), users, ever
-        return cls(np.append(0, np.bincount(band).cumsum()), *(each[order] for each in columns))
+        bands = np.append(0, np.bincount(band).cumsum())
+        return cls._make([bands, *(each[order] for each in columns)])
 
     @property
     def nbytes(self) -> int:

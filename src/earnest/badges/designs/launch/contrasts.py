@@ -113,7 +113,7 @@ def _windows(
 ) -> range:
     """Fill `counts` with one user's actions in the window that opens at each edge, over the range
     of edges that is returned. Outside that range they have none that count."""
-    zero = np.int64(0)  # a literal would have `before` compiled again
+    zero = int(np.int64(0))  # a literal would have `before` compiled again
     first = before(times, zero, len(times), max(start, edges[0]))
     seen = times[first : before(times, first, len(times), edges[-1])]
     if not len(seen):

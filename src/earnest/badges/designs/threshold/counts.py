@@ -111,7 +111,7 @@ class ByCount:
             shifted=earlier,
         )
         found = excess(hazard, comparison)
-        return found is None or found.estimate > ndtri(SURE) * found.error
+        return found is None or bool(found.estimate > ndtri(SURE) * found.error)
 
     def compare(
         self, rates: Rates, target: Mapping[int, float], *, short_of: float = 0, spills: bool = True

@@ -164,7 +164,7 @@ def _openings(
 
 def _opening(standing: Standing, users: Ints, count: int) -> Ints:
     """Which of each user's recorded actions brings them to the count."""
-    return np.maximum(count - np.maximum(standing.prior[users], 0), 1)
+    return np.asarray(np.maximum(count - np.maximum(standing.prior[users], 0), 1))
 
 
 def _moments(standing: Standing, users: Ints, nth: Ints) -> Floats:

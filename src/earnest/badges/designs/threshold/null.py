@@ -42,7 +42,8 @@ class Scores:
         bins = np.round((points - GRID[0]) / GRID_STEP).astype(np.int64)
         counts = np.bincount(bins, self.weights / self.weights.sum(), len(GRID))
         smooth = gaussian_filter1d(counts, width / GRID_STEP, truncate=6) / GRID_STEP
-        return np.asarray(0.99 * smooth + 0.01 * np.exp(t_log_density(GRID[:, None], np.eye(1), 3)))
+        tails = np.exp(t_log_density(np.asarray(GRID[:, None], float), np.eye(1), 3))
+        return np.asarray(0.99 * np.asarray(smooth) + 0.01 * tails)
 
     @cached_property
     def variance_error(self) -> float:
