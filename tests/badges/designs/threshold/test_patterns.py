@@ -57,6 +57,20 @@ def test_return_is_set_against_what_the_same_people_would_have_done(shape):
     assert (found.low < 0 < found.high) == (shape == "carry-on")
 
 
+def test_going_on_to_the_threshold_brings_nobody_back_who_stays_for_other_things():
+    community = run(shape="carry-on")[0].community
+    actions = community.actions.select("user", "time", "action").collect()
+    span = actions.group_by("user", maintain_order=True).agg(
+        time=pl.datetime_ranges(pl.min("time"), actions["time"].max(), "10d").first()
+    )
+    visiting = span.explode("time").with_columns(action=pl.lit("visit"))
+    tables = community.tables | {"actions": pl.concat([actions, visiting])}
+    kept = {name: tables[name] for name in ("actions", "awards", "users", "badges")}
+    found = earnest.badge_influence(earnest.Community(**kept), "Badge").effect("return")
+    assert found.baseline > 0.99
+    assert abs(found.estimate) < 0.005
+
+
 def test_holders_alone_cannot_tell_carrying_on_from_quitting():
     simulation, result = run(shape="carry-on", share=1, holders_only=True)
     assert result.extra_actions.low < 0 < simulation.extra_actions(16)["extra"].sum()

@@ -1,12 +1,13 @@
 """Whether holders come back: `return` and `retention`."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from earnest.arrays import Floats, Ints
 from earnest.badges.designs.threshold.accounts import averaged
-from earnest.badges.designs.threshold.counts import AWARD, ByCount
+from earnest.badges.designs.threshold.counts import AWARD
 from earnest.badges.designs.threshold.payoff import Payoff
 from earnest.badges.events.sittings import longest_gap
 from earnest.badges.inference.averaging import Bounds
@@ -51,10 +52,12 @@ def comebacks(payoff: Payoff, options: MethodOptions) -> list[Effect]:
         whole, shorter = (
             outcome(layout.holders, layout.holders.anchor, each) for each in (1, part)
         )
-        lifted = float(np.nansum(whole - shorter) / max(np.sum(whole == whole), 1))
+        lifted = _mean(whole - shorter)
         # Nor does the curve show those who are done sooner for having hurried.
         spent = Bounds(least=-payoff.left_sooner * usual.baseline)
-        accounts = _net(counts, usual) + spent, _net(counts, later or usual) + Bounds(most=lifted)
+        quitters = layout.people[counts.stop_at_award]
+        net = partial(_net, counts.carried_on, _mean(outcome(quitters, quitters.anchor)))
+        accounts = net(usual) + spent, net(later or usual) + Bounds(most=lifted)
         if name == RETENTION and around:
             # But those whom it brings back briefly swell the later counts, and lower their curve.
             apart = around.estimate - usual.estimate
@@ -70,7 +73,13 @@ def comebacks(payoff: Payoff, options: MethodOptions) -> list[Effect]:
     return effects
 
 
-def _net(counts: ByCount, found: Excess) -> Bounds:
-    """Holders who only went on to the threshold would not have come back in any case."""
-    gone_anyway = counts.carried_on * found.baseline
+def _net(carried_on: float, of_quitters: float, found: Excess) -> Bounds:
+    """Holders who only went on to the threshold would have dropped the action in any case. They
+    lower the rate by as much as such people, who may still do other things, fall short of it."""
+    gone_anyway = carried_on * max(found.baseline - of_quitters, 0.0)
     return Bounds.of(found._replace(estimate=found.estimate + gone_anyway), 1.0)
+
+
+def _mean(values: Floats) -> float:
+    """Of those that were seen, or else 0."""
+    return float(np.nansum(values) / max(np.sum(values == values), 1))
