@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
@@ -5,6 +7,7 @@ import earnest
 from earnest.badges.inference.combination import combine
 from earnest.badges.inference.effect import Effect
 from earnest.badges.inference.verdict import verdict_on
+from earnest.badges.ladders import ladders_of
 from earnest.simulate import simulate_community
 
 
@@ -45,3 +48,20 @@ def test_a_ladder_gets_one_answer_beside_those_of_its_levels(tmp_path):
     assert words in (tmp_path / "out" / "report.html").read_text()
     table = pl.read_csv(tmp_path / "out" / "ladders.csv")
     assert table.select("thresholds", "verdict").unique().rows() == [("20 60", "effect")]
+
+
+def test_a_ladder_pays_for_the_other_badges_of_its_run():
+    conditions = {"share": 0.2, "shape": "sprint", "second_threshold": 60, "second_share": 0.2}
+    community = simulate_community(holders=300, threshold=20, **conditions).community
+    levels = earnest.all_badges(community)
+    others = [
+        replace(
+            levels[0],
+            rule=replace(levels[0].rule, badge=action, action=action),
+            found=replace(levels[0].found, effects=tuple(level(0.0))),
+        )
+        for action in ("vote", "flag", "edit")
+    ]
+    (alone,), (among,) = ladders_of(levels), ladders_of([*levels, *others])
+    assert 0 < alone.q_value == alone.p_value < 0.25
+    assert among.q_value == pytest.approx(4 * alone.p_value, abs=0)

@@ -1,6 +1,8 @@
 """A community that is too large to analyse whole, by lowering what counts as large."""
 
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import polars as pl
@@ -106,6 +108,25 @@ def test_every_design_runs_on_panels_and_everyone_is_written(site, large, tmp_pa
     assert shared["user"].str.starts_with("U-").all(ignore_nulls=False)
     assert "last_active" not in shared
     assert shared.equals(shared.sort("badge", "stage", "user"))
+
+
+def test_a_part_goes_as_soon_as_it_has_served(site, large, monkeypatch):
+    large(5000, holders=400)
+    made, among = [], EventLog.among
+
+    def watched(*arguments):
+        made.append(weakref.ref(part := among(*arguments)))
+        return part
+
+    monkeypatch.setattr(EventLog, "among", watched)
+    gc.disable()
+    try:
+        results = earnest.all_badges(site, BADGES)
+        assert all(len(each.members) for each in results)
+        assert len(made) > len(BADGES)
+        assert [each() for each in made] == [None] * len(made)
+    finally:
+        gc.enable()
 
 
 def test_controls_are_not_drawn_from_the_holders_whom_a_panel_adds(site, large):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -37,7 +38,6 @@ from earnest.options.paper import METHODS
 from earnest.rules import Rule
 
 _HOLDER = pl.col("stage") == "holder"
-_PANELS_AT_ONCE = 2  # each can take gigabytes
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -109,10 +109,10 @@ def assess_all(log: EventLog, rules: Sequence[Rule], options: BadgeOptions) -> l
     task = partial(_together, log, options=replace(options, cluster=None))
     found: dict[Rule, Assessment] = {}
     tasks = sorted(groups.values(), key=len, reverse=True)
-    workers = min(options.workers or _PANELS_AT_ONCE, _PANELS_AT_ONCE)
+    workers = options.workers or (1 if is_large(log) else None)  # a panel can take gigabytes
     with (
         threadpool_limits(1),  # the badges already share the cores
-        executor(workers if is_large(log) else options.workers, options.cluster) as pool,
+        executor(workers, options.cluster) as pool,
         step("Testing badges", sum(map(len, tasks))) as advance,
     ):
         for group, results in zip(tasks, pool.map(task, tasks), strict=True):
@@ -136,8 +136,10 @@ def _panel(badge: Badge, options: DesignOptions) -> Panel | None:
 def _together(log: EventLog, rules: list[Rule], options: DesignOptions) -> list[Assessment]:
     """For rules that have one panel."""
     first = Badge(log, rules[0])
-    part = panel.of(first.log) if (panel := _panel(first, options)) else log
-    return [_strongest(Badge(part, rule), options) for rule in rules]
+    if not (panel := _panel(first, options)):
+        return [_strongest(Badge(log, rule), options) for rule in rules]
+    with closing(panel.of(first.log)) as part:
+        return [_strongest(Badge(part, rule), options) for rule in rules]
 
 
 def _listed(log: EventLog, rule: Rule, result: Assessment, options: DesignOptions) -> Assessment:

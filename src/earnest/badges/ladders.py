@@ -1,6 +1,6 @@
 """One answer for badges that are levels of the same rule."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,14 +22,14 @@ class Ladder:
     """Per award, averaged over the levels."""
     p_value: float
     q_value: float
-    """`p_value` after allowing for the other ladders."""
+    """`p_value` after allowing for the other ladders, and for the badges that are in none."""
 
     @property
     def verdict(self) -> Verdict:
         return verdict_on(self.effects, self.q_value)
 
 
-def ladders_of(results: Iterable[Assessment]) -> list[Ladder]:
+def ladders_of(results: Sequence[Assessment]) -> list[Ladder]:
     """Where one kind of rule on one action was tested at several thresholds.
 
     Only tests against placebos are joined. Each looks at its own stretch of a member's life,
@@ -47,7 +47,9 @@ def ladders_of(results: Iterable[Assessment]) -> list[Ladder]:
     ladders = [ladder for ladder in ladders if len(ladder) > 1 and not ladder[0][0].period]
     joint = [combine([found.effects for _, found in ladder]) for ladder in ladders]
     p_values = [1.0 if p is None else p for p in map(joint_p_value, joint)]
-    q_values = holm(np.array(p_values)).tolist()
+    levels = {rule.badge for ladder in ladders for rule, _ in ladder}
+    rest = [e.p_value for e in results if e.p_value is not None and e.badge not in levels]
+    q_values = holm(np.array(p_values + rest))[: len(ladders)].tolist()
     return [
         Ladder(levels=tuple(rule for rule, _ in ladder), effects=effects, p_value=p, q_value=q)
         for ladder, effects, p, q in zip(ladders, joint, p_values, q_values, strict=True)

@@ -37,7 +37,8 @@ def compare_writing(
     estimates, results = _estimates(log.community, options, labour), []
     with step("Comparing writing", len(rules)) as advance:
         for rule in rules:
-            results.append(_compare(on_panel(Badge(log, rule)), estimates, options))
+            with on_panel(Badge(log, rule)) as badge:
+                results.append(_compare(badge, estimates, options))
             advance(1)
     p_values = np.array([p for result in results for p in result.measures["p_value"]])
     q_values = np.split(holm(p_values), np.cumsum([len(each.measures) for each in results]))

@@ -4,6 +4,8 @@ A panel leaves out those who say nothing of the badge, and thins the rest by lot
 nothing of what anyone did, so the designs' estimates and errors hold for it as for any community.
 """
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +69,8 @@ def panel_of(badge: Badge) -> Panel | None:
     return Panel(stride, action=rule.action)
 
 
-def on_panel(badge: Badge) -> Badge:
+@contextmanager
+def on_panel(badge: Badge) -> Iterator[Badge]:
     panel = panel_of(badge)
-    return Badge(panel.of(badge.log), badge.rule) if panel else badge
+    with closing(panel.of(badge.log)) if panel else nullcontext(badge.log) as log:
+        yield Badge(log, badge.rule)

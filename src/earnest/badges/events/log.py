@@ -137,6 +137,11 @@ class EventLog:
         """What `make` gives. Threads that ask for one `key` at once share the work."""
         return cast(Made, self._cached(key, make))
 
+    def close(self) -> None:
+        """Drop what was made `once`. Some of it refers back here, and would wait for the garbage
+        collector, which counts objects and not their size."""
+        self._remember(CACHE_BYTES)
+
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         twin.__setstate__(vars(self) | {"_ledger": self.ledger})

@@ -1,13 +1,14 @@
 """The `members` table of a large community, made a piece at a time whenever it is asked for."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from copy import copy
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from earnest.arrays import Ints
+from earnest.arrays import Bools, Ints
 from earnest.badges.events import parts
 from earnest.badges.events.assignment import is_recorded, recorded_standing
 from earnest.badges.events.badge import Badge
@@ -65,9 +66,10 @@ class Listing:
         return rows.update(self._tested, on="user", include_nulls=True)
 
     def _prospects(self, shard: EventLog) -> pl.DataFrame:
-        standing = _standing(Badge(shard, self._badge.rule))
-        columns = self._forecast(standing) if self._forecast else {}
-        return standing.rows(standing.prospects, stage="prospect", **columns)
+        with closing(shard):
+            standing = _standing(Badge(shard, self._badge.rule))
+            columns = self._forecast(standing) if self._forecast else {}
+            return standing.rows(standing.prospects, stage="prospect", **columns)
 
 
 def all_holders(badge: Badge) -> Ints:
@@ -76,9 +78,12 @@ def all_holders(badge: Badge) -> Ints:
     if is_recorded(log, rule) or not badge.traced:
         return log.ledger.histories("awards", [rule.badge]).users[:]
 
+    def held(shard: EventLog) -> Bools:
+        with closing(shard):
+            return ~np.isnan(Badge(shard, rule).treatment.award)
+
     def by_rule() -> Ints:
-        held = (~np.isnan(Badge(shard, rule).treatment.award) for shard in parts.shards(log))
-        return np.flatnonzero(np.concatenate([*held]))
+        return np.flatnonzero(np.concatenate([*map(held, parts.shards(log))]))
 
     return log.once((all_holders, rule), by_rule)
 

@@ -43,9 +43,10 @@ def contribution(
     """The `log` is asked for only if the badge has to be tried again, with fewer holders."""
     best = own
     if isinstance(own.found, Refusal) and own.found.facts.get("usable", 0) >= ForPooling.fewest:
-        badge = on_panel(Badge(log(), own.rule))
         # With so few holders, nobody has yet asked whether the awards bear out the rule.
-        if not (badge.traced and of_awards(badge.treatment)):
+        with on_panel(Badge(log(), own.rule)) as badge:
+            at_odds = badge.traced and of_awards(badge.treatment)
+        if not at_odds:
             best = assess(log(), own.rule, ForPooling(**options.of(DesignOptions)))
     found = (each for each in (best, *best.beside) if isinstance(each.found, Finding))
     return Contribution(_bare(own), tuple(map(_bare, found)))
