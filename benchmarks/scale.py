@@ -21,17 +21,14 @@ def large_dump(folder: Path, megabytes: int = 10_000) -> Rows:
     shutil.rmtree(dump)
 
 
-def every_badge(folder: Path, fractions: tuple[float, ...] = (0.1, 1.0)) -> Rows:
-    """`earnest badges`, from the store of a site that is some fraction of Stack Overflow."""
-    for fraction in fractions:
-        store, out = folder / f"site-{fraction}", folder / f"badges-{fraction}"
-        if not store.exists():
-            apart(write_site, store, fraction)
-        cost = command(EARNEST, "badges", store, "-o", out)
-        tested = pl.read_csv(out / "badges.csv").filter(pl.col("verdict") != "untestable")
-        sizes = {"store, MB": _megabytes(store), "output, MB": _megabytes(out)}
-        yield {"fraction": fraction, "tested": len(tested), **sizes, **cost._asdict()}
-        shutil.rmtree(out)
+def every_badge(folder: Path) -> Rows:
+    """`earnest badges`, from the store of a site as large as Stack Overflow."""
+    store, out = folder / "site", folder / "site-badges"
+    yield apart(write_site, store)
+    cost = command(EARNEST, "badges", store, "-o", out)
+    verdicts = pl.read_csv(out / "badges.csv")["verdict"].value_counts(sort=True)
+    sizes = {"store, MB": _megabytes(store), "output, MB": _megabytes(out)}
+    yield dict(verdicts.rows()) | sizes | cost._asdict()
 
 
 def _megabytes(folder: Path) -> int:
