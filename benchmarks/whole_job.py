@@ -5,7 +5,6 @@ python -m benchmarks.whole_job DATA OTHER [--repeats N] [--command effort]
 
 import argparse
 import compileall
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,13 +13,13 @@ from typing import Any
 from benchmarks.timing import Cost, command, show
 
 COMMUNITIES = ("beer-2020.7z", "discourse-forum")
+_PROGRAM = Path(".venv/bin/earnest")  # each checkout runs with the libraries that it pins
 
 
 def cost(checkout: Path, cache: Path, *words: object) -> Cost:
     """One command of that checkout, whose compiled code is in `cache` and nowhere else."""
     with tempfile.TemporaryDirectory() as folder:
-        settings = f"PYTHONPATH={checkout / 'src'}", f"NUMBA_CACHE_DIR={cache}"
-        return command("env", *settings, sys.executable, "-m", "earnest", *words, "-o", folder)
+        return command("env", f"NUMBA_CACHE_DIR={cache}", checkout / _PROGRAM, *words, "-o", folder)
 
 
 def measure(data: Path, other: Path, verb: str, repeats: int) -> Iterator[dict[str, Any]]:
@@ -57,9 +56,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=2, help="warm runs of each (default: 2)")
     parser.add_argument("--command", default="report", choices=("report", "effort"))
     given = parser.parse_args()
-    # Or else the installed release would run in its place, and be compared with itself.
-    if not (given.other / "src" / "earnest").is_dir():
-        parser.error(f"{given.other} has no src/earnest")
+    if not (given.other / _PROGRAM).exists():
+        parser.error(f"run `make .venv/core` in {given.other} first")
     if given.repeats < 1:
         parser.error("--repeats must be at least 1")
     show(given.command, measure(given.data, given.other, given.command, given.repeats))
