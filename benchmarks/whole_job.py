@@ -14,6 +14,7 @@ from typing import Any
 import polars as pl
 
 from benchmarks import tables
+from benchmarks.features import SEED
 from benchmarks.timing import Cost, command, show
 from earnest.options.paper import METHODS
 from earnest.simulate import simulate_community
@@ -47,7 +48,7 @@ def many_names(_: Path, folder: Path) -> Jobs:
 
 
 def _simulated(folder: Path, users: int) -> Path:
-    community = simulate_community(users=users, share=0.3, features=1.0, seed=77).community
+    community = simulate_community(users=users, share=0.3, features=1.0, seed=SEED).community
     return tables.write_community(community, folder, "parquet")
 
 
