@@ -2,11 +2,20 @@
 
 import polars as pl
 
+COULD_BE_CHANCE = ", which among all that was tested could be chance"
+"""Follows a range that misses zero, where the verdict shows nothing."""
+
 
 def roughly(value: float, *, signed: bool = False) -> str:
     """An estimated count to two figures, since more would claim a precision that it lacks."""
     whole = round(float(f"{value:.2g}"))
     return f"{whole:{'+' if signed and whole else ''},}".replace("-", "−")
+
+
+def signed(value: float, digits: int) -> str:
+    """With up to two more decimals where these would make it 0, since a range's end has a side."""
+    places = next((each for each in range(digits, digits + 3) if round(value, each)), None)
+    return "0" if places is None else f"{value:+,.{places}f}".replace("-", "−")
 
 
 def percent(share: float) -> str:

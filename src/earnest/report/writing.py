@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from earnest.badges.findings import Refusal
+from earnest.badges.findings import Cause, Refusal
 from earnest.badges.inference import LEVEL
 from earnest.display import shortened
 from earnest.report.badges.causes import refusal_in_words
 from earnest.report.drawing import BLUE, GREY, axes, blank
 from earnest.report.result import Result
+from earnest.report.words import COULD_BE_CHANCE, signed
 from earnest.writing.changes import CHEAPER, NoTexts, Writing
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class WritingResult(Result, Writing):
     def reason(self) -> str:
         """The grounds of the verdict, in a sentence."""
         if isinstance(self.obstacle, Refusal):
+            if self.obstacle.cause in (Cause.NO_APPROACH, Cause.FIRST_ACTION):
+                return "Nobody works up to it text by text, so there are no last few to compare."
             return refusal_in_words(self.obstacle, self.rule, 0)[1]
         if self.obstacle is NoTexts.NO_LAST_FEW:
             return "A streak has no last few texts to compare."
@@ -67,7 +70,8 @@ class WritingResult(Result, Writing):
             return None
         bounds = f"range {_step('minutes', change.low)} to {_step('minutes', change.high)}"
         if self.measures.filter(measure="minutes")["q_value"].item() >= LEVEL:
-            return f"The time spent on a {self.kind} did not clearly change ({bounds})."
+            doubt = COULD_BE_CHANCE * (change.low * change.high > 0)
+            return f"The time spent on a {self.kind} did not clearly change ({bounds}{doubt})."
         way = "less" if change.value < 0 else "more"
         return f"Holders spent {abs(change.value):.1f} minutes {way} on a {self.kind} ({bounds})."
 
@@ -127,10 +131,10 @@ def _level(measure: str, value: float) -> str:
 
 def _step(measure: str, value: float) -> str:
     return {
-        "length": f"{np.expm1(min(value, 20)):+.0%}",
-        "repetition": f"{100 * value:+.1f} pts",
-        "minutes": f"{value:+.1f} min",
-    }.get(measure, f"{value:+.2f}").replace("-", "−")
+        "length": f"{signed(100 * np.expm1(min(value, 20)), 0)}%",
+        "repetition": f"{signed(100 * value, 1)} pts",
+        "minutes": f"{signed(value, 1)} min",
+    }.get(measure, signed(value, 2))
 
 
 def _joined(items: list[str], last: str) -> str:

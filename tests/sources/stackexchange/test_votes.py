@@ -174,6 +174,8 @@ def test_without_votes_final_scores_stand_in_or_the_reason_names_the_table(load)
     del tables["Votes"]
     community = load(xml_files(tables))
     assert done(community)["question:score-1"] == ["1 01-01 12"]
+    assert "no Votes" in rule(community, "Student")["caveat"]
+    assert "no Votes" not in rule(load(xml_files(thread())), "Student")["caveat"]
     for badge in ("Nice Answer", "Scholar"):
         result = earnest.badge_influence(community, badge)
         assert result.verdict == "untestable"

@@ -16,12 +16,11 @@ from earnest.badges.events.badge import Badge
 from earnest.badges.events.log import EventLog
 from earnest.badges.outcomes import ACTIONS, RETURN
 from earnest.badges.planning import QUIET_DAYS
-from earnest.community.days import WEEK, YEAR
 from earnest.options.experiments import SizeOptions
 from earnest.rules.conferred import Manual
 
 _MODEST = 0.05  # in the share of earners who come back
-_WEEKS = (13, 26, 52)  # the shortest sees retention to its end
+_WEEKS = (13, 26, 52)  # the shortest sees retention to its end, and the longest is a year
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,4 +97,4 @@ def _from_the_start(log: EventLog, result: Assessment) -> list[Trial]:
 
 
 def _earners(result: Assessment, weeks: int) -> float:
-    return result.holders_a_year * weeks * WEEK / YEAR
+    return result.holders_a_year * weeks / _WEEKS[-1]

@@ -99,14 +99,14 @@ def brief(result: BadgeView) -> str:
 
 
 def why_none(results: Sequence[BadgeView]) -> str:
-    rare = sum(each.recommendation.ground is Ground.RARE for each in results)
-    untested = sum(each.verdict == "untestable" for each in results)
-    told = {
-        f"{untested:,} cannot be tested with these data": untested,
-        f"{rare:,} gain too few holders for a year’s experiment": rare,
-    }
-    clauses = ", and ".join(words for words, count in told.items() if count > 1)
-    return f"Of the {len(results):,} with no advice, {clauses}." * bool(clauses)
+    rare = [each for each in results if each.recommendation.ground is Ground.RARE]
+    if len(rare) < 2:
+        return ""
+    untested = sum(each.verdict == "untestable" for each in rare)
+    who = f"Of the {len(results):,} with no advice, {len(rare):,}"
+    who = f"All {len(rare):,} with no advice" if len(rare) == len(results) else who
+    either = f", and {untested:,} of those cannot be tested with these data either" * bool(untested)
+    return f"{who} gain too few holders for a year’s experiment{either}."
 
 
 def basis(result: BadgeView) -> str:
@@ -159,7 +159,7 @@ def _bound(result: BadgeView, effect: Effect) -> str:
         return f"Its net effect lies between {low} and {high} {things}."
     if effect.outcome not in (RETURN, RETENTION):
         unit = outcome_of(effect.outcome.partition(":")[0])
-        return f"{unit.title}: from {unit.span(result.agreeing(*effect.interval))}."
+        return f"{unit.title}: from {unit.span(effect.interval)}{result.doubt(effect)}."
     most = _in_a_hundred(effect.high)
     most += " member" if most == "1" else " members"
     words = f"It {'brings back' if effect.outcome == RETURN else 'keeps'} at most {most} in 100"
@@ -168,6 +168,7 @@ def _bound(result: BadgeView, effect: Effect) -> str:
     if result.method in (Vote.name, Arrival.name):
         if effect.outcome == RETURN and (kept := result.effect(RETENTION)):
             words += f", and keeps at most {_in_a_hundred(kept.high)}"
+            words += " in 100" * (effect.high <= 0)
     elif extra and extra.high > 0:
         words += f", and has added at most {roughly(extra.high)} {things}"
     return f"{words}."

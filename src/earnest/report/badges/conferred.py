@@ -8,6 +8,8 @@ from earnest.badges.designs.conferred.vote import VoteFinding
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.moments import WOKEN
+from earnest.report.badges.outcomes import outcome_of
+from earnest.report.words import COULD_BE_CHANCE, signed
 
 _SHARES = {
     RETURN: "the share active within 30 days",
@@ -16,6 +18,7 @@ _SHARES = {
     RETURN_FIRST: "the share active within 30 days of a first award",
     RETURN_REPEAT: "the share active within 30 days of a repeat",
 }
+_COUNTS = {ACTIONS: "actions", ALL_ACTIONS: "actions of all kinds"}
 
 
 def of_vote(found: VoteFinding, result: Assessment) -> tuple[str, dict[str, object]]:
@@ -29,8 +32,8 @@ def of_vote(found: VoteFinding, result: Assessment) -> tuple[str, dict[str, obje
     lead = found.lead or 0
     return f"{reason} {coverage(found)}", _notes(found) | {
         f"In the week before that vote, the share of authors who were active differed from that at "
-        f"other scores by {100 * lead:+.1f} points. Some may have sought the vote, so all who were "
-        "active are left out, and the ranges are widened for it.": lead,
+        f"other scores by {signed(100 * lead, 1)} points. Some may have sought the vote, so all "
+        "who were active are left out, and the ranges are widened for it.": lead,
         f"A hundred such votes bring {100 * found.jump:.0f} more awards within two days than votes "
         "at nearby scores, and the estimates are scaled by that.": True,
         "Authors at nearby scores get the badge sooner or later too, so this is the effect of "
@@ -63,26 +66,30 @@ def coverage(found: ConferredFinding) -> str:
 def _change(found: ConferredFinding, result: Assessment) -> str:
     if result.verdict == "no-effect":
         bound = max(max(-e.low, e.high) for e in found.effects if e.negligible)
-        return f"the share who come back changed by {100 * bound:.1f} points at most"
+        small = min(each.negligible for each in found.effects if each.negligible)
+        return (
+            f"the share who come back or stay changed by {100 * bound:.1f} points at most, where "
+            f"under {100 * small:g} counts as no change"
+        )
     if result.verdict != "effect":
         back = found.effects[0]
-        doubt = ", which among the outcomes tested could be chance"
-        return _told(back) + doubt * bool(back.weight and not back.low <= 0 <= back.high)
+        return _told(back) + COULD_BE_CHANCE * bool(back.weight and back.low * back.high > 0)
     tests = (each for each in found.effects if each.weight)
     return _told(min(tests, key=lambda each: (each.p_value or 0) / each.weight))
 
 
 def _told(effect: Effect) -> str:
-    if effect.outcome in _SHARES:
-        value, low, high = (100 * each for each in effect.interval)
-        figures = f"{value:+.1f} points ({low:+.1f} to {high:+.1f})"
-        return f"{_SHARES[effect.outcome]} differed by {figures.replace('-', '−')}"
-    what = "actions of all kinds" if effect.outcome == ALL_ACTIONS else "actions"
-    return "{} differed by {:+.2f} an award ({:+.2f} to {:+.2f})".format(
-        what, *effect.interval
-    ).replace("-", "−")
+    if effect.outcome in _COUNTS:
+        value, low, high = (signed(each, 2) for each in effect.interval)
+        return f"{_COUNTS[effect.outcome]} differed by {value} an award ({low} to {high})"
+    if outcome_of(RETURN).says_nothing(effect.interval):
+        return f"{_SHARES[effect.outcome]} could have changed by almost anything"
+    value, low, high = (signed(100 * each, 1) for each in effect.interval)
+    return f"{_SHARES[effect.outcome]} differed by {value} points ({low} to {high})"
 
 
 def _notes(found: ConferredFinding) -> dict[str, object]:
-    others = (each for each in found.effects if each.outcome not in (RETURN, RETENTION, ACTIONS))
-    return {f"Taken alone, {_told(each)}.": True for each in others}
+    lesser = (WOKEN, ALL_ACTIONS, RETURN_FIRST, RETURN_REPEAT)
+    return {
+        f"Taken alone, {_told(each)}.": True for each in found.effects if each.outcome in lesser
+    }

@@ -59,7 +59,7 @@ def caption_of(result: BadgeView, effect: Effect) -> str:
     told += f"The grey marks are the same measure at {places} that bring no badge. "
     if result.verdict == "effect":
         return f"{told}The award stands out from them, and the verdict rests on that."
-    if effect.low * effect.high > 0:
+    if result.doubt(effect):
         return f"{told}Among all that was tested, a gap this large could be chance."
     return f"{told}The award does not stand out."
 

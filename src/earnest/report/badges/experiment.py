@@ -10,6 +10,7 @@ from earnest.badges.inference import FEWEST_HOLDERS, LEVEL
 from earnest.badges.inference.effect import Effect
 from earnest.badges.outcomes import ACTIONS, LOG_RATE, RETENTION, RETURN
 from earnest.display import counted, listed, quoted
+from earnest.report.badges.outcomes import outcome_of
 from earnest.report.words import roughly
 
 _UNEVEN, _NOT_RANDOM = "uneven arms", "arms not random"
@@ -186,12 +187,14 @@ def _notes(found: ExperimentFinding, result: Assessment) -> dict[str, object]:
             words = (
                 f"So far, {name} covers only days {days[0]:.0f} to {days[1]:.0f} after entering."
             )
-        notes[words] = True
+        measured = result.effect(name)
+        notes[words] = not measured or measured.baseline or measured.estimate
     if award := result.effect(IF_AWARDED[ACTIONS]):
         notes[
-            f"For each member who got it, that is {award.estimate:+.2g} actions ({award.low:+.2g} "
-            f"to {award.high:+.2g}). Figures for those who got it suppose that the offer did "
-            "nothing to the others, and are too large if some tried for it and fell short."
+            f"For each member who got it, the extra actions are "
+            f"{outcome_of(ACTIONS).in_words(award.interval)}. Figures for those who got it suppose "
+            "that the offer did nothing to the others, and are too large if some tried for it and "
+            "fell short."
         ] = True
     own = listed(found.details["ignored"]["action"])
     return notes | {

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from earnest.arrays import Floats
 from earnest.badges.inference.effect import Estimate
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, LOG_RATE, RETENTION, RETURN, STOPPING
+from earnest.report.words import signed
+
+ANY_CHANGE = "almost any change is possible"
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,18 @@ class Outcome:
 
     def figure(self, value: float) -> str:
         digits = {"": 2, " points": 1, "%": 0}[self.unit]
-        return f"{self.shown(value):+z,.{digits}f}".replace("-", "−")
+        return signed(float(self.shown(value)), digits)
+
+    def says_nothing(self, estimate: Estimate) -> bool:
+        """Whether the range of a change in a share is as wide as shares go."""
+        return self.unit == " points" and estimate.high - estimate.low > 0.95
 
     def span(self, estimate: Estimate) -> str:
         return f"{self.figure(estimate.low)} to {self.figure(estimate.high)}{self.unit}"
 
     def in_words(self, estimate: Estimate) -> str:
+        if self.says_nothing(estimate):
+            return ANY_CHANGE
         return f"{self.figure(estimate.value)}{self.unit} (range {self.span(estimate)})"
 
 

@@ -18,6 +18,7 @@ from earnest.badges.paper.analysis import PaperFinding
 from earnest.badges.paper.controls import NoPlacebo
 from earnest.badges.windows.lookalikes import LookAlikes
 from earnest.report.badges import conferred, experiment
+from earnest.report.words import percent
 
 _PATTERNS = {
     Pattern.SPRINT: "sped up for the badge and eased off once they had it",
@@ -72,7 +73,8 @@ def _(found: ThresholdFinding, result: Assessment) -> Grounds:
             "has about the base rate.": not found.ranks_prospects,
         }
     reason = "No change at the award stands out from those at nearby counts"
-    if result.verdict == "no-effect" and (share := result.effect(SHARE_MOVED)):
+    share = result.effect(SHARE_MOVED)
+    if result.verdict == "no-effect" and share:
         reason += f". At most {share.high:.1%} of them can have tripled their pace or quit."
         if bounds := [max(-e.low, e.high) for e in map(result.effect, (RETURN, RETENTION)) if e]:
             reason += f" The share who come back changed by {100 * max(bounds):.1f} points at most."
@@ -81,12 +83,12 @@ def _(found: ThresholdFinding, result: Assessment) -> Grounds:
             ". But pace changes so much from count to count, with no badge, that an effect could "
             "hide in that, and more holders would not help."
         )
-    elif found.detectable_share >= 1:
+    elif not share or share.high >= 0.995:
         reason += ", but with so few even a large effect could have been missed."
     else:
         reason += (
-            f", but it would have taken about {found.detectable_share:.0%} of them tripling their "
-            "pace for an effect to show."
+            f", but one could have been missed: up to {percent(share.high)} of holders may have "
+            "quit or tripled their pace."
         )
     return reason, notes | {
         "With no effect shown, members' probabilities carry no information.": True

@@ -10,10 +10,11 @@ from earnest.badges.designs.experiment.analysis import IF_AWARDED, ExperimentFin
 from earnest.badges.designs.streak import StreakFinding
 from earnest.badges.designs.threshold.analysis import ThresholdFinding
 from earnest.badges.designs.threshold.patterns import Pattern
-from earnest.badges.inference.effect import Estimate
+from earnest.badges.inference.effect import Effect, Estimate
 from earnest.badges.outcomes import RETENTION, RETURN
 from earnest.display import counted, shortened
 from earnest.report.badges import experiment
+from earnest.report.badges.outcomes import ANY_CHANGE, outcome_of
 from earnest.report.badges.rules import inference_in_words
 from earnest.report.badges.view import BadgeView
 from earnest.report.words import percent, roughly
@@ -208,16 +209,22 @@ def kept(result: BadgeView) -> dict[str, Answer]:
         titles |= {IF_AWARDED[name]: f"{titles[name]}, of those who got it" for name in titles}
     for outcome, title in titles.items():
         if (effect := result.effect(outcome)) and (effect.baseline or effect.estimate):
-            value, low, high = (100 * each for each in result.agreeing(*effect.interval))
-            if high - low > 95:
-                answers[title] = Answer("Cannot tell", "almost any change is possible")
-                continue
-            answers[title] = Answer(
-                "No clear change" if low <= 0 <= high else _minus(f"{value:+.1f} points"),
-                _minus(f"range {low:+.1f} to {high:+.1f} points")
-                + f", on {percent(effect.baseline or 0)} without it",
-            )
+            answers[title] = _of_share(result, effect)
     return answers
+
+
+def _of_share(result: BadgeView, effect: Effect) -> Answer:
+    words, without = outcome_of(RETURN), effect.baseline or 0
+    if words.says_nothing(effect.interval):
+        return Answer("Cannot tell", ANY_CHANGE)
+    # Both levels are uncertain, so the range is not to be added to either.
+    shares = (percent(min(max(each, 0), 1)) for each in (without + effect.estimate, without))
+    meaning = "range {}{}; best guess {} with it, {} without".format(
+        words.span(effect.interval), result.doubt(effect), *shares
+    )
+    if result.verdict == "effect" and effect.low * effect.high > 0:
+        return Answer(words.figure(effect.estimate) + words.unit, meaning)
+    return Answer("No clear change", meaning)
 
 
 def noun(rule: Rule) -> str:
@@ -260,10 +267,6 @@ def rule_in_words(rule: Rule) -> str:
 
 def _range(estimate: Estimate) -> str:
     return f"{_signed(estimate.low)} to {_signed(estimate.high)}"
-
-
-def _minus(words: str) -> str:
-    return words.replace("-", "−")
 
 
 def _signed(value: float) -> str:

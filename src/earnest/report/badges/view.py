@@ -19,6 +19,7 @@ from earnest.badges.paper.false_alarms import Check
 from earnest.report.badges import reasons
 from earnest.report.badges.causes import EXCLUSIONS, refusal_in_words
 from earnest.report.badges.conferred import coverage
+from earnest.report.words import COULD_BE_CHANCE
 
 EFFECTS = pl.Schema(
     dict.fromkeys(("community", "badge", "design", "outcome"), pl.String())
@@ -207,6 +208,10 @@ class BadgeView(Assessment):
         """`raw_share` at placebo thresholds of the same community."""
         check = getattr(self.found, "check", None)
         return check.false_alarm_rate if isinstance(check, Check) else None
+
+    def doubt(self, effect: Effect | Estimate) -> str:
+        """What must follow the effect's range, if that misses zero and the verdict shows none."""
+        return COULD_BE_CHANCE * (self.verdict != "effect" and effect.low * effect.high > 0)
 
     def agreeing(self, value: float, low: float, high: float) -> Estimate:
         """A verdict that nothing is shown is stricter than one interval, which then reaches 0."""

@@ -63,7 +63,8 @@ def basis_in_words(labour: Labour) -> str:
     for kind, basis in labour.bases.items():
         timed = counted(basis.timed, f"timed {kind}")
         if not basis.leans_on_defaults:
-            own = f", of which the platform measured {basis.measured:,}" * bool(basis.measured)
+            some = "all" if basis.measured == basis.timed else f"{basis.measured:,}"
+            own = f", {some} of them measured by the platform" * bool(basis.measured)
             sentences.append(f"Minutes for {kind}s are learnt from {timed}{own}.")
         else:
             why = f"{timed} can say too little" if basis.timed else "none could be timed"
@@ -168,9 +169,12 @@ def _newcomers(labour: Labour) -> Answer | None:
     if (new := labour.newcomers) is None:
         return None
     clear = not new.ratio.low <= 1 <= new.ratio.high
+    posts = counted(new.posts, "first post")
+    timed = f"{new.timed:,} of {posts} could be timed"
+    if not new.timed:
+        timed = f"none of the {posts} could be timed, so that rests on their length and form"
     return Answer(
         f"About {amount(new.first)} minutes",
         f"go into a first post, against {amount(new.regular)} after a member’s first {REGULAR}"
-        f"{'' if clear else ', which is no clear difference'}; {new.timed:,} of "
-        f"{counted(new.posts, 'first post')} could be timed",
+        f"{'' if clear else ', which is no clear difference'}; {timed}",
     )

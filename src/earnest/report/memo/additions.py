@@ -63,7 +63,7 @@ def plot_losses(found: Attrition, action: str, ax: "Axes | None" = None) -> "Axe
 def newcomers(found: Attrition) -> str:
     """The latest cohort against the one before."""
     (_, before, usual), (_, people, latest) = found.cohorts.tail(2).rows()
-    words = f"Of the latest newcomers, {percent(latest)} came back within 30 days"
+    words = f"Of the latest {people:,} newcomers, {percent(latest)} came back within 30 days"
     error = np.sqrt(usual * (1 - usual) / before + latest * (1 - latest) / people)
     if abs(latest - usual) <= -ndtri(LEVEL / 2) * error:
         return f"{words}, which is not clearly different from the cohort before ({percent(usual)})."

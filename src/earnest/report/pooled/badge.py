@@ -75,6 +75,7 @@ class PooledBadge(BadgeResult, Pooled):
         if self.verdict == "untestable":
             causes = Counter(self.communities["cause"].drop_nulls()).most_common()
             why = ", ".join(f"{cause} ({in_number(number)})" for cause, number in causes)
+            why = why.replace("too few holders", "too few usable holders")
             words = f"Even together, the communities cannot test it: {why}."
             return f"{words} {self.rule.reason or ''}".rstrip()
         if self.withdrawn:
@@ -125,9 +126,7 @@ class PooledBadge(BadgeResult, Pooled):
     def finding(self, outcome: str) -> str:
         """The pooled effect on an outcome."""
         effect = self.pools[outcome].effect
-        chance = self.verdict != "effect" and not effect.low <= 0 <= effect.high
-        doubt = ", which among all that was tested could be chance" * chance
-        return f"{outcome_of(outcome).in_words(effect.interval)}{doubt}."
+        return f"{outcome_of(outcome).in_words(effect.interval)}{self.doubt(effect)}."
 
     def differences(self, outcome: str) -> str:
         """How much the communities differ in it, if they clearly do."""

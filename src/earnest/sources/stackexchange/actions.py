@@ -52,6 +52,8 @@ NEEDS = {
 """Every action, with the tables and optional columns that it is read from."""
 DERIVED = tuple(action for action, needs in NEEDS.items() if ":" in action or "Votes" in needs)
 """Votes are dated only to the day, so not even an `accept` is taken for a member's activity."""
+BY_SCORE = ("question:score-1", "answer:score-1", "answer:own-score-3")
+"""Those that are dated by a vote where there is one, and else by their post."""
 
 VOTE_AMOUNT = (pl.col("type") == layout.UP).cast(pl.Int64) - (pl.col("type") == layout.DOWN)
 

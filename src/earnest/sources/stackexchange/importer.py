@@ -19,7 +19,7 @@ from earnest.execution import Executor, step
 from earnest.options.reading import ReadOptions
 from earnest.provenance import Provenance
 from earnest.sources import catalogue
-from earnest.sources.stackexchange.actions import DERIVED, NEEDS, untraceable
+from earnest.sources.stackexchange.actions import BY_SCORE, DERIVED, NEEDS, untraceable
 from earnest.sources.stackexchange.chunks import Chunk, chunks_of
 from earnest.sources.stackexchange.faults import RowError
 from earnest.sources.stackexchange.layout import HISTORY, TAG_BADGE, TAG_BADGES
@@ -29,6 +29,8 @@ from earnest.sources.stackexchange.privileges import CAVEATS
 from earnest.sources.stackexchange.rows import Batch, convert
 from earnest.sources.stackexchange.tally import SeenIds, Tally
 from earnest.sources.stackexchange.tracing import Tracer
+
+_BY_FINAL_SCORE = "The dump has no Votes, so the trace is dated to the post, by its final score."
 
 
 def write_dump(
@@ -62,6 +64,9 @@ def write_dump(
     # A dump's tag badges are folded either by class or all together.
     unused = TAG_BADGES.values() if TAG_BADGE in awarded else [TAG_BADGE]
     rules = rules.filter(~pl.col("badge").is_in(list(set(unused) - awarded)))
+    if "Votes" not in filled:
+        dated = pl.when(pl.col("action").is_in(BY_SCORE)).then(pl.lit(_BY_FINAL_SCORE))
+        rules = rules.with_columns(caveat=dated.otherwise("caveat"))
     if own:
         rules = own.over(rules, actions=NEEDS, awarded=awarded)
     unvoted = None if "Votes" in filled else "The dump has no Votes. Add Votes.xml to test it."
