@@ -12,7 +12,7 @@ from earnest.badges.inference.effect import Estimate
 from earnest.report.badges import advice, evidence, summary
 from earnest.report.badges.outcomes import outcome_of
 from earnest.report.words import signed
-from earnest.simulate import simulate_community
+from earnest.simulate import simulate_community, simulate_trial
 from tests.report.findings import effect
 from tests.report.test_memo import result
 
@@ -79,6 +79,16 @@ def test_an_open_verdict_gives_one_bound_on_the_share():
     assert found.verdict == "inconclusive"
     bounds = re.findall(r"\d+%", f"{found.reason} {summary.moved(found).meaning}")
     assert bounds == [f"{found.share.high:.0%}"] * 2
+
+
+def test_an_experiments_holders_are_told_from_those_who_got_it_in_time(tmp_path):
+    forum = simulate_community(users=1000, days=550, rate=0.1).community
+    plan = earnest.assign(forum.select(until="2021-01-03"), split="50:50")
+    plan.write(tmp_path / "trial")
+    run = simulate_trial(forum, plan.arms(forum), share=0.3).community
+    found = earnest.badge_influence(run, "Welcome", experiment=tmp_path / "trial", weeks=8)
+    assert 0 < found.found.awarded < found.holders
+    assert summary.of_holders(found).startswith(f"of whom {found.found.awarded:,} were offered")
 
 
 def test_the_counts_behind_no_advice_do_not_overlap():

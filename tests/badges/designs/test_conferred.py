@@ -208,6 +208,11 @@ def test_a_badge_whose_posts_seldom_score_higher_has_an_estimate(real):
     assert -1 <= back.low < back.high <= 1
 
 
+def test_a_badge_that_is_given_once_covers_one_award_for_each_holder(real):
+    result = judged(real("beer-2020.7z"), "Teacher")
+    assert result.found.covered == result.tested
+
+
 @pytest.mark.parametrize("seed", [2, 3, 4])
 def test_a_giver_who_knows_who_is_still_about_makes_no_effect_on_a_small_site(seed):
     community = worlds.arrived(worlds.while_still_there, seed, users=1500)

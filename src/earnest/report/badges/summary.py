@@ -153,6 +153,17 @@ def of_people(result: BadgeView) -> BadgeView:
     return next((each for each in agreeing if each.share), result)
 
 
+def of_holders(result: BadgeView) -> str:
+    """Which of the holders the test is about, where it is about holders."""
+    if isinstance(found := result.found, ExperimentFinding):
+        some = f"of whom {found.awarded:,} were offered it and got it in the experiment’s days"
+        return some * (found.awarded != result.holders)
+    if result.method == "launch":
+        return ""
+    some = f"of whom {result.tested:,} could be tested"
+    return "all tested" if result.tested == result.holders else some
+
+
 def moved(result: BadgeView) -> Answer | None:
     """How many people the badge moved, if the design can count them."""
     result = of_people(result)

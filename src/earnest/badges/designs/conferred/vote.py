@@ -191,7 +191,8 @@ class _Compared:
         earning = self.votes["own"] & (self.votes["level"] == self.target.score)
         followed = ~np.isnan(self.moments.active(0, RETURN_DAYS))
         kept: Bools = earning.to_numpy() & (self.given(awards) > 0) & followed
-        return self.moments.users[kept]
+        authors = self.moments.users[kept]
+        return np.unique(authors) if self.target.once else authors
 
 
 def _is_balanced(lead: Contrast | None) -> bool:
