@@ -50,7 +50,11 @@ def read_texts(community: Community, pool: Executor, *, worded: pl.Expr, forms: 
         written += len(batch[1].words) + len(batch[0])
         return written // WORDS
 
-    with step("Reading words", rows.select(pl.len()).collect().item()) as advance:
+    # Polars reads dozens of chunks ahead, and by default a chunk is a whole part of the store.
+    with (
+        step("Reading words", rows.select(pl.len()).collect().item()) as advance,
+        pl.Config(streaming_chunk_size=TEXTS_AT_ONCE),
+    ):
         batches = rows.with_row_index("row").collect_batches(chunk_size=TEXTS_AT_ONCE)
         for _, found in groupby(pool.map(partial(_read, forms), batches), part_of):
             tables, tokens = zip(*found, strict=True)
