@@ -37,7 +37,11 @@ class SecondProcess:
         """Whatever goes wrong, in the task too, is a `BrokenExecutor`: run it here to see what."""
         with self._lock, suppress(OSError):
             self._child = self._child or self._start()
-        return self._courier.submit(self._run, task)
+        # On the courier's thread this would crawl, as it would wait for the GIL at every table.
+        packed = b""
+        with suppress(Exception):
+            packed = pickle.dumps(task)
+        return self._courier.submit(self._run, packed)
 
     def dismiss(self) -> None:
         """Tell it to end, done or not."""
@@ -65,9 +69,9 @@ class SecondProcess:
         )
         return self._closing.enter_context(child)
 
-    def _run(self, task: Callable[[], Result]) -> Any:
+    def _run(self, task: bytes) -> Any:
         try:
-            pickle.dump(pickle.dumps(task), self._child.stdin)
+            pickle.dump(task, self._child.stdin)
             self._child.stdin.flush()
             return pickle.load(self._child.stdout)
         except Exception as error:

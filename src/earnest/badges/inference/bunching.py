@@ -1,11 +1,13 @@
 """A rate at some counts, against a smooth curve through the neighbouring counts."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from earnest.arrays import Bools, Floats, Ints
 from earnest.badges.inference.calibration import Calibration, Placebos, scaled
@@ -17,6 +19,7 @@ extrapolated, and is part of the error there."""
 
 _VAGUE = 5.0  # the prior deviation of the other terms, in log odds
 _FEWEST_COUNTS = 4  # for a curve, and for a calibration
+_AT_ONCE = 100_000  # placebos times counts
 _ROUND_DOUBT = 0.01  # that a class of round counts stands out by chance
 
 
@@ -51,15 +54,16 @@ class Rates:
     def rates(self) -> Floats:
         return self.events / np.maximum(self.at_risk, 1)
 
-    def variance(self, weights: Floats, chances: Floats) -> float:
-        """That of a weighted sum of the events, if these are their chances."""
+    def variance(self, weights: Floats, chances: Floats) -> Floats:
+        """That of a weighted sum of the events for each row, if these are their chances."""
         spread = weights * np.sqrt(self.at_risk * chances * (1 - chances))
-        return float(spread @ (spread if self.correlation is None else self.correlation @ spread))
+        linked = spread if self.correlation is None else spread @ self.correlation
+        return np.asarray(np.vecdot(spread, linked))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """Masks and weights over the counts of some `Rates`."""
+    """Masks and weights over the counts of some `Rates`. With a first axis, several comparisons."""
 
     target: Floats
     """The weight of each count's departure from the curve."""
@@ -68,16 +72,22 @@ class Comparison:
     shifted: Bools | None = None
     """Counts that may lie on a copy of the curve at another level, which is then no baseline."""
 
-    @property
-    def sides(self) -> set[bool]:
-        """Whether the curve rests on later counts than the target's (True), and on earlier ones."""
-        later = np.flatnonzero(self.reference) > np.argmax(self.target != 0)
-        return {side for side in (True, False) if np.sum(later == side) >= _FEWEST_COUNTS / 2}
+    def __getitem__(self, rows: Bools | None) -> "Comparison":
+        shifted = None if self.shifted is None else self.shifted[rows]
+        return Comparison(target=self.target[rows], reference=self.reference[rows], shifted=shifted)
 
-    def moved(self, by: int) -> "Comparison":
-        """The same comparison at higher counts, without those that fall off either end."""
-        source = np.arange(len(self.target)) - by
-        kept, source = (source >= 0) & (source < len(source)), source % len(source)
+    @property
+    def sides(self) -> Bools:
+        """On a last axis: whether the curve rests on counts after the target's, and before."""
+        later = np.arange(self.target.shape[-1]) > np.argmax(self.target != 0, -1, keepdims=True)
+        sizes = [np.sum(self.reference & side, -1) for side in (later, ~later)]
+        return np.stack(sizes, -1) >= _FEWEST_COUNTS / 2
+
+    def moved(self, shifts: Ints) -> "Comparison":
+        """One comparison at each of several higher counts, without those that fall off an end."""
+        size = len(self.target)
+        source = np.arange(size) - shifts[:, None]
+        kept, source = (source >= 0) & (source < size), source % size
         return Comparison(
             target=self.target[source] * kept,
             reference=self.reference[source] & kept,
@@ -108,38 +118,48 @@ class Excess(NamedTuple):
 
 def excess(rates: Rates, comparison: Comparison) -> Excess | None:
     """The weighted excess of the rates over a logistic curve, quadratic in the log count."""
-    target, reference = comparison.target, comparison.reference & (rates.at_risk > 0)
-    if reference.sum() < _FEWEST_COUNTS or not target.any() or not rates.at_risk[target != 0].all():
+    found = _excesses(rates, comparison[None], np.zeros(1))
+    if not len(found):
         return None
-    position = np.log(rates.counts) - np.average(np.log(rates.counts), weights=np.abs(target))
-    plain = np.column_stack([position**0, position, position**2, 0 * position])
-    design, width = plain.copy(), np.array([_VAGUE, _VAGUE, CURVATURE, _VAGUE])
-    design[:, -1] = 0 if comparison.shifted is None else comparison.shifted
-    known = rates.foreseen
-    fit = fit_hazard(
-        design[reference],
-        rates.events[reference],
-        rates.at_risk[reference],
-        centre=0,
-        width=width,
-        offset=known[reference],
-    )
-    expected = fit.chance(plain, known)
-    slopes = target * expected * (1 - expected)
-    pull = fit.covariance @ (slopes @ plain)
-    weights = target / np.maximum(rates.at_risk, 1) - reference * (design @ pull)
-    # Taking the variance halfway to the observed rate does what a square root does for a count.
-    chances = np.where(target != 0, (rates.rates + expected) / 2, fit.chance(design, known))
-    variance = rates.variance(weights, chances) + np.sum((pull / width) ** 2)
+    _, estimate, error, slope, baseline, curvature = found[0].tolist()
     return Excess(
-        estimate=float(target @ (rates.rates - expected)),
-        sampling_error=float(np.sqrt(variance)),
-        baseline=float(target.clip(0) @ expected),
-        slope=float(np.abs(slopes).sum()),
-        weight=float(target.clip(0).sum()),
+        estimate=estimate,
+        sampling_error=error,
+        baseline=baseline,
+        slope=slope,
+        weight=float(comparison.target.clip(0).sum()),
         # The prior is part of the sampling error, but misleads every community the same way.
-        placebos={"curvature": Placebos.bias(pull[2] / CURVATURE)},
+        placebos={"curvature": Placebos.bias(curvature)},
     )
+
+
+def _excesses(rates: Rates, several: Comparison, places: Floats | Ints) -> Floats:
+    """For each that can be made: its place, estimate, error, slope, baseline and prior's pull."""
+    seen, weighed = rates.at_risk > 0, several.target != 0
+    fit_for = weighed.any(1) & ~(weighed & ~seen).any(1)
+    fit_for &= np.sum(several.reference & seen, 1) >= _FEWEST_COUNTS
+    several, known, logs = several[fit_for], rates.foreseen, np.log(rates.counts)
+    target, reference = several.target, several.reference & seen
+    position = logs - (np.abs(target) @ logs / np.abs(target).sum(1))[:, None]
+    plain = np.stack([position**0, position, position**2, 0 * position], -1)
+    design, width = plain.copy(), np.array([_VAGUE, _VAGUE, CURVATURE, _VAGUE])
+    design[..., -1] = 0 if several.shifted is None else several.shifted
+    coefficients, covariance = np.empty((len(design), 4)), np.empty((len(design), 4, 4))
+    for row, own in enumerate(reference):
+        given = design[row, own], rates.events[own], rates.at_risk[own]
+        fit = fit_hazard(*given, centre=0, width=width, offset=known[own])
+        coefficients[row], covariance[row] = fit.coefficients, fit.covariance
+    expected, fitted = (expit(np.matvec(each, coefficients) + known) for each in (plain, design))
+    slopes = target * expected * (1 - expected)
+    pull = np.matvec(covariance, np.vecmat(slopes, plain))
+    weights = target / np.maximum(rates.at_risk, 1) - reference * np.matvec(design, pull)
+    # Taking the variance halfway to the observed rate does what a square root does for a count.
+    chances = np.where(target != 0, (rates.rates + expected) / 2, fitted)
+    variance = rates.variance(weights, chances) + np.sum((pull / width) ** 2, 1)
+    estimate = np.vecdot(target, rates.rates - expected)
+    baseline = np.vecdot(target.clip(0), expected)
+    figures = estimate, np.sqrt(variance), np.abs(slopes).sum(1), baseline, pull[:, 2] / CURVATURE
+    return np.column_stack([places[fit_for], *figures])
 
 
 def calibrated_excess(
@@ -153,27 +173,31 @@ def calibrated_excess(
     found, size = excess(rates, comparison), np.count_nonzero(comparison.target)
     if found is None:
         return None
-    placebos: dict[int, Excess] = {}
-    for by in stride * np.arange(-len(clear) // stride, len(clear) // stride + 1):
-        moved = comparison.moved(int(by))
-        if np.count_nonzero(moved.target * clear) == size:
-            moved = Comparison(
-                target=moved.target, reference=moved.reference & clear, shifted=moved.shifted
-            )
-            if moved.sides >= comparison.sides and (placebo := excess(rates, moved)):
-                placebos[int(by)] = placebo
+
+    def moved(shifts: Ints) -> Floats:
+        several = comparison.moved(shifts)
+        several = replace(several, reference=several.reference & clear)
+        alike = np.count_nonzero(several.target * clear, 1) == size
+        alike &= (several.sides >= comparison.sides).all(1)
+        return _excesses(rates, several[alike], shifts[alike])
+
+    def alone(columns: Ints) -> Floats:
+        own = np.arange(len(clear)) == columns[:, None]
+        several = Comparison(target=1.0 * own, reference=comparison.reference & ~own)
+        return _excesses(rates, several, rates.counts[columns] - threshold)
+
+    def each(work: Callable[[Ints], Floats], places: Ints) -> Floats:
+        parts = np.array_split(places, 1 + len(places) * len(clear) // _AT_ONCE)
+        return np.vstack([*map(work, parts)])
+
+    placebos = each(moved, stride * np.arange(-len(clear) // stride, len(clear) // stride + 1))
     if len(placebos) < _FEWEST_COUNTS:
         # With no room to move, each count of the reference is set against the others.
-        for column in np.flatnonzero(comparison.reference):
-            alone = np.arange(len(clear)) == column
-            rest = Comparison(target=1.0 * alone, reference=comparison.reference & ~alone)
-            if placebo := excess(rates, rest):
-                placebos[int(rates.counts[column]) - threshold] = placebo
+        singles = each(alone, np.flatnonzero(comparison.reference))
+        placebos = np.vstack([placebos[~np.isin(placebos[:, 0], singles[:, 0])], singles])
     if len(placebos) < _FEWEST_COUNTS:
         return None
-    shifts, estimates, errors, slopes = np.array(
-        [(by, each.estimate, each.sampling_error, each.slope) for by, each in placebos.items()]
-    ).T
+    shifts, estimates, errors, slopes = placebos.T[:4]
     rule = partial(_worst_class, [each for each in range(2, len(clear)) if threshold % each == 0])
     strays = Placebos(shifts, estimates, errors**2, rule, slopes, found.slope)
     return found._replace(
