@@ -23,7 +23,7 @@ SCHEMA = pl.Schema(
 
 _FEWEST_POSTS, _FEWEST_AUTHORS = 30, 3
 # The models that were not asked for only need to rank posts.
-_MOST_WORDS, _MOST_SWEEPS = 2_000_000, 32
+_MOST_WORDS, _MOST_SWEEPS = 2_000_000, 16
 
 
 def scorecard(corpus: Corpus, settings: Settings, effort: Parts, pool: Executor) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from earnest.execution import executor
 
 WordIds = NDArray[np.int32]
 
-TEXTS_AT_ONCE = 4_000
+TEXTS_AT_ONCE = 2_000
 
 _WORD = r"\p{L}[\p{L}\p{M}\p{N}]*(?:'\p{L}[\p{L}\p{M}]*)*"
 # Thai, Lao, Myanmar, Khmer, kana and Chinese characters: scripts written without spaces.
