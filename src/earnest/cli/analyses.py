@@ -54,7 +54,8 @@ def effort(options: EffortRunOptions, **rest: Any) -> None:
     """Estimate the minutes that each post took, and score how novel its vocabulary is."""
     from earnest.studies.run import analyse_effort
 
-    _run("effort", "effort.csv", partial(analyse_effort, options=options), **rest)
+    with second_core(options.workers, effort=options):
+        _run("effort", "effort.csv", partial(analyse_effort, options=options), **rest)
 
 
 @command(OUTPUT, options=DemoOptions, where=Threaded)

@@ -15,6 +15,7 @@ from earnest.cli.process import has_spare_core
 from earnest.cli.second_process import SecondProcess
 from earnest.compiling import on_compiling, start_numba
 from earnest.execution import step
+from earnest.options.effort import EffortOptions
 from earnest.options.studies import ReportOptions
 
 if TYPE_CHECKING:
@@ -26,15 +27,20 @@ _MOST_TEXTS, _MOST_ROWS = 20_000, 500_000
 
 
 @contextmanager
-def second_core(workers: int | None, *, early: bool = False) -> Iterator[SecondProcess | None]:
-    """It starts `early`, to import while this one reads; or else if anything has to be compiled."""
+def second_core(
+    workers: int | None, *, early: bool = False, effort: EffortOptions | None = None
+) -> Iterator[SecondProcess | None]:
+    """It starts `early`, to import while this one reads; or else if anything has to be compiled.
+
+    It then compiles for the badges, unless the command is for `effort` alone.
+    """
     if not has_spare_core(workers):
         yield None
         return
     with closing(SecondProcess()) as second:
         if early:
             second.submit(_get_ready)
-        with on_compiling(cache(partial(second.submit, _rehearse))):
+        with on_compiling(cache(partial(second.submit, partial(_rehearse, effort)))):
             yield second
 
 
@@ -51,6 +57,7 @@ def analyse_on_two(
     def awaited() -> "CommunityResult":
         with step("Measuring effort"):
             if not effort.done():
+                _rehearse(options)
                 from earnest.report.page.html import prepare
 
                 prepare()
@@ -77,7 +84,10 @@ def _get_ready() -> None:
     start_numba()
 
 
-def _rehearse() -> None:
-    from earnest.studies.rehearsal import rehearse
+def _rehearse(effort: EffortOptions | None) -> None:
+    from earnest.studies.rehearsal import rehearse, rehearse_sweep
 
-    rehearse()
+    if effort:
+        rehearse_sweep(effort)
+    else:
+        rehearse()

@@ -1,4 +1,4 @@
-"""A run on a made-up forum, which leaves the badges' compiled code in the cache."""
+"""Runs on made-up data, which leave compiled code in the cache for another process."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -7,6 +7,12 @@ import polars as pl
 
 from earnest.arrays import Floats
 from earnest.community import Community
+from earnest.effort.jet import shards
+from earnest.effort.jet.gibbs import Shard
+from earnest.effort.jet.sampler import model_of
+from earnest.effort.jet.streams import keys_for
+from earnest.effort.settings import LABELS, Settings
+from earnest.options.effort import EffortOptions
 from earnest.provenance import Provenance
 from earnest.report.community import CommunityResult
 from earnest.studies.run import analyse
@@ -30,6 +36,18 @@ _RULES = [
 def rehearse() -> CommunityResult:
     """Each badge has a thread, so that one can compile while another waits for the real run."""
     return analyse(_forum(), workers=len(_RULES))
+
+
+def rehearse_sweep(options: EffortOptions) -> None:
+    """One word through the sampler, which a real run reaches late and is the slowest to compile."""
+    settings = Settings.of(options)
+    if not settings.sampled:
+        return
+    word, one, ends = np.zeros(1, np.int32), np.ones(1, np.uint8), np.arange(2)
+    shard = Shard(word, one, one, word, ends, ends, np.ones((1, LABELS + 1), np.int32), 0)
+    phi = np.ones((1, 1, settings.topics), np.float32)
+    order = shards.Order(model_of(settings), keys_for(0, 0, 1), phi, half=0)
+    shards.advance(shard, shards.begin(shard, None, order)[0], order)
 
 
 def _forum() -> Community:

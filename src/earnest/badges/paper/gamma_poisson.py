@@ -17,10 +17,19 @@ _LONGEST_STEP = 2.0
 
 
 @compiled
+def _most(counts: Ints) -> int:
+    """Numba's own is slow to compile."""
+    most = 0
+    for count in counts:
+        most = max(most, count)
+    return most
+
+
+@compiled
 def log_marginal(counts: Ints, lengths: Floats, law: Floats) -> Floats:
     """The log density of each user's action times: `counts` of them in `lengths` days."""
     shape, scale = exp(law[0]), exp(law[1] - law[0])
-    rising = np.zeros(counts.max() + 1)  # log of Γ(α + n) / Γ(α) / βⁿ, exact for any α
+    rising = np.zeros(_most(counts) + 1)  # log of Γ(α + n) / Γ(α) / βⁿ, exact for any α
     for count in range(1, len(rising)):
         rising[count] = rising[count - 1] + log((shape + count - 1) * scale)
     density = np.empty(len(counts))
@@ -33,7 +42,7 @@ def log_marginal(counts: Ints, lengths: Floats, law: Floats) -> Floats:
 def slopes(counts: Ints, lengths: Floats, weights: Floats, law: Floats) -> tuple[Floats, Floats]:
     """The gradient and the Hessian of `weights @ log_marginal`, with respect to `law`."""
     shape, scale = exp(law[0]), exp(law[1] - law[0])
-    by_count = np.zeros(counts.max() + 1)
+    by_count = np.zeros(_most(counts) + 1)
     gradient, hessian = np.zeros(2), np.zeros((2, 2))
     for user, count in enumerate(counts):
         weight, exposure = weights[user], lengths[user] * scale
