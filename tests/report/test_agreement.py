@@ -11,6 +11,7 @@ from benchmarks import conferred_worlds as worlds
 from earnest.badges.inference.effect import Estimate
 from earnest.report.badges import advice, evidence, summary
 from earnest.report.badges.outcomes import outcome_of
+from earnest.report.page.html import number
 from earnest.report.words import signed
 from earnest.simulate import simulate_community, simulate_trial
 from tests.report.findings import effect
@@ -107,3 +108,7 @@ def test_the_counts_behind_no_advice_do_not_overlap():
 )
 def test_no_figure_is_a_zero_with_a_sign(value, words):
     assert signed(value, 1) == words
+
+
+def test_nor_is_any_in_a_table():
+    assert [number(each, "+.2f") for each in (-0.001, -0.01, 10)] == ["0.00", "−0.01", "+10.00"]

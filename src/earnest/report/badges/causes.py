@@ -176,7 +176,7 @@ _CAUSES = {
         "table, for members who never acted too.",
     ),
     Cause.LAUNCH_AT_EDGE: _launch("there is not a whole week of data on each side of it"),
-    Cause.LAUNCH_FEW_HOLDERS: _launch("only {usable} of its holders were on their way to it"),
+    Cause.LAUNCH_FEW_HOLDERS: _launch("too few of its holders were on their way to it ({usable})"),
     Cause.LAUNCH_FEW_ACTIVE: _launch("too few of those who could earn it were active around it"),
     Cause.LAUNCH_FEW_DATES: _launch("the history holds too few other dates to compare with"),
 }

@@ -109,6 +109,13 @@ def assets() -> dict[str, str]:
     return {"style": _asset("style.css"), "script": script, "script_hash": digest}
 
 
+def number(value: float | None, form: str = ",") -> str:
+    if value is None:
+        return "–"
+    shown = format(value, form)
+    return shown.replace("-", "−") if shown.strip("+-0.%") else shown.lstrip("+-")
+
+
 def _asset(name: str) -> Markup:
     return Markup((files("earnest.report.page") / "templates" / name).read_text(encoding="utf-8"))
 
@@ -134,9 +141,7 @@ def templates() -> Environment:
         "counted": counted,
         "short": shortened,
         "percent": lambda share: "–" if share is None else percent(share),
-        "number": lambda value, form=",": (
-            "–" if value is None else format(value, form).replace("-", "−")
-        ),
+        "number": number,
         "p": lambda value: "–" if value is None else "< 0.001" if value < 0.001 else f"{value:.2g}",
         "sentence": lambda text: text[:1].upper() + text[1:],
     }
