@@ -52,9 +52,10 @@ def badges(sources: tuple[str, ...], options: BadgesOptions, **rest: Any) -> Non
 @command(SOURCE, OUTPUT, options=EffortRunOptions, **_SHARED)
 def effort(options: EffortRunOptions, **rest: Any) -> None:
     """Estimate the minutes that each post took, and score how novel its vocabulary is."""
+    from earnest.studies.rehearsal import rehearse_sweep
     from earnest.studies.run import analyse_effort
 
-    with second_core(options.workers, effort=options):
+    with second_core(options.workers, rehearsal=partial(rehearse_sweep, options)):
         _run("effort", "effort.csv", partial(analyse_effort, options=options), **rest)
 
 

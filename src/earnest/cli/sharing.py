@@ -4,7 +4,7 @@ On a small community the time goes into Python itself and into compiling, which 
 share. So that process measures effort while this one tests badges, and helps to compile.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from functools import cache, partial
@@ -15,7 +15,6 @@ from earnest.cli.process import has_spare_core
 from earnest.cli.second_process import SecondProcess
 from earnest.compiling import on_compiling, start_numba
 from earnest.execution import step
-from earnest.options.effort import EffortOptions
 from earnest.options.studies import ReportOptions
 
 if TYPE_CHECKING:
@@ -28,11 +27,11 @@ _MOST_TEXTS, _MOST_ROWS = 20_000, 500_000
 
 @contextmanager
 def second_core(
-    workers: int | None, *, early: bool = False, effort: EffortOptions | None = None
+    workers: int | None, *, early: bool = False, rehearsal: Callable[[], object] | None = None
 ) -> Iterator[SecondProcess | None]:
     """It starts `early`, to import while this one reads; or else if anything has to be compiled.
 
-    It then compiles for the badges, unless the command is for `effort` alone.
+    It then runs the `rehearsal`, which by default is that of the badges.
     """
     if not has_spare_core(workers):
         yield None
@@ -40,7 +39,7 @@ def second_core(
     with closing(SecondProcess()) as second:
         if early:
             second.submit(_get_ready)
-        with on_compiling(cache(partial(second.submit, partial(_rehearse, effort)))):
+        with on_compiling(cache(partial(second.submit, rehearsal or _rehearse))):
             yield second
 
 
@@ -48,6 +47,7 @@ def analyse_on_two(
     second: SecondProcess | None, community: "Community", options: ReportOptions
 ) -> "CommunityResult":
     """The result of `analyse`, whatever becomes of the second process."""
+    from earnest.studies.rehearsal import rehearse_sweep
     from earnest.studies.run import analyse_all, effort_if_any
 
     if second is None or options.cluster or options.checkpoint or not _is_small(community):
@@ -57,7 +57,7 @@ def analyse_on_two(
     def awaited() -> "CommunityResult":
         with step("Measuring effort"):
             if not effort.done():
-                _rehearse(options)
+                rehearse_sweep(options)
                 from earnest.report.page.html import prepare
 
                 prepare()
@@ -84,10 +84,7 @@ def _get_ready() -> None:
     start_numba()
 
 
-def _rehearse(effort: EffortOptions | None) -> None:
-    from earnest.studies.rehearsal import rehearse, rehearse_sweep
+def _rehearse() -> None:
+    from earnest.studies.rehearsal import rehearse
 
-    if effort:
-        rehearse_sweep(effort)
-    else:
-        rehearse()
+    rehearse()

@@ -20,7 +20,8 @@ from earnest.options.experiments import SizeOptions
 from earnest.rules.conferred import Manual
 
 _MODEST = 0.05  # in the share of earners who come back
-_WEEKS = (13, 26, 52)  # the shortest sees retention to its end, and the longest is a year
+_WEEKS_A_YEAR = 52
+_WEEKS = (13, 26, _WEEKS_A_YEAR)  # the shortest sees retention to its end
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,4 +98,4 @@ def _from_the_start(log: EventLog, result: Assessment) -> list[Trial]:
 
 
 def _earners(result: Assessment, weeks: int) -> float:
-    return result.holders_a_year * weeks / _WEEKS[-1]
+    return result.holders_a_year * weeks / _WEEKS_A_YEAR

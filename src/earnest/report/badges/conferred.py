@@ -6,6 +6,7 @@ from earnest.badges.designs.conferred.awards import RETURN_FIRST, RETURN_REPEAT,
 from earnest.badges.designs.conferred.matching import QUIET
 from earnest.badges.designs.conferred.vote import VoteFinding
 from earnest.badges.inference.effect import Effect
+from earnest.badges.inference.verdict import clearest
 from earnest.badges.outcomes import ACTIONS, ALL_ACTIONS, RETENTION, RETURN
 from earnest.badges.outcomes.moments import WOKEN
 from earnest.report.badges.outcomes import outcome_of
@@ -74,17 +75,16 @@ def _change(found: ConferredFinding, result: Assessment) -> str:
     if result.verdict != "effect":
         back = found.effects[0]
         return _told(back) + COULD_BE_CHANCE * bool(back.weight and back.low * back.high > 0)
-    tests = (each for each in found.effects if each.weight)
-    return _told(min(tests, key=lambda each: (each.p_value or 0) / each.weight))
+    return _told(clearest(found.effects) or found.effects[0])
 
 
 def _told(effect: Effect) -> str:
+    words = outcome_of(ACTIONS if effect.outcome in _COUNTS else RETURN)
+    value, low, high = map(words.figure, effect.interval)
     if effect.outcome in _COUNTS:
-        value, low, high = (signed(each, 2) for each in effect.interval)
         return f"{_COUNTS[effect.outcome]} differed by {value} an award ({low} to {high})"
-    if outcome_of(RETURN).says_nothing(effect.interval):
+    if words.says_nothing(effect.interval):
         return f"{_SHARES[effect.outcome]} could have changed by almost anything"
-    value, low, high = (signed(100 * each, 1) for each in effect.interval)
     return f"{_SHARES[effect.outcome]} differed by {value} points ({low} to {high})"
 
 

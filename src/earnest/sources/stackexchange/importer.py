@@ -64,12 +64,12 @@ def write_dump(
     # A dump's tag badges are folded either by class or all together.
     unused = TAG_BADGES.values() if TAG_BADGE in awarded else [TAG_BADGE]
     rules = rules.filter(~pl.col("badge").is_in(list(set(unused) - awarded)))
-    if "Votes" not in filled:
+    unvoted = None if "Votes" in filled else "The dump has no Votes. Add Votes.xml to test it."
+    if unvoted:
         dated = pl.when(pl.col("action").is_in(BY_SCORE)).then(pl.lit(_BY_FINAL_SCORE))
         rules = rules.with_columns(caveat=dated.otherwise("caveat"))
     if own:
         rules = own.over(rules, actions=NEEDS, awarded=awarded)
-    unvoted = None if "Votes" in filled else "The dump has no Votes. Add Votes.xml to test it."
     rules = catalogue.for_site(rules, awarded=awarded, missing=missing, unvoted=unvoted)
     store.add("badges", rules)
     store.finish(
