@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 import earnest
@@ -72,6 +73,13 @@ def test_hours_are_not_told_as_actions(conferred):
 
 def test_writing_asks_for_no_table_that_is_there(site):
     assert "`awards`" not in earnest.badge_writing(site, worlds.BADGE).reason
+
+
+def test_writing_gives_a_rule_per_period_its_own_reason():
+    forum = simulate_community(holders=30, threshold=12, action="answer", text=True).community
+    rules = forum.badges.with_columns(kind=pl.lit("period"))
+    forum = earnest.Community.from_clean(forum.tables | {"badges": rules}, forum.provenance)
+    assert earnest.badge_writing(forum, "Badge").reason.startswith("A rule per period")
 
 
 def test_an_open_verdict_gives_one_bound_on_the_share():

@@ -12,6 +12,7 @@ from earnest.report.badges.causes import refusal_in_words
 from earnest.report.drawing import BLUE, GREY, axes, blank
 from earnest.report.result import Result
 from earnest.report.words import COULD_BE_CHANCE, signed
+from earnest.rules.conferred import Conferred, Score
 from earnest.writing.changes import CHEAPER, NoTexts, Writing
 
 if TYPE_CHECKING:
@@ -39,7 +40,10 @@ class WritingResult(Result, Writing):
     def reason(self) -> str:
         """The grounds of the verdict, in a sentence."""
         if isinstance(self.obstacle, Refusal):
-            if self.obstacle.cause in (Cause.NO_APPROACH, Cause.FIRST_ACTION):
+            if (
+                isinstance(self.rule, Score | Conferred)
+                or self.obstacle.cause is Cause.FIRST_ACTION
+            ):
                 return "Nobody works up to it text by text, so there are no last few to compare."
             return refusal_in_words(self.obstacle, self.rule, 0)[1]
         if self.obstacle is NoTexts.NO_LAST_FEW:
